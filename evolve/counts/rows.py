@@ -22,6 +22,7 @@ class Rows(NamedTuple):
     starts: np.ndarray  # row r's slots fill the blocks from starts[r] up to starts[r + 1]
     blocks: np.ndarray  # of BLOCK slots each, end to end
     column_of_slot: np.ndarray
+    first_slots: np.ndarray  # by column, and then the number of slots
     totals: np.ndarray  # by slot: its count in the whole table
     packed: np.ndarray  # [row, word]: four bits for each slot. It has the first rows, whose weight is 1
     nibbles: np.ndarray  # scratch: the sum of a few packed rows
@@ -34,7 +35,7 @@ def arranged(codes: np.ndarray, weights: np.ndarray, frequencies: np.ndarray) ->
 
     Rows of one length come together, since loops of few lengths end predictably.
     """
-    states, columns = np.nonzero(frequencies.T[1:])
+    columns, states = np.nonzero(frequencies[:, 1:])
     n_slots = len(columns)
     slots = np.zeros(frequencies.shape, np.uint16 if n_slots + BLOCK < 2**16 else np.uint32)
     slots[columns, states + 1] = np.arange(n_slots)
@@ -54,6 +55,7 @@ def arranged(codes: np.ndarray, weights: np.ndarray, frequencies: np.ndarray) ->
         starts=starts,
         blocks=blocks,
         column_of_slot=columns.astype(np.uint32),
+        first_slots=columns.searchsorted(np.arange(len(codes) + 1)).astype(np.uint32),
         totals=frequencies[columns, states + 1].astype(np.uint32),
         packed=packed.view(np.uint64),
         nibbles=np.zeros(words, np.uint64),
@@ -113,7 +115,7 @@ def _tally_packed(tally: np.ndarray, rows: Rows, members: np.ndarray) -> None:
     words = packed.shape[1]
     for start in range(0, len(members), _NIBBLE_LIMIT):
         for word in range(0, words, VECTOR):
-            sum_rows(nibbles, packed, members[start : start + _NIBBLE_LIMIT], word)  # type: ignore[call-arg]
+            sum_rows(nibbles, packed, members[start : start + _NIBBLE_LIMIT], word)
         for word in range(words):
             byte_words[np.uint64(2 * word)] += nibbles[word] & _LOW_NIBBLES
             byte_words[np.uint64(2 * word + 1)] += nibbles[word] >> np.uint64(4) & _LOW_NIBBLES

@@ -47,6 +47,11 @@ class Counts:
         """A number for each merged row, equal for rows that agree on `columns`."""
         return cell_keys(self.codes, self.n_states, np.array(columns, np.int64))
 
+    def by_state(self, beside: np.ndarray) -> np.ndarray:
+        """[column, state], from a [column, row] that depends only on the table's cells. Unused states get 0."""
+        beside = np.ascontiguousarray(beside, np.int16)
+        return _by_state(self.codes, self.origins, beside, self.frequencies.shape[1])
+
     def nested_terms(
         self, sets: np.ndarray, is_nested: np.ndarray, priors: np.ndarray, strata: Strata | None = None
     ) -> np.ndarray:
@@ -109,6 +114,15 @@ def _frequencies(table: np.ndarray, weights: np.ndarray, n_values: int) -> np.nd
         for row in range(len(weights)):
             frequencies[column, np.uint32(table[column, row] + 1)] += weights[row]
     return frequencies
+
+
+@kernel
+def _by_state(codes: np.ndarray, origins: np.ndarray, beside: np.ndarray, n_states: int) -> np.ndarray:
+    found = np.zeros((len(codes), n_states), np.uint32)
+    for column in range(len(codes)):
+        for row in range(len(origins)):
+            found[column, codes[column, row]] = beside[column, np.uint64(origins[row])]
+    return found
 
 
 @kernel

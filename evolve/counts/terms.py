@@ -18,7 +18,6 @@ class _Scoring(NamedTuple):
     by_column: np.ndarray  # the prior of each column x
     by_digit: np.ndarray  # the prior of the key's last digit, in base len(by_digit)
     sums: np.ndarray  # by column
-    filled: np.ndarray  # scratch: the slots that a cell may have counts in
     in_column: np.ndarray  # scratch: by column, a cell's rows that are not in state 0
 
 
@@ -35,7 +34,6 @@ def nested_terms(
 ) -> np.ndarray:
     """See `Counts.nested_terms`."""
     sums = np.zeros((len(sets), 2, len(codes)))
-    filled = np.empty(len(rows.totals) + 1, np.uint32)
     in_column = np.zeros(len(codes), np.uint32)
     for index in range(len(sets)):
         last = sets[index, -1]
@@ -45,8 +43,8 @@ def nested_terms(
             states = n_states[last]
             n_strata = _append_stratum_and_state(keys, codes[last], strata.of_state[last, :states])
         by_state, by_stratum = strata.state_priors[last, :states], strata.stratum_priors[last, :n_strata]
-        of_cells = _Scoring(terms, priors[index, 0], by_state, sums[index, 0], filled, in_column)
-        of_outer_cells = _Scoring(terms, priors[index, 1], by_stratum, sums[index, 1], filled, in_column)
+        of_cells = _Scoring(terms, priors[index, 0], by_state, sums[index, 0], in_column)
+        of_outer_cells = _Scoring(terms, priors[index, 1], by_stratum, sums[index, 1], in_column)
         _sum_terms(keys, states if is_nested[index] else 0, rows, of_cells, of_outer_cells)
     return sums
 
@@ -116,38 +114,58 @@ def _score(
     scoring: _Scoring, key: int, tally: np.ndarray, receiver: np.ndarray, rows: Rows, members: np.ndarray
 ) -> None:
     """Add a tally's terms to the sums, and pour it into `receiver`. `members` are its rows, if they are known."""
-    terms, by_column, by_digit, sums, filled, in_column = scoring
-    digit_prior, n_rows = by_digit[key % len(by_digit)], tally[-1]
-    for index in range(_list_filled(tally, rows, members, len(sums), filled)):
-        slot = filled[index]
-        column, count = rows.column_of_slot[slot], tally[slot]
-        sums[column] += cell_term(terms, by_column[column] + digit_prior, count)
-        in_column[column] += count
-        receiver[slot] += count
-        tally[slot] = 0
-    for column in range(len(sums)):  # state 0 has the rows that are left
-        sums[column] += cell_term(terms, by_column[column] + digit_prior, n_rows - in_column[column])
-        in_column[column] = 0
-    receiver[-1] += n_rows
+    digit_prior = scoring.by_digit[key % len(scoring.by_digit)]
+    if 0 < len(members) * len(scoring.sums) < len(rows.totals) // 2:
+        _score_by_rows(scoring, digit_prior, tally, receiver, rows, members)
+    else:
+        _score_by_slots(scoring, digit_prior, tally, receiver, rows)
+    receiver[-1] += tally[-1]
     tally[-1] = 0
 
 
 @inline
-def _list_filled(
-    tally: np.ndarray, rows: Rows, members: np.ndarray, n_columns: int, filled: np.ndarray
-) -> int:
-    """List the slots that have a count, some perhaps twice, and return the length of the list."""
-    n_slots, length = len(rows.totals), 0
-    if 0 < len(members) * n_columns < n_slots // 2:  # quicker to revisit the rows than to scan the slots
-        for row in members:
-            for entry in range(rows.starts[row] * BLOCK, rows.starts[row + 1] * BLOCK):
-                slot = filled[np.uint32(length)] = rows.blocks[np.uint32(entry)]
-                length += slot < n_slots
-    else:
-        for slot in range(n_slots):
-            filled[np.uint32(length)] = slot
-            length += tally[slot] != 0
-    return length
+def _score_by_slots(
+    scoring: _Scoring, digit_prior: int, tally: np.ndarray, receiver: np.ndarray, rows: Rows
+) -> None:
+    terms, by_column, _, sums, _ = scoring
+    slot, n_rows = np.uint32(0), tally[-1]
+    for column in range(len(sums)):
+        prior, total, left = by_column[column] + digit_prior, 0.0, n_rows
+        while slot != rows.first_slots[column + 1]:
+            total += cell_term(terms, prior, tally[slot])
+            left -= tally[slot]
+            slot += np.uint32(1)
+        sums[column] += total + cell_term(terms, prior, left)  # state 0 has the rows that are left
+    for filled in range(len(rows.totals)):
+        receiver[filled] += tally[filled]
+    for filled in range(len(rows.totals)):
+        tally[filled] = 0
+
+
+@inline
+def _score_by_rows(
+    scoring: _Scoring,
+    digit_prior: int,
+    tally: np.ndarray,
+    receiver: np.ndarray,
+    rows: Rows,
+    members: np.ndarray,
+) -> None:
+    """For a cell of so few rows that revisiting them is quicker than going through all the slots."""
+    terms, by_column, _, sums, in_column = scoring
+    for row in members:
+        for entry in range(rows.starts[row] * BLOCK, rows.starts[row + 1] * BLOCK):
+            slot = rows.blocks[np.uint64(entry)]
+            if slot >= len(rows.totals):
+                break
+            column, count = rows.column_of_slot[slot], tally[slot]
+            sums[column] += cell_term(terms, by_column[column] + digit_prior, count)
+            in_column[column] += count
+            receiver[slot] += count
+            tally[slot] = 0
+    for column in range(len(sums)):
+        sums[column] += cell_term(terms, by_column[column] + digit_prior, tally[-1] - in_column[column])
+        in_column[column] = 0
 
 
 @inline

@@ -11,6 +11,8 @@ from popstat.networks.parent_sets import ParentSets, first_within, insert, membe
 
 # Only so many extensions of a base are kept, so that a node's list does not grow with the number of nodes.
 BEST_SINGLES, BEST_EXTENSIONS = 64, 32
+_USUAL_BASES = 48  # that a node has room for at first
+_NODE_BITS = 0xFFFF  # a key's lowest bits hold its node, so no two keys tie
 _NOISE = 1e-7  # smaller gains are rounding
 
 
@@ -20,11 +22,11 @@ class Candidates:
         n = len(families.allowed)
         self.families = families
         self.max_parents = min(max_parents, n - 1)
-        self.sets = ParentSets.empty(families.alone())
         self.network = np.full((n, self.max_parents), NO_COLUMN)  # the one last explored
         self._kept = round(BEST_EXTENSIONS * breadth)
+        self.sets = ParentSets.empty(families.alone(), BEST_SINGLES + _USUAL_BASES * self._kept)
         self._marks = column_marks(n)
-        self._expanded = Index.empty(32 * n)  # of the bases' marks
+        self._expanded = Index.empty(_USUAL_BASES * n)  # of the bases' marks
         self._takes_parents = np.flatnonzero(families.allowed.any(axis=1) & (self.max_parents > 0))
         # [node, x]: what a set with x must beat. That is the score with x alone, or infinity if x is barred.
         self._floors = np.where(families.allowed, -np.inf, np.inf)
@@ -100,6 +102,7 @@ def _admit(
 ) -> int:
     """Insert the best of each base's `offers`, and return the base at which a node's room ran out."""
     family = np.empty(len(sets.bits), np.uint64)
+    keys, ranked = np.empty(len(floors), np.int64), np.empty(len(floors), np.uint32)
     for base in range(start, len(offers)):
         child, scores = bases.children[base], offers[base]
         mark = _base_mark(marks, child, bases.parents[base])
@@ -114,37 +117,32 @@ def _admit(
             if parent != NO_COLUMN:
                 toggle(family, parent)
                 scores[parent] = -np.inf
-        for x in range(len(scores)):
-            if scores[x] <= floors[child, x] + _NOISE:
-                scores[x] = -np.inf
         best = sets.starts[child]
-        least = _cut_off(scores, sets.scores[first_within(sets.bits, best, family)] + _NOISE, most)
-        full = sets.ends[child] + most
-        for x, score in enumerate(scores):
-            if score > least and sets.ends[child] < full:
-                toggle(family, x)
-                if score > sets.scores[first_within(sets.bits, best, family)] + _NOISE:
-                    insert(sets, child, score, family)
-                toggle(family, x)
+        least = sets.scores[first_within(sets.bits, best, family)]
+        count = 0  # of those that no known subset beats, which move to the front
+        for x in ranked[: min(_rank(scores, floors[child], least, keys, ranked), most)]:
+            toggle(family, x)
+            ranked[count] = x
+            count += scores[x] > sets.scores[first_within(sets.bits, best, family)] + _NOISE
+            toggle(family, x)
+        insert(sets, child, family, ranked[:count], scores)
     return len(offers)
 
 
 @inline
-def _cut_off(scores: np.ndarray, least: float, most: int) -> float:
-    """`least`, raised by bisection until about `most` scores are above it."""
-    highest = least
-    for score in scores:
-        highest = max(highest, score)
-    trial = least
-    for _ in range(20):
-        above = 0
-        for score in scores:
-            above += score > trial
-        if above > most:
-            least = trial
-        elif above == most or trial == least:
-            return trial
-        else:
-            highest = trial
-        trial = (least + highest) / 2
-    return least
+def _rank(scores: np.ndarray, floors: np.ndarray, least: float, keys: np.ndarray, ranked: np.ndarray) -> int:
+    """Fill `ranked` with those that beat `least` and their floors, best first. Returns how many there are.
+
+    A place is the number of greater keys, which vector units count faster than any sort would run.
+    """
+    count = 0
+    for x, score in enumerate(scores):
+        gain = np.float64(score - least).view(np.int64)  # positive floats sort as their bits do
+        keys[np.uint64(count)] = gain & ~_NODE_BITS | x
+        count += score > max(least, floors[x]) + _NOISE
+    for key in keys[:count]:
+        place = 0
+        for other in range(count):
+            place += keys[other] > key
+        ranked[place] = key & _NODE_BITS
+    return count

@@ -20,19 +20,18 @@ class Centred(Dirichlet):
     """
 
     def __init__(self, counts: Counts, shapes: np.ndarray, children: np.ndarray, ess: float) -> None:
-        """`shapes[column, merged row]` are arities. Absence is a stratum of one state, so it scores 0."""
-        columns = np.arange(counts.n_columns)[:, None]
-        strata = np.zeros(counts.values.shape, np.uint32)
-        for column in range(counts.n_columns):
-            strata[column, counts.codes[column]] = shapes[column] + 1
+        """`shapes[column, row]` are arities. Absence is a stratum of one state, so it scores 0."""
+        columns, occurs = np.arange(counts.n_columns)[:, None], counts.frequencies > 0
+        strata = counts.by_state(shapes + 1)
         totals, n_symbols = np.zeros((2, counts.n_columns, int(strata.max()) + 1))
-        np.add.at(totals, (columns, strata), counts.frequencies)
-        np.add.at(n_symbols, (columns, strata), counts.frequencies > 0)
-        shares = counts.frequencies.clip(1) / totals[columns, strata].clip(1)
+        np.add.at(totals, (columns, strata), counts.frequencies.astype(float))
+        np.add.at(n_symbols, (columns, strata), occurs.astype(float))
+        shares = np.maximum(counts.frequencies, 1) / np.maximum(totals[columns, strata], 1)
         weights = ess + 2.0 * n_symbols
-        is_scored = children[:, None] & (counts.frequencies > 0)  # the other priors need no tabulating
+        is_scored = children[:, None] & occurs  # the other priors need no tabulating
         super().__init__(counts, strata, np.where(is_scored, weights[columns, strata] * shares, 1), weights)
         self._independent = (counts.frequencies * np.log(shares)).sum(axis=1)
+        self.n_shapes = np.maximum(np.count_nonzero(n_symbols, axis=1), 1)
         self.penalty = 0.0
 
     def extensions(self, bases: Bases) -> np.ndarray:
@@ -44,30 +43,35 @@ class Centred(Dirichlet):
         return np.zeros(self.counts.n_columns)
 
 
-def centred(
-    symbols: np.ndarray,
-    shapes: np.ndarray,
-    children: np.ndarray,
-    ess: float,
-    weights: np.ndarray | None = None,
-) -> Centred:
+def centred(symbols: np.ndarray, shapes: np.ndarray, children: np.ndarray, ess: float) -> Centred:
     """The score of a table whose cells have the arities `shapes`. Only `children` may have parents.
 
     A column of several arities may be a parent only if its symbol says more about the child than its arity
     does. Keeping distinct programs evens out the symbols of small trees, which would pass for a dependency.
     """
-    counts = Counts(symbols, weights)
-    symbols, shapes = symbols[:, counts.origins], shapes[:, counts.origins]
-    families = Centred(counts, shapes, children, ess)
-    stacked = Counts(np.concatenate([symbols, shapes]), counts.weights, counts.priors)
-    stacked_shapes = np.concatenate([shapes, shapes])[:, stacked.origins]
-    both = Centred(stacked, stacked_shapes, np.append(children, np.zeros_like(children)), ess)
-
-    n_shapes = stacked.n_states[len(symbols) :]
-    has_choice = counts.n_states > n_shapes
+    families = Centred(Counts(symbols), shapes, children, ess)
+    has_choice = families.counts.n_states > families.n_shapes
     families.allowed &= np.outer(has_choice & children, has_choice)
     families.penalty = log(max(families.allowed.sum(), 1) / FALSE_EDGES)
-    scored = np.flatnonzero(families.allowed.any(axis=1)).tolist()
-    by_symbol, by_shape = np.hsplit(both.extensions(Bases.of(scored, [()] * len(scored))), 2)
-    families.allowed[scored] &= (n_shapes == 1) | (by_symbol - np.maximum(by_shape, 0) > families.penalty)
+
+    in_doubt = families.allowed & (families.n_shapes > 1)
+    scored = np.flatnonzero(in_doubt.any(axis=1))
+    gains = np.zeros(in_doubt.shape)
+    gains[scored] = families.extensions(Bases.orphans(scored))
+    if (gaining := in_doubt & (gains > 0)).any():
+        scored, parents = np.flatnonzero(gaining.any(axis=1)), np.flatnonzero(gaining.any(axis=0))
+        by_shape = _given_shapes(families.counts, symbols[scored], shapes[scored], shapes[parents], ess)
+        gains[np.ix_(scored, parents)] -= np.maximum(by_shape, 0)
+    families.allowed &= ~in_doubt | (gains > 0)
     return families
+
+
+def _given_shapes(
+    counts: Counts, symbols: np.ndarray, shapes: np.ndarray, given: np.ndarray, ess: float
+) -> np.ndarray:
+    """[child, parent]: the score of each column of `symbols` given each column of arities. `counts` has the rows."""
+    table = np.concatenate([symbols, given]).take(counts.origins, axis=1)
+    shapes = np.concatenate([shapes, given]).take(counts.origins, axis=1)
+    is_child = np.arange(len(table)) < len(symbols)
+    families = Centred(Counts(table, counts.weights, counts.priors), shapes, is_child, ess)
+    return families.extensions(Bases.orphans(np.flatnonzero(is_child)))[:, ~is_child]

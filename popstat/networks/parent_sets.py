@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.counts import NO_COLUMN
+from evolve.counts.vectors import LANES, disjoint_words, trailing_zeros
 from evolve.kernel import inline, kernel
 
 
@@ -17,28 +18,42 @@ class ParentSets(NamedTuple):
     starts: np.ndarray  # by node: its best entry; then the end of all room
     ends: np.ndarray  # by node: one past its last entry
     scores: np.ndarray
-    bits: np.ndarray  # [word, entry]: a bit for each parent
+    bits: np.ndarray  # [word, entry]: a bit for each parent. A search reads ahead, so LANES spare ones follow
 
     @classmethod
-    def empty(cls, scores: np.ndarray) -> "ParentSets":
-        """Only the empty set, with these scores."""
-        n = len(scores)
+    def empty(cls, scores: np.ndarray, room: int) -> "ParentSets":
+        """Only the empty set, with these scores, and room for that many sets a node."""
+        sets = cls._unfilled(np.full(len(scores), room), 1)
+        sets.scores[sets.starts[:-1]] = scores
+        sets.bits[:, sets.starts[:-1]] = 0
+        return sets
+
+    @classmethod
+    def _unfilled(cls, room: np.ndarray, lengths: np.ndarray | int) -> "ParentSets":
+        starts, words = np.append(0, room.cumsum()), (len(room) + 63) // 64
         return cls(
-            np.arange(n + 1), np.arange(n) + 1, scores.copy(), np.zeros(((n + 63) // 64, n), np.uint64)
+            starts,
+            starts[:-1] + lengths,
+            np.empty(starts[-1]),
+            np.empty((words, starts[-1] + LANES), np.uint64),
         )
 
     def with_room(self, more: np.ndarray) -> "ParentSets":
         """The same sets, where each node has room for `more`."""
         lengths, room = self.ends - self.starts[:-1], np.diff(self.starts)
-        if (lengths + more <= room).all():
-            return self
-        starts = np.append(0, np.maximum(room, 3 * (lengths + more)).cumsum())
-        ranks = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
-        old, new = ranks + self.starts[:-1].repeat(lengths), ranks + starts[:-1].repeat(lengths)
-        scores, bits = np.empty(starts[-1]), np.empty((len(self.bits), starts[-1]), np.uint64)
-        scores[new] = self.scores[old]
-        bits[:, new] = self.bits[:, old]
-        return ParentSets(starts, starts[:-1] + lengths, scores, bits)
+        roomier = self._unfilled(np.maximum(room, 2 * (lengths + more)), lengths)
+        _copy(self, roomier)
+        return roomier
+
+
+@kernel
+def _copy(old: ParentSets, new: ParentSets) -> None:
+    for node in range(len(old.ends)):
+        shift = new.starts[node] - old.starts[node]
+        for entry in range(old.starts[node], old.ends[node]):
+            new.scores[np.uint64(entry + shift)] = old.scores[np.uint64(entry)]
+            for word in range(len(old.bits)):
+                new.bits[word, np.uint64(entry + shift)] = old.bits[word, np.uint64(entry)]
 
 
 @inline
@@ -55,10 +70,14 @@ def within(bits: np.ndarray, entry: int, allowed: np.ndarray) -> bool:
 @inline
 def first_within(bits: np.ndarray, entry: int, allowed: np.ndarray) -> int:
     """The best entry, from `entry` on, whose set lies inside `allowed`. The empty set ends every search."""
-    outside = ~allowed[0]
-    while bits[0, np.uint64(entry)] & outside or not within(bits, entry, allowed):
-        entry += 1
-    return entry
+    while True:
+        fitting, word = disjoint_words(bits, 0, entry, ~allowed[0]), 1
+        while fitting and word < len(allowed):
+            fitting &= disjoint_words(bits, word, entry, ~allowed[word])
+            word += 1
+        if fitting:
+            return entry + trailing_zeros(fitting)
+        entry += LANES
 
 
 @inline
@@ -82,15 +101,22 @@ def members(sets: ParentSets, entries: np.ndarray, width: int) -> np.ndarray:
 
 
 @inline
-def insert(sets: ParentSets, node: int, score: float, family: np.ndarray) -> None:
+def insert(sets: ParentSets, node: int, base: np.ndarray, added: np.ndarray, offers: np.ndarray) -> None:
+    """Merge in the set `base` with each of the `added` nodes, best first. `offers` has their scores by node."""
     starts, ends, scores, bits = sets
-    end = entry = ends[node]
-    ends[node] += 1
-    while entry > starts[node] and scores[np.uint64(entry - 1)] < score:
-        scores[np.uint64(entry)] = scores[np.uint64(entry - 1)]
-        entry -= 1
-    scores[entry] = score
-    for word in range(len(family)):
-        for later in range(end, entry, -1):
-            bits[word, np.uint64(later)] = bits[word, np.uint64(later - 1)]
-        bits[word, entry] = family[word]
+    end = ends[node]  # of the old entries that have not moved yet
+    ends[node] += len(added)
+    for rank in range(len(added) - 1, -1, -1):
+        start, score = end, offers[added[rank]]
+        while start > starts[node] and scores[np.uint64(start - 1)] < score:
+            scores[np.uint64(start + rank)] = scores[np.uint64(start - 1)]
+            bits[0, np.uint64(start + rank)] = bits[0, np.uint64(start - 1)]
+            start -= 1
+        for word in range(1, len(base)):
+            for entry in range(end, start, -1):
+                bits[word, np.uint64(entry + rank)] = bits[word, np.uint64(entry - 1)]
+        scores[start + rank] = score
+        for word in range(len(base)):
+            bits[word, start + rank] = base[word]
+        toggle(bits[:, start + rank], added[rank])
+        end = start

@@ -29,29 +29,37 @@ def _information(
     """[family, parent], from four entropies: with each end of the edge seen whole or only by its stratum."""
     information = np.zeros((len(families), families.shape[1] - 1))
     for index in range(len(families)):
-        family = families[index]
+        family, child = families[index], families[index, -1]
         if len(family) == 1 or family[-2] == NO_COLUMN:
             continue
-        cells, counts, _ = merge(cell_keys(codes, n_states, family), weights)
+        cells, counts, whole = merge(cell_keys(codes, n_states, family), weights)
+        table = family, cells, counts, codes, strata
+        of_child = whole - _hiding(child, child, *table)
         for place, parent in enumerate(family[:-1]):
-            for hidden in range(4 if parent != NO_COLUMN else 0):
-                hides_child, hides_parent = hidden % 2 == 1, hidden >= 2
-                keys = np.zeros(len(cells), np.int64)
-                for column in family:
-                    if column != NO_COLUMN:
-                        is_hidden = hides_child if column == family[-1] else hides_parent and column == parent
-                        _append_column(keys, cells, codes[column], strata[column], is_hidden)
-                sign = 1 if hides_child == hides_parent else -1
-                information[index, place] += sign * merge(keys, counts)[2]
+            if parent != NO_COLUMN:
+                information[index, place] = (
+                    of_child - _hiding(parent, parent, *table) + _hiding(parent, child, *table)
+                )
     return information
 
 
 @kernel
-def _append_column(
-    keys: np.ndarray, rows: np.ndarray, codes: np.ndarray, strata: np.ndarray, is_hidden: bool
-) -> None:
-    digits, base = np.empty(len(rows), np.uint16), np.int64(1)
-    for index, row in enumerate(rows):
-        digits[index] = strata[codes[row]] if is_hidden else codes[row]
-        base = max(base, digits[index] + 1)
-    append_digit(keys, digits, base)
+def _hiding(
+    one: int,
+    other: int,
+    family: np.ndarray,
+    cells: np.ndarray,
+    counts: np.ndarray,
+    codes: np.ndarray,
+    strata: np.ndarray,
+) -> float:
+    """The sum of n ln n over a family's cells, once two of its columns are reduced to their strata."""
+    keys, digits = np.zeros(len(cells), np.int64), np.empty(len(cells), np.uint16)
+    for column in family:
+        if column != NO_COLUMN:
+            is_hidden, base = (column == one) | (column == other), np.int64(1)
+            for index, row in enumerate(cells):
+                digits[index] = strata[column, codes[column, row]] if is_hidden else codes[column, row]
+                base = max(base, digits[index] + 1)
+            append_digit(keys, digits, base)
+    return merge(keys, counts)[2]

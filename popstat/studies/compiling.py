@@ -11,8 +11,8 @@ import numpy as np
 from evolve import Language, random_trees
 from evolve.kernel import awaits_compiling
 from evolve.programs.positions import Positions, occupancy
-from popstat.networks.order import sweep_orders
 from popstat.networks.strength import edge_bits
+from popstat.networks.sweeps import sweep_orders
 from popstat.options import Method
 from popstat.views.learning import learn
 from popstat.views.view import VIEWS
