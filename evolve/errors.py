@@ -5,8 +5,7 @@ from difflib import get_close_matches
 from math import inf, isfinite
 from numbers import Integral, Real
 
-MAX_POPULATION = 2_000_000
-MAX_NODES = 500_000_000  # in one generation
+LARGEST = 10**15  # of a count with no limit of its own, so that sums of them fit a kernel's 64 bits
 
 
 class InputError(ValueError):
@@ -20,10 +19,15 @@ def check_choice(kind: str, name: str, choices: Collection[str]) -> None:
         raise InputError(f"unknown {kind} {name!r}{hint}; choose from {', '.join(choices)}")
 
 
-def check_count(name: str, value: object, least: int, most: float = inf) -> None:
+def check_count(name: str, value: object, least: int, most: float = LARGEST) -> None:
     if not isinstance(value, Integral) or not least <= int(value) <= most:
-        limits = f"of at least {least}" if most == inf else f"from {least} to the limit of {most:,}"
+        is_open = most >= LARGEST and not (isinstance(value, Integral) and int(value) > most)
+        limits = f"of at least {least}" if is_open else f"from {least} to the limit of {most:,}"
         raise InputError(f"{name} must be a whole number {limits}, not {value!r}")
+
+
+def check_seed(seed: object) -> None:
+    check_count("seed", seed, 0, inf)
 
 
 def check_number(name: str, value: object, least: float, most: float = inf) -> None:
@@ -35,11 +39,6 @@ def check_number(name: str, value: object, least: float, most: float = inf) -> N
 def check_flag(name: str, value: object) -> None:
     if isinstance(value, Collection) or value not in (False, True):
         raise InputError(f"{name} must be true or false, not {value!r}")
-
-
-def check_population(population: object, least: int = 1, nodes: float = 1) -> None:
-    """Refuse a generation that would not fit in memory, given the `nodes` that each program needs room for."""
-    check_count("population", population, least, min(MAX_POPULATION, int(MAX_NODES // nodes)))
 
 
 def counted(count: int, noun: str) -> str:

@@ -5,15 +5,14 @@ import random
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain, compress, pairwise
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 from deap import gp, tools
 
-from evolve.errors import check_choice, check_count, check_population
+from evolve.errors import check_choice, check_count
+from evolve.memory import check_population
 from evolve.programs.language import CONSTANT, Language
 from evolve.programs.limits import check_language
 from evolve.programs.population import Population
@@ -22,6 +21,7 @@ OPERATORS = {"standard": 0.9, "crossover": 1.0, "mutation": 0.0, "point": 0.0}  
 INITIAL_HEIGHT = 5
 MUTATION_HEIGHT = 4
 FUNCTION_BIAS = 0.9
+MAX_ENTRANTS = 50_000_000  # in all of a generation's tournaments
 RETRIES = 100  # for an initial tree that is a duplicate or too large
 _FIRST_NAME = 256  # a node is named by one character, so that one `join` encodes a whole generation
 _ONE_AT_A_TIME = threading.Lock()
@@ -31,11 +31,6 @@ class Tree(gp.PrimitiveTree):
     __slots__ = ("fitness",)  # minus the error, as a plain float: DEAP's Fitness compares slowly
     __init__ = list.__init__
     __setitem__ = list.__setitem__  # DEAP would check that each slice is a whole subtree, which ours are
-
-
-class _Terminal(gp.Terminal):
-    __slots__ = ()
-    arity = 0  # DEAP's is a property, and breeding reads it at every node
 
 
 class _Random(random.Random):
@@ -49,11 +44,11 @@ class _Random(random.Random):
 
     def many_choices(self, options: list[Any], count: int) -> list[Any]:
         """What `count` calls of `choice` would give. Each takes the top bits of 32, until they are an index."""
-        indices: list[int] = []
-        while missing := count - len(indices):
+        pool, chosen = np.fromiter(options, object, len(options)), list[Any]()
+        while missing := count - len(chosen):
             words = np.frombuffer(self.randbytes(4 * missing), "<u4") >> (32 - len(options).bit_length())
-            indices += words[words < len(options)].tolist()
-        return [options[index] for index in indices]
+            chosen += pool[words[words < len(options)]].tolist()
+        return chosen
 
 
 class GP:
@@ -76,7 +71,7 @@ class GP:
         check_population(population)
         check_count("max_height", max_height, 1)
         check_count("max_size", max_size, 1)
-        check_count("tournament", tournament, 1)
+        check_count("tournament", tournament, 1, MAX_ENTRANTS // population)
         check_choice("operators", operators, OPERATORS)
         check_language(language)
         self.language = language
@@ -128,7 +123,7 @@ class GP:
                 height = self._random.randint(1, min(INITIAL_HEIGHT, self.max_height))
                 full = self._random.random() < 0.5
                 nodes = gp.genFull(self._primitives, height, height) if full else self._grow(height)
-                key = tuple([node.name if node.arity else node.value for node in nodes])
+                key = tuple([node.name if type(node) is gp.Primitive else node.value for node in nodes])
                 if key not in seen and len(nodes) <= self.max_size:
                     break
             seen.add(key)
@@ -165,9 +160,10 @@ class GP:
         return children[: self.population_size], parents[: self.population_size]
 
     def _winners(self, trees: list[Tree], count: int) -> list[Tree]:
-        """DEAP holds the tournaments. Their entrants are drawn in bulk beforehand, which halves the time."""
+        """DEAP holds the tournaments. Their entrants are drawn in bulk beforehand, which is far quicker."""
         entrants = iter(self._random.many_choices(trees, count * self.tournament))
-        tools.selection.random = SimpleNamespace(choice=partial(next, entrants))
+        tournaments = zip(*[entrants] * self.tournament, strict=True)
+        tools.selection.selRandom = lambda _trees, _size: next(tournaments)
         return tools.selTournament(trees, count, self.tournament)
 
     def _encode(self, trees: list[Tree]) -> Population:
@@ -198,7 +194,7 @@ def _lent_to_deap(generator: random.Random) -> Iterator[None]:
         try:
             yield
         finally:
-            gp.random = tools.selection.random = random
+            gp.random, tools.selection.selRandom = random, tools.selRandom
 
 
 @contextmanager
@@ -235,5 +231,6 @@ def _primitive_set(language: Language, generator: random.Random) -> gp.Primitive
         elif symbol == CONSTANT:
             primitives.addEphemeralConstant(name, draw_constant, object)
         else:
-            primitives.terminals[object].append(_Terminal(name, True, object))
+            # Not DEAP's Terminal: Python reads the attributes of nodes much faster if all have one class.
+            primitives.terminals[object].append(gp.Primitive(name, [], object))
     return primitives

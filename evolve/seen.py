@@ -5,6 +5,7 @@ import numpy as np
 from evolve.kernel import inline, kernel
 
 ENTRY = np.dtype([("mark", "u8"), ("size", "i8")])  # a free one has the mark 0, which is the empty program's
+MOST_KEPT = 5_000_000
 
 
 class Seen:
@@ -12,7 +13,7 @@ class Seen:
 
     Args:
         slots: With this many, the memory is fixed, and a mark stays until another needs its slot.
-            By default the table grows, and forgets nothing.
+            By default the table grows, and forgets nothing until it has MOST_KEPT marks.
     """
 
     def __init__(self, slots: int | None = None) -> None:
@@ -23,6 +24,7 @@ class Seen:
     def admit(self, marks: np.ndarray) -> np.ndarray:
         """Remember the marks. The mask that comes back picks the first copy of each that is new."""
         distinct, firsts = np.unique(marks, return_index=True)
+        self._keeps_all &= self._count + len(distinct) <= MOST_KEPT
         if self._keeps_all:
             self._make_room(self._count + len(distinct))
         is_new = np.zeros(len(marks), bool)

@@ -9,6 +9,7 @@ CONTROLS = ("shuffle", "random", "hash")
 LEARNERS = ("order", "hill-climb", "ges")
 SCORES = ("bdeu", "bic", "k2")
 MAX_POSITIONS, MAX_PARENTS = 512, 8
+MAX_BOOTSTRAP = 10_000
 MAX_RUNS = MAX_GENERATIONS = 100_000
 MAX_RUN_PROGRAMS = 20_000_000  # in all of one run's generations, which travel as one archive
 
@@ -34,7 +35,7 @@ class Method:
         check_number("ess", self.ess, 1e-6, 1e6)
         check_count("max_parents", self.max_parents, 0, MAX_PARENTS)
         check_count("max_positions", self.max_positions, 1, MAX_POSITIONS)
-        check_count("bootstrap", self.bootstrap, 0)
+        check_count("bootstrap", self.bootstrap, 0, MAX_BOOTSTRAP)
         if (self.learner, self.score) == ("ges", "k2"):
             raise InputError("ges needs a score that treats equivalent networks alike: bdeu or bic, not k2")
 

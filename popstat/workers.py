@@ -20,6 +20,8 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from evolve.errors import InputError, check_count
+from evolve.memory import processes_that_fit
+from popstat.collector import collect_seldom
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -35,6 +37,7 @@ class Workers:
     jobs: int | None = None  # None: every core, or every thread that the cluster has at the time
     scheduler: str | None = None  # the address of a Dask scheduler
     progress: bool = False
+    task_bytes: float = 0  # the memory that a task needs; fewer jobs run if the machine has too little
 
     def __post_init__(self) -> None:
         if self.jobs is not None:
@@ -46,14 +49,21 @@ class Workers:
         task: Callable[..., Result],
         keys: Iterable[Key],
         arguments: Callable[[Key], tuple[Any, ...]],
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> Iterator[tuple[Key, Result]]:
-        """Yield `(key, task(*arguments(key)))` as each one ends. Arguments are made just before use."""
+        """Yield `(key, task(*arguments(key)))` as each one ends. Arguments are made just before use.
+
+        `meanwhile` is called once, while the last tasks are under way. Any sooner, and it would keep the caller
+        from storing those that end.
+        """
         keys = list(keys)
         if not keys:
+            meanwhile()
             return
         calls = (partial(_keyed, key, task, *arguments(key)) for key in keys)
+        jobs = min(self.jobs or joblib.cpu_count(), processes_that_fit(self.task_bytes))
         if self.scheduler is None:
-            outcomes = _on_this_machine(calls, 1 if len(keys) == 1 else self.jobs)
+            outcomes = _on_this_machine(calls, 1 if len(keys) == 1 else jobs)
         else:
             outcomes = _on_a_cluster(calls, self.jobs, self.scheduler)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -61,25 +71,30 @@ class Workers:
         bar = Progress(*columns, console=console, disable=not self.progress, speed_estimate_period=3600)
         with bar, closing(outcomes):
             step = bar.add_task(label, total=len(keys))
-            for outcome in outcomes:
+            for done, outcome in enumerate(outcomes, 1):
                 yield outcome
                 bar.advance(step)
+                if done == max(len(keys) - 2 * jobs, 1):
+                    meanwhile()
 
 
-def _on_this_machine(
-    calls: Iterator[Callable[[], Result]], jobs: int | None
-) -> Generator[Result, None, None]:
+def _on_this_machine(calls: Iterator[Callable[[], Result]], jobs: int) -> Generator[Result, None, None]:
     parallel = joblib.Parallel(
-        jobs or -1,
+        jobs,
         return_as="generator_unordered",
         batch_size=1,
-        initializer=_end_with_parent,
+        initializer=_start_worker,
         initargs=(os.getpid(),),
     )
+    outcomes = parallel(joblib.delayed(call)() for call in calls)
     try:
-        yield from parallel(joblib.delayed(call)() for call in calls)
+        for outcome in outcomes:  # noqa: UP028 (`yield from` would close it, with a warning)
+            yield outcome
     except BrokenProcessPool:
         raise OSError(_KILLED) from None
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib's advice on tasks that are cut short
+            outcomes.close()
 
 
 def _on_a_cluster(
@@ -118,6 +133,11 @@ def _on_a_cluster(
 
 def _keyed(key: Key, task: Callable[..., Result], *arguments: Any) -> tuple[Key, Result]:
     return key, task(*arguments)
+
+
+def _start_worker(parent: int) -> None:
+    collect_seldom()
+    _end_with_parent(parent)
 
 
 def _end_with_parent(pid: int) -> None:

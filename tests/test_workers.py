@@ -57,3 +57,19 @@ def test_a_worker_ends_with_its_parent_though_getppid_does_not_change():
         parent.kill()
         assert worker.wait(20) == 1
     parent.wait()
+
+
+@pytest.mark.parametrize(("count", "before"), [(0, 0), (1, 1), (9, 7)])
+def test_the_callers_own_work_waits_until_most_results_are_stored(count, before):
+    events = []
+    for key, _ in Workers(jobs=1).run(
+        "tasks", abs, range(count), lambda key: (key,), lambda: events.append("own")
+    ):
+        events.append(key)
+    assert events == [*range(before), "own", *range(before, count)]
+
+
+def test_a_stop_in_the_callers_own_work_brings_no_warning(recwarn):
+    with pytest.raises(ZeroDivisionError):
+        list(Workers(jobs=2).run("tasks", abs, range(6), lambda key: (key,), lambda: 1 / 0))
+    assert not recwarn

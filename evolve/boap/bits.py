@@ -7,7 +7,8 @@ import numpy as np
 
 from evolve.boap.model import Model, Variable
 from evolve.boap.replacement import restricted_tournament
-from evolve.errors import check_count, check_population
+from evolve.errors import check_count
+from evolve.memory import check_population
 
 
 class BitGeneration(NamedTuple):

@@ -12,7 +12,8 @@ from evolve.boap.gep import GEP
 from evolve.boap.model import Model
 from evolve.boap.prior import affinities, relation_weights
 from evolve.boap.replacement import restricted_tournament
-from evolve.errors import InputError, check_choice, check_count, check_flag, check_number, check_population
+from evolve.errors import InputError, check_choice, check_count, check_flag, check_number
+from evolve.memory import check_population
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population

@@ -7,7 +7,7 @@ import numpy as np
 from evolve.boap.genomes import MAX_LEAVES, cross
 from evolve.boap.model import Model
 from evolve.boap.sampler import BOAP
-from evolve.errors import check_count, check_flag, check_number
+from evolve.errors import LARGEST, check_count, check_flag, check_number
 from evolve.programs.language import Language
 from evolve.programs.population import Population
 from evolve.retention import retained
@@ -51,8 +51,8 @@ class TunedBOAP(BOAP):
     ) -> None:
         check_count("evaluations", evaluations, 1)
         check_count("elite", elite, 1)
-        check_number("span", span, 0)
-        check_number("stretch", stretch, 0)
+        check_number("span", span, 0, LARGEST)
+        check_number("stretch", stretch, 0, LARGEST)
         check_number("smoothing", smoothing, 0)
         check_number("jitter", jitter, 0)
         check_flag("by_size", by_size)

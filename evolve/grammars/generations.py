@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from evolve.errors import InputError, check_number, check_population
+from evolve.errors import InputError, check_number
 from evolve.grammars.grammar import Grammar
+from evolve.memory import check_population
 from evolve.programs.growing import random_trees
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits

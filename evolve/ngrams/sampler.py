@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from evolve.errors import check_count, check_number, check_population
+from evolve.errors import check_count, check_number
+from evolve.memory import check_population
 from evolve.ngrams.machine import Machine
 from evolve.ngrams.model import NGrams
 from evolve.programs.chance import new_stream

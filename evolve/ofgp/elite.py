@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evolve.errors import check_count, check_number, check_population
+from evolve.errors import check_count, check_number
+from evolve.memory import check_population
 from evolve.ofgp.model import ContextModel
 from evolve.ofgp.shapes import bubble_down
 from evolve.programs.language import Language

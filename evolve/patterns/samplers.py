@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evolve.errors import check_count, check_flag, check_number, check_population
+from evolve.errors import check_count, check_flag, check_number
+from evolve.memory import check_population
 from evolve.patterns.attempts import Attempt, after_stall
 from evolve.patterns.drafts import Drafts, build
 from evolve.patterns.edit_model import EditModel

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.errors import MAX_NODES, InputError, check_count, check_number, check_population
+from evolve.errors import InputError, check_count, check_number
 from evolve.kernel import kernel
+from evolve.memory import MAX_NODES, check_population
 from evolve.programs.chance import weighted
 from evolve.programs.language import Language
 from evolve.programs.limits import check_language

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from evolve.errors import check_population
+from evolve.errors import InputError
 from evolve.kernel import kernel
+from evolve.memory import check_population
 from evolve.prior.grower import Grower
 from evolve.prior.model import Prior
 from evolve.prior.payoff import Payoff
@@ -47,6 +48,8 @@ class PriorSampler:
         prior: Prior | None = None,
     ) -> None:
         check_population(population)
+        if not isinstance(prior, Prior | None):
+            raise InputError(f"prior must be an evolve.prior.Prior, not {prior!r}")
         self.limits = Limits.checked(language, max_height, max_size)
         self.language = language
         self.rng = rng

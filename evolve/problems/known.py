@@ -11,7 +11,7 @@ from math import inf
 
 import numpy as np
 
-from evolve.errors import InputError, check_choice, check_count, check_number
+from evolve.errors import InputError, check_choice, check_number, check_seed
 from evolve.problems.base import Problem
 from evolve.programs.context import NONE, TO_LEFT, TO_PARENT, TO_RIGHT, links
 from evolve.programs.language import Language
@@ -29,7 +29,7 @@ class Known(Problem):
     tolerance = -inf
 
     def __init__(self, name: str, seed: int, language: Language | None, noise: float) -> None:
-        check_count("seed", seed, 0)
+        check_seed(seed)
         check_number("noise", noise, 0)
         if not isinstance(language, Language | None):
             raise InputError(f"language must be an evolve.Language, not {language!r}")

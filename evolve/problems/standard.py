@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.errors import InputError, check_count
+from evolve.errors import InputError, check_count, check_seed
 from evolve.problems.numeric import HIT, MAX_CASES, Cases, Numeric, relative_tolerance, rmse, summed_error
 from evolve.problems.targets import Target
 from evolve.programs.functions import function_set
@@ -192,7 +192,7 @@ def standard(name: str, cases: int | None = None, seed: int = 0) -> Numeric:
         seed: Draws the random cases, which are the same in every run.
     """
     formula, alphabet, train, test = BENCHMARKS[name]
-    check_count("seed", seed, 0)
+    check_seed(seed)
     if cases is not None:
         check_count("cases", cases, 2, MAX_CASES)
         if isinstance(train, Grid):

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from evolve.errors import MAX_NODES, check_count
+from evolve.errors import check_count
 from evolve.kernel import kernel
+from evolve.memory import MAX_NODES
 from evolve.programs.chance import below, new_stream, one_of, uniform
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits

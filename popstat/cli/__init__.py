@@ -10,6 +10,7 @@ from typing import Any
 import popstat
 from popstat.cli.arguments import parse
 from popstat.cli.reading import dry_run, gather_hints
+from popstat.collector import collect_seldom
 
 PAPERS_SIZE = "popstat reproduce hemberg"
 _NOTHING_KEPT = {
@@ -21,8 +22,10 @@ _NOTHING_KEPT = {
 
 def main(words: list[str] | None = None) -> int:
     command, arguments, options = parse(words)
+    collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may be beyond the terminal's encoding
+    kept = _NOTHING_KEPT.get(command, "Finished runs are kept; the same command carries on from there")
     try:
         from evolve import InputError  # only now, so that help is instant
 
@@ -31,12 +34,14 @@ def main(words: list[str] | None = None) -> int:
             warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
             print(_run(command, arguments, options))
     except KeyboardInterrupt:
-        kept = "Finished runs are kept; the same command carries on from there"
-        _say(f"stopped. {_NOTHING_KEPT.get(command, kept)}")
+        _say(f"stopped. {kept}")
         return 130
     except InputError as error:
         _say(str(error))
         return 2
+    except MemoryError:
+        _say(f"out of memory; try smaller sizes or fewer jobs. {kept}")
+        return 1
     except OSError as error:
         _say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return 1

@@ -9,6 +9,8 @@ from evolve.search import Step
 from popstat.evidence.standings import without_rounding
 from popstat.store.records import Outcome
 
+COMPARED = 10_000_000  # a run's first programs, among which repeats are counted
+
 
 class _Merit(NamedTuple):
     """Of two programs, the lesser is the better. Only the training cases count."""
@@ -53,7 +55,8 @@ class Progress:
         self.programs += len(programs)
         if len(programs):
             first = step.evaluations - len(programs) + 1
-            self._hashes.append(programs.hashes)
+            if self.programs - len(programs) < COMPARED:
+                self._hashes.append(programs.hashes)
             self._extend_curve(programs.errors, first, seconds)
             self._choose(programs, first, seconds)
 
@@ -82,10 +85,10 @@ class Progress:
         test_error = float(np.ravel(problem.test_errors(self._best))[0]) if has_program else np.inf
         model = problem.model(self._best) if has_program else self._best
         success = self._success()
-        distinct = len(np.unique(np.concatenate(self._hashes)))
+        hashes = np.concatenate(self._hashes)[:COMPARED]
         return Outcome(
             evaluations=self.evaluations,
-            repeats=1 - distinct / self.programs if self.programs else 0.0,
+            repeats=1 - len(np.unique(hashes)) / len(hashes) if self.programs else 0.0,
             train_error=float(self._best.errors[0]),
             test_error=test_error if np.isfinite(test_error) else np.inf,
             has_test_set=bool(problem.has_test_set),

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from evolve import InputError, Problem
-from evolve.errors import check_count, check_number
+from evolve.errors import check_count, check_number, check_seed
 from evolve.fingerprint import fingerprint
+from evolve.memory import PROGRAM_BYTES
 from evolve.problems import members
 from popstat.comparisons.comparison import Comparison
 from popstat.comparisons.entrants import GivenAlgorithm, find_entrants
@@ -84,7 +85,7 @@ def compare(
         RunFailed: A sampler or a problem raised an error. The runs that finished are kept.
     """
     check_count("runs", runs, 1, MAX_RUNS)
-    check_count("seed", seed, 0)
+    check_seed(seed)
     if seconds is not None:
         check_number("seconds", seconds, LEAST_SECONDS)
         if evaluations is not None:
@@ -94,7 +95,7 @@ def compare(
         if value is not None:
             check_count(name, value, 1)
     options = {name: value for name, value in given.items() if value is not None}
-    workers = Workers(jobs, scheduler, progress)
+    workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * (population or 0))
     supplied = profile if profile is None or isinstance(profile, Profile) else Profile.load(profile)
     if roles and supplied is None:
         raise InputError("roles apply to a supplied profile, and none is given")

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
+import scipy
 
 from evolve.programs.context import AT_DEPTH, AT_SLOT
 from popstat.evidence.logs import Log
@@ -52,7 +52,7 @@ def _refined(log: Log, counts: np.ndarray, total: np.ndarray) -> np.ndarray:
 
     An error with steps misleads the straight fit `total`, so Gauss and Newton's method refines that.
     """
-    target = log.centred(rankdata(log.programs.errors))
+    target = log.centred(scipy.stats.rankdata(log.programs.errors))
     target /= np.sqrt((target**2).mean())
     best, least, step = total, np.inf, np.zeros(len(counts))
     for _ in range(REFINEMENTS):

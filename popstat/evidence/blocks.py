@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
+import scipy
 
 from evolve import InputError
 from evolve.search import generator
@@ -155,7 +155,7 @@ def _what_recurs(log: Log, commutes: Collection[str], seed: int) -> pd.DataFrame
 def _decided_by(table: pd.DataFrame, knockouts: pd.DataFrame) -> pd.DataFrame:
     """Experiments overrule the log wherever they could run, and the causes that they find come first."""
     tried = knockouts.p.dropna()
-    q = pd.Series(false_discovery_control(tried), tried.index)
+    q = pd.Series(scipy.stats.false_discovery_control(tried), tried.index)
     table = table.assign(knockout=knockouts.knockout)
     table.loc[q.index, "evidence"] = "experiment"
     table.loc[q.index, "q"] = q

@@ -11,23 +11,30 @@ from popstat.evidence.intervals import mean_interval
 from popstat.views.view import LOCAL, VIEWS
 
 _PAIR = ["generation", "view", "source", "target"]
+_WAITING_EDGES = 150_000  # before they are added to a tally
 
 
-class RelationCounts(NamedTuple):
-    """One run and view, as [generation, relation]: small enough to keep for any number of runs."""
+class EdgeCounts(NamedTuple):
+    """One run and view: small enough to keep for any number of runs."""
 
     generations: np.ndarray
-    edges: np.ndarray
+    edges: np.ndarray  # [generation, relation]
     bits: np.ndarray  # their summed strength
+    ends: np.ndarray  # by column of the view: the edges that touch it, in all generations
 
 
-def count_relations(edges: pd.DataFrame, generations: list[int], relations: list[str]) -> RelationCounts:
+def count_edges(
+    edges: pd.DataFrame, generations: list[int], relations: list[str], columns: list[str]
+) -> EdgeCounts:
     shape = len(generations), len(relations)
-    cells = pd.Index(generations).get_indexer(edges.generation) * shape[1] + pd.Index(relations).get_indexer(
-        edges.relation
-    )
+    cells = _places(edges.generation, generations) * shape[1] + _places(edges.relation, relations)
     counts, bits = (np.bincount(cells, weights, prod(shape)).reshape(shape) for weights in (None, edges.bits))
-    return RelationCounts(np.array(generations), counts.astype(np.int16), bits.astype(float).round(6))
+    ends = np.bincount(_places(pd.concat([edges.source, edges.target]), columns), minlength=len(columns))
+    return EdgeCounts(np.array(generations), counts.astype(np.int16), bits.astype(float).round(6), ends)
+
+
+def _places(values: pd.Series, among: list[int] | list[str]) -> np.ndarray:
+    return pd.Index(among).get_indexer(values)
 
 
 def excess(relations: Iterable[pd.DataFrame], controls: Iterable[pd.DataFrame]) -> pd.DataFrame:
@@ -86,12 +93,18 @@ def _by_measure(means: pd.DataFrame, more: list[str]) -> pd.DataFrame:
 def tally_pairs(runs: Iterable[pd.DataFrame], networks: pd.DataFrame) -> pd.DataFrame:
     """Each pair joined in a generation: in how many runs, their share of all, and its summed strength.
 
-    It takes one run's edges at a time, so its memory does not grow with the runs.
+    It takes a few runs' edges at a time, so its memory does not grow with the runs.
     """
-    tally = pd.DataFrame()
+
+    def summed(parts: list[pd.DataFrame]) -> pd.DataFrame:
+        return pd.concat(parts).groupby([*_PAIR, "relation"], as_index=False).sum()
+
+    parts: list[pd.DataFrame] = []
     for edges in runs:
-        own = _undirected(edges)[[*_PAIR, "relation", "bits"]].assign(runs=1)
-        tally = pd.concat([tally, own]).groupby([*_PAIR, "relation"], as_index=False).sum()
+        if sum(map(len, parts[1:])) > _WAITING_EDGES:
+            parts = [summed(parts)]
+        parts.append(_undirected(edges)[[*_PAIR, "relation", "bits"]].assign(runs=1))
+    tally = summed(parts)
     held = networks.groupby(_PAIR[:2]).size().reindex(pd.MultiIndex.from_frame(tally[_PAIR[:2]])).to_numpy()
     return tally.assign(confidence=np.where(held > 1, tally.runs / held, np.nan).round(4))
 

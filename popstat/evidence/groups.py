@@ -6,7 +6,6 @@ One reversal involves four symbols; a whole grid shows which two of them caused 
 
 from collections.abc import Sequence
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
@@ -110,6 +109,8 @@ def _communities(interactions: np.ndarray) -> list[np.ndarray]:
     """Masks of symbols that interact mostly with each other."""
     if not interactions.any():
         return []
+    import networkx as nx  # which workers would import for nothing
+
     found = nx.community.louvain_communities(nx.from_numpy_array(interactions), seed=0)
     return [np.isin(np.arange(len(interactions)), list(symbols)) for symbols in found if len(symbols) > 1]
 

@@ -13,6 +13,7 @@ from popstat.evidence.logs import Run, spread_generations
 SAMPLED = 150  # programs of each generation but the first and the last, which are counted in full
 BREEDINGS = 6  # pairs of successive generations
 CHILDREN = 60  # in each
+_NODES_AT_ONCE = 500_000
 
 
 class History(NamedTuple):
@@ -32,16 +33,22 @@ def history(
     bred = [_families(run[later[place] - 1], run[later[place]], rng) for place in _evenly(len(later))]
     parts = [*counted, *(parents for parents, _ in bred), *(children for _, children in bred)]
 
-    forest = Forest(Population.join(parts), commutative)
-    has = (
-        np.array([forest.carriers(block) for block in blocks], bool)
-        .reshape(len(blocks), len(forest.programs))
-        .T
-    )
+    has = _carried(Population.join(parts), blocks, commutative)
     *by_generation, families = np.split(has, np.cumsum(list(map(len, counted))))
     in_parents, in_children = np.split(families, 2)
     shares = np.array([part.sum(axis=0) / max(len(part), 1) for part in by_generation])
     return History(generations, shares, in_parents.sum(axis=0), (in_parents & in_children).sum(axis=0))
+
+
+def _carried(programs: Population, blocks: list[Fragment], commutative: Collection[str]) -> np.ndarray:
+    """[program, block]. A forest needs ten times its programs' memory, so it holds only some at a time."""
+    has = np.empty((len(programs), len(blocks)), bool)
+    step = 1 + _NODES_AT_ONCE * len(programs) // max(len(programs.symbols), 1)
+    for start in range(0, len(programs), step):
+        forest = Forest(programs.take(slice(start, start + step)), commutative)
+        for column, block in enumerate(blocks):
+            has[start : start + step, column] = forest.carriers(block)
+    return has
 
 
 def _families(

@@ -78,9 +78,13 @@ def read_log(runs: Sequence[Run], seed: int) -> Log | str:
     has_errors = False
     for run in used:
         populations = runs[run]
-        generations = [populations[generation] for generation in spread_generations(populations)]
-        has_errors |= not all(np.isnan(programs.errors).all() for programs in generations)
-        cohorts = _thinned(_cohorts(generations), PROGRAMS // len(used), generator(seed, run, "log"))
+        cohorts, met = [], np.empty(0, np.uint64)
+        for generation in spread_generations(populations):
+            programs = populations[generation]
+            has_errors |= not np.isnan(programs.errors).all()
+            cohorts.append(_cohort(programs, met))
+            met = np.append(met, programs.hashes)
+        cohorts = _thinned(cohorts, PROGRAMS // len(used), generator(seed, run, "log"))
         cohorts = [cohort for cohort in cohorts if len(np.unique(cohort.errors)) > 1]
         if sum(map(len, cohorts)) >= LEAST_PROGRAMS:
             samples[run] = cohorts
@@ -120,14 +124,12 @@ def spread_generations(run: Run) -> list[int]:
     return [held[place] for place in places]
 
 
-def _cohorts(generations: list[Population]) -> list[Population]:
-    is_new = ~pd.Series(np.concatenate([programs.hashes for programs in generations])).duplicated().to_numpy()
-    return [
-        programs.scored(without_rounding(programs.errors, 0)).take(
-            new & np.isfinite(programs.errors) & (programs.sizes > 0)
-        )
-        for programs, new in zip(generations, _split(is_new, generations), strict=True)
-    ]
+def _cohort(programs: Population, met: np.ndarray) -> Population:
+    """The scored programs whose hashes are not among those already `met`."""
+    hashes = pd.Index(programs.hashes)
+    is_new = ~hashes.duplicated() & ~hashes.isin(met)
+    is_usable = is_new & np.isfinite(programs.errors) & (programs.sizes > 0)
+    return programs.scored(without_rounding(programs.errors, 0)).take(is_usable)
 
 
 def _split(values: np.ndarray, parts: list[Population]) -> list[np.ndarray]:

@@ -1,9 +1,8 @@
 """Least squares from cross products, on whichever scale of the errors suits a model best."""
 
 import numpy as np
+import scipy
 from scipy.linalg import cho_solve, cholesky, solve_triangular
-from scipy.optimize import nnls
-from scipy.stats import rankdata
 
 from popstat.evidence.logs import Log
 
@@ -20,7 +19,7 @@ class Errors:
 
     def __init__(self, log: Log) -> None:
         self.ramps = log.centred(ramps(log.programs.errors, ERROR_KNOTS))
-        self._ranks = log.centred(rankdata(log.programs.errors))
+        self._ranks = log.centred(scipy.stats.rankdata(log.programs.errors))
 
     def best_scale(self, explained: np.ndarray) -> np.ndarray:
         """The weights that leave least unexplained for a given covariance with the errors' ranks.
@@ -31,7 +30,7 @@ class Errors:
         total = self.ramps.T @ self.ramps
         root = square_root(total - explained, JITTER * total.diagonal())
         target = solve_triangular(root, self.ramps.T @ self._ranks, trans="T")
-        weights = nnls(root, target, maxiter=100 * len(root))[0]
+        weights = scipy.optimize.nnls(root, target, maxiter=100 * len(root))[0]
         return weights / np.sqrt(weights @ total @ weights / len(self.ramps))
 
 

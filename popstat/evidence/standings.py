@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import stats
 
 KEYS = ["problem", "algorithm"]
 LEVEL = 0.05  # of significance
@@ -17,14 +17,14 @@ _KEPT_BITS = 40  # of an error's 53
 def median_interval(values: ArrayLike) -> tuple[float, float, float]:
     """The median, and two order statistics that hold it with at least 95%. That takes six values."""
     ordered = np.sort(np.asarray(values, np.float64))
-    outside = int(stats.binom.ppf(0.025, len(ordered), 0.5))
+    outside = int(scipy.stats.binom.ppf(0.025, len(ordered), 0.5))
     low, high = (ordered[outside - 1], ordered[-outside]) if outside else (np.nan, np.nan)
     return float(np.median(ordered)), low, high
 
 
 def share_interval(hits: int, runs: int) -> tuple[float, float, float]:
     """A share, and its 95% Wilson interval."""
-    low, high = stats.binomtest(hits, runs).proportion_ci(method="wilson")
+    low, high = scipy.stats.binomtest(hits, runs).proportion_ci(method="wilson")
     return hits / runs, low, high
 
 
@@ -102,7 +102,7 @@ def rank_tests(results: pd.DataFrame, measure: str = "rank") -> pd.DataFrame:
         groups = runs[measure].rank().groupby(runs.algorithm, sort=False)
         ranks = {name: group.to_numpy() for name, group in groups}
         for (name, own), (other, theirs) in combinations(ranks.items(), 2):
-            wins, p = stats.mannwhitneyu(theirs, own)
+            wins, p = scipy.stats.mannwhitneyu(theirs, own)
             rows.append((problem, name, other, wins / (len(own) * len(theirs)), 1.0 if np.isnan(p) else p))
     table = pd.DataFrame(rows, columns=[*KEYS, "other", "effect", "p"])
     return table.assign(p_adjusted=holm(table.p))

@@ -9,7 +9,8 @@ import numpy as np
 
 from evolve import InputError, Population, Problem, Sampler
 from evolve.algorithms import Algorithm
-from evolve.errors import check_count
+from evolve.errors import LARGEST, check_count, check_seed
+from evolve.memory import PROGRAM_BYTES, check_population
 from evolve.problems import is_built_in, members
 from evolve.programs.relatives import CONTEXT, relatives
 from popstat.learning.programs import given_lessons
@@ -86,15 +87,16 @@ def learn(
     limits = {"population": population, "max_height": max_height, "max_size": max_size}
     for name, value in {**limits, "evaluations": evaluations, "runs": runs}.items():
         if value is not None:
-            check_count(name, value, 1, MAX_RUNS if name == "runs" else np.inf)
+            check_count(name, value, 1, MAX_RUNS if name == "runs" else LARGEST)
     check_count("experiments", experiments, 0, MAX_EXPERIMENTS)
-    check_count("seed", seed, 0)
+    check_seed(seed)
     if not sources:
         raise InputError("name at least one problem, study or file of programs to learn from")
     if out is not None:
         _check_replaceable(Path(out).expanduser())
     stated_context = None if context is None else relatives(context, known=CONTEXT)
-    workers = Workers(jobs, scheduler, progress)
+    check_population(population or 1)
+    workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * (population or 0))
     chosen = algorithm if isinstance(algorithm, Algorithm) else Algorithm.find(algorithm)
     chosen = chosen.offered(**{name: value for name, value in limits.items() if value is not None})
 

@@ -20,6 +20,8 @@ from popstat.networks.families import Families
 from popstat.networks.order import search_orders
 from popstat.networks.scores import families
 
+MAX_COLUMNS = 2000  # the search's memory grows with their square
+
 
 class OrderSearch(_BaseCausalDiscovery):
     """Learn a Bayesian network by searching over node orders, as Hemberg et al. (2012) do.
@@ -97,6 +99,8 @@ def encode(frame: pd.DataFrame) -> np.ndarray:
     """The table as `[column, row]` state numbers."""
     if frame.empty or frame.columns.has_duplicates:
         raise InputError("the table is empty" if frame.empty else "two columns have the same name")
+    if frame.shape[1] > MAX_COLUMNS:
+        raise InputError(f"the table has {frame.shape[1]:,} columns, past the limit of {MAX_COLUMNS:,}")
     check_cells(*frame.shape[::-1])
     table = np.empty(frame.shape[::-1], np.int16)
     for column, (name, cells) in enumerate(frame.items()):

@@ -1,5 +1,7 @@
 """Section 3 of Hemberg et al. (2012): the dependency study."""
 
+import io
+from contextlib import redirect_stdout
 from typing import Any
 
 import pandas as pd
@@ -62,7 +64,8 @@ def sensitivity(result: Study, **running: Any) -> pd.DataFrame:
         for value in values:
             is_default = value == _DEFAULTS[setting]
             changed = _AS_PUBLISHED | running | {setting: value}
-            networks = unchanged if is_default else analyze(*sample, **changed).networks
+            with redirect_stdout(io.StringIO()):  # how it read our own populations is no news
+                networks = unchanged if is_default else analyze(*sample, **changed).networks
             parts.append(networks.assign(setting=setting, value=str(value)))
     return mean_interval(pd.concat(parts), ["setting", "value", "generation"], "edges")
 

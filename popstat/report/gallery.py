@@ -26,21 +26,18 @@ _TREE, _CURVE = 1.9, 1.8  # heights, in inches
 Sketch = tuple[pd.DataFrame, Chart]  # a figure's table, and how to draw it
 
 
-def draw_study(study: StudyTables, workers: Workers) -> None:
-    sketches, tables = _Gallery(study).sketches(), {}
-
+def draw_study(study: StudyTables, workers: Workers, meanwhile: Callable[[], None]) -> None:
+    """`meanwhile` is called while the workers draw."""
+    sketches = {name: sketch() for name, sketch in _Gallery(study).sketches().items()}
     for name in _OPTIONAL - sketches.keys():  # or the page would show what an earlier study found
         for path in study.folder.path.glob(f"figures/{name}.*"):
             path.unlink()
-
-    def chart(name: str) -> tuple[Chart]:
-        tables[name], made = sketches[name]()
-        return (made,)
-
-    for name, files in workers.run("figures", draw_chart, sketches, chart):
+    for name, files in workers.run(
+        "figures", draw_chart, sketches, lambda name: (sketches[name][1],), meanwhile
+    ):
         for suffix, content in files.items():
             study.folder.write(f"figures/{name}.{suffix}", content)
-        study.folder.write_table(f"figures/{name}.csv", tables.pop(name))
+        study.folder.write_table(f"figures/{name}.csv", sketches[name][0])
 
 
 @dataclass

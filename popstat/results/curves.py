@@ -52,9 +52,8 @@ def connections(study: StudyTables, view: str) -> pd.DataFrame:
     names, generations = study.positions.names, study.generations.groupby("run").size()
     parts = []
     for source in (DATA, *study.control_names):
-        for run, edges in enumerate(study.edges_by_run(source, view)):
-            ends = pd.concat([edges.source, edges.target]).value_counts().reindex(names, fill_value=0)
-            shares = ends.to_numpy() / (generations[run] * max(len(names) - 1, 1))
+        for run in range(study.runs):
+            shares = study.edge_counts(source, view, run).ends / (generations[run] * max(len(names) - 1, 1))
             parts.append(pd.DataFrame({"view": view, "source": source, "position": names, "share": shares}))
     return _means(pd.concat(parts), ["view", "source", "position"], "share")
 

@@ -12,9 +12,9 @@ from evolve import InputError, Population
 from evolve.errors import check_choice, check_count
 from evolve.programs.positions import Positions
 from popstat.evidence.excess import (
-    RelationCounts,
+    EdgeCounts,
     consensus,
-    count_relations,
+    count_edges,
     excess,
     tally_pairs,
     with_confidence,
@@ -50,7 +50,7 @@ class StudyTables:
         self.views: list[str] = folder.manifest["views"]
         self.control_names: list[str] = folder.manifest["controls"]
         self.positions = Positions.named(folder.manifest["positions"])
-        self._counts: dict[tuple[str, str, int], RelationCounts] = {}  # by source, view and run
+        self._counts: dict[tuple[str, str, int], EdgeCounts] = {}  # by source, view and run
 
     @property
     def problem_name(self) -> str:
@@ -113,10 +113,10 @@ class StudyTables:
 
     @cached_property
     def networks(self) -> pd.DataFrame:
-        parts = [
-            pd.DataFrame(record["networks"], columns=NetworkRow._fields).assign(run=run, view=view.name)
-            for run, view, record in self._records(DATA)
-        ]
+        parts = []
+        for run, view in product(range(self.runs), self.views):
+            rows = self._record(DATA, run, VIEWS[view])["networks"]
+            parts.append(pd.DataFrame(rows, columns=NetworkRow._fields).assign(run=run, view=view))
         return _ordered(pd.concat(parts))
 
     @cached_property
@@ -184,14 +184,8 @@ class StudyTables:
     def view_relations(self, source: str, view: str, runs: Sequence[int]) -> pd.DataFrame:
         """Some runs' rows of `relations`, in one view of the data or of a control."""
         possible = VIEWS[view].possible(self.positions)
-        for run in runs:
-            if (source, view, run) not in self._counts:
-                record = self._record(source, run, VIEWS[view])
-                listed = [NetworkRow(*row).generation for row in record["networks"]]
-                edges = self._edges(run, VIEWS[view], record)
-                self._counts[source, view, run] = count_relations(edges, listed, list(possible))
-        counts = [self._counts[source, view, run] for run in runs]
-        generations, numbers, bits = map(np.concatenate, zip(*counts, strict=True))
+        counts = [self.edge_counts(source, view, run) for run in runs]
+        generations, numbers, bits, _ = map(np.concatenate, zip(*counts, strict=True))
         table = {
             "run": np.repeat(runs, [one.edges.size for one in counts]),
             "generation": np.repeat(generations, len(possible)),
@@ -234,16 +228,21 @@ class StudyTables:
         ]
         return pd.DataFrame(rows)
 
-    def edges_by_run(self, source: str, view: str) -> Iterator[pd.DataFrame]:
-        """One view's edges in the data or in a control, a run at a time."""
-        return (self._edges(*found) for found in self._records(source, [view]))
+    def edge_counts(self, source: str, view: str, run: int) -> EdgeCounts:
+        """One run's edges by relation and by end, in one view of the data or of a control."""
+        if (source, view, run) not in self._counts:
+            seen = VIEWS[view]
+            record = self._record(source, run, seen)
+            self._counts[source, view, run] = count_edges(
+                self._edges(run, seen, record),
+                generations=[NetworkRow(*row).generation for row in record["networks"]],
+                relations=list(seen.possible(self.positions)),
+                columns=seen.columns(self.positions),
+            )
+        return self._counts[source, view, run]
 
     def _record(self, source: str, run: int, view: View) -> ViewRecord:
         return self.folder.read_record(view.file(source, run, self.positions))
-
-    def _records(self, source: str, views: list[str] | None = None) -> Iterator[tuple[int, View, ViewRecord]]:
-        for run, name in product(range(self.runs), views or self.views):
-            yield run, VIEWS[name], self._record(source, run, VIEWS[name])
 
     def _profile_records(self, source: str) -> Iterator[dict[str, Any]]:
         return (self.folder.read_record(profile_file(source, run)) for run in range(self.runs))

@@ -22,6 +22,7 @@ import pandas as pd
 from python_calamine import CalamineError
 
 from evolve.errors import InputError, check_choice
+from evolve.memory import check_memory
 from evolve.programs.syntax import MAX_PROGRAM_BYTES
 from popstat.sources.decisions.files import PICKLES, is_results_folder, main_sheet, wanted
 from popstat.sources.reading import OtherKindError, Reading
@@ -35,6 +36,7 @@ BLOCK = 1 << 21  # characters at a time
 MAX_MEMBERS = 100_000
 
 _SAMPLE = 1 << 18  # bytes that show the encoding
+_READING_GROWTH = 9  # bytes of memory for each of a file that is read whole
 _CELL_LINES = 1000
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _TAR = re.compile(r"\.(tar(\.\w+)?|tgz)$")
@@ -120,6 +122,7 @@ def whole(name: str, texts: Iterable[str]) -> str:
             raise InputError(
                 f"{name} is past the limit of {MAX_BYTES:,} bytes or {MAX_LINES:,} lines; split it"
             )
+        check_memory(name, _READING_GROWTH * size)
     return "".join(parts)
 
 

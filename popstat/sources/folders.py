@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 
 from evolve import InputError
-from evolve.errors import MAX_POPULATION
+from evolve.memory import MAX_POPULATION
 from evolve.programs.checking import checked
 from popstat.sources import files
 from popstat.sources.decisions.files import find_copies, series, without_backups

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evolve import InputError, Language, Numeric
-from evolve.errors import check_choice, check_count, check_number
+from evolve.errors import check_choice, check_count, check_number, check_seed
 from evolve.problems.numeric import MAX_CASES, relative_tolerance
 from evolve.problems.scaling import SCALINGS, Scaled
 from evolve.problems.targets import Target
@@ -95,7 +95,7 @@ def formulas(
     check_count("cases", cases, 3, MAX_CASES)
     check_number("noise", noise, 0)
     check_count("irrelevant", irrelevant, 0, MAX_IRRELEVANT)
-    check_count("seed", seed, 0)
+    check_seed(seed)
     check_choice("scaling", scaling or "none", [*SCALINGS, "none"])
     chosen, numbers = function_set(functions), _numbers(terminals)
     Language.of(chosen, numbers)  # a fault in a user's function is no fault of the first row

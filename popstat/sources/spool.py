@@ -2,12 +2,11 @@
 
 import io
 import tempfile
-import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -37,9 +36,6 @@ class Run(Mapping[int, Population]):
     def __len__(self) -> int:
         return len(self._generations)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return dict, (list(self.items()),)  # a worker gets the data, as it cannot reach the spool
-
     def changed(self, change: Callable[[Population], Population]) -> "Run":
         return Run(self, lambda generation: change(self[generation]))
 
@@ -58,7 +54,6 @@ class Spool:
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lasts as long as the runs)
         weakref.finalize(self, self._file.close)
-        self._lock = threading.Lock()  # joblib pickles tasks in a thread of its own
         self._codes: dict[Symbol, int] = {}  # in the order met
 
     def add(self, listing: Listing) -> Iterator[tuple[str, int | None, Piece]]:
@@ -112,9 +107,8 @@ class Spool:
         return Population.of(language, symbols, sizes, constants).scored(errors)
 
     def _arrays(self, piece: Piece) -> list[np.ndarray]:
-        with self._lock:
-            self._file.seek(piece.start)
-            content = io.BytesIO(self._file.read(piece.length))
+        self._file.seek(piece.start)
+        content = io.BytesIO(self._file.read(piece.length))
         lengths = {np.float64: 8 * piece.programs, np.int64: 8 * piece.programs, np.int16: 2 * piece.nodes}
         arrays = [np.frombuffer(content.read(length), kind) for kind, length in lengths.items()]
         return [*arrays, np.frombuffer(content.read(), np.float64)]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from evolve.errors import InputError
+from evolve.memory import check_memory
 from popstat.sources.cells import Table, distinct, folded, is_number, rejoined, rows, trimmed, unclosed
 from popstat.sources.decisions import layout
 from popstat.sources.decisions.header import find_header
@@ -19,6 +20,7 @@ from popstat.sources.files import read_text
 from popstat.sources.reading import Reading
 
 MAX_CELLS = 10_000_000  # in a table that is read whole
+_CELL_BYTES = 100  # of memory, beside its text
 
 _ARFF = re.compile(r"^\s*@attribute\s", re.IGNORECASE | re.MULTILINE)
 _ARFF_DATE = re.compile(
@@ -45,6 +47,7 @@ def load_table(source: Any, reading: Reading | None = None, known: Sequence[str]
     header, start = find_header(name, lines, separator, reading, is_number, is_known)
     if len(header) * len(lines) > MAX_CELLS:
         raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells; take a sample of its rows")
+    check_memory(name, _CELL_BYTES * len(header) * len(lines) + 3 * len(text))
     cells = split_table(name, lines[start - 1 :], start - 1, separator, header, reading).cells
     if cells.empty:
         raise InputError(f"{name} has no rows under its header")

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -41,12 +42,10 @@ class Archive(Mapping[int, Population]):
     def __getitem__(self, generation: int) -> Population:
         if generation not in self._generations:
             raise KeyError(generation)
-        described, symbols, sizes, values, errors = (
-            self._arrays[f"{generation}/{name}"]
-            for name in ("language", "symbols", "sizes", "constants", "errors")
+        language = _language(self._arrays.zip.read(f"{generation}/language.npy"))
+        symbols, sizes, values, errors = (
+            self._arrays[f"{generation}/{name}"] for name in ("symbols", "sizes", "constants", "errors")
         )
-        pairs, constant_range = json.loads(described.item())
-        language = Language(tuple(Symbol(*pair) for pair in pairs), tuple(constant_range))
         constants = np.zeros(len(symbols))
         constants[symbols == language.constant] = values
         return Population.of(language, symbols, sizes, constants).scored(errors)
@@ -56,3 +55,9 @@ class Archive(Mapping[int, Population]):
 
     def __len__(self) -> int:
         return len(self._generations)
+
+
+@lru_cache(maxsize=1)  # a run's generations nearly always share it
+def _language(stored: bytes) -> Language:
+    pairs, constant_range = json.loads(np.load(io.BytesIO(stored), allow_pickle=False).item())
+    return Language(tuple(Symbol(*pair) for pair in pairs), tuple(constant_range))

@@ -129,7 +129,7 @@ class Folder:
 
     def write_record(self, name: str, record: Any) -> None:
         """Store a task's plain result (dicts, lists, numbers, text, arrays) under a `.json.gz` name."""
-        self.write(name, gzip.compress(json.dumps(record, default=_plain).encode(), 3, mtime=0))
+        self.write(name, encoded(record))
 
     def read_record(self, name: str) -> Any:
         return json.loads(gzip.decompress(self.read(name)))
@@ -165,6 +165,11 @@ class Folder:
                 raise InputError(
                     f"{self.path} holds another {held['kind']} ({difference}); choose another folder"
                 )
+
+
+def encoded(record: Any) -> bytes:
+    """The content of a record's file."""
+    return gzip.compress(json.dumps(record, default=_plain, separators=(",", ":")).encode(), 3, mtime=0)
 
 
 def _refilled(files: Mapping[str, bytes]) -> Folder:

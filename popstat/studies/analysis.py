@@ -14,6 +14,7 @@ from popstat.networks.strength import edge_bits
 from popstat.options import Method
 from popstat.profile import Profile
 from popstat.store.archive import Archive
+from popstat.store.folder import encoded
 from popstat.store.layout import DATA, profile_file
 from popstat.store.records import EdgeRow, NetworkRow, ViewRecord
 from popstat.views.controls import shuffled
@@ -33,7 +34,7 @@ class Analysis:
     method: Method
     seed: int
 
-    def records(self, archive: bytes) -> dict[str, Any]:
+    def files(self, archive: bytes) -> dict[str, bytes]:
         """What is to be stored, by the names of its files."""
         stored = Archive(archive)
         by_view = {view: ViewRecord(networks=[], edges=[]) for view in self.views}
@@ -50,7 +51,7 @@ class Analysis:
             sampled = [self._population(stored, generation) for generation in Profile.sampled(list(stored))]
             profile = {"profile": asdict(Profile.of(sampled)), "pairings": pairings(sampled)}
             records[profile_file(self.source, self.run)] = profile
-        return records
+        return {name: encoded(record) for name, record in records.items()}
 
     def _population(self, stored: Archive, generation: int) -> Population:
         programs = fittest(stored[generation], self.method.top)

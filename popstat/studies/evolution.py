@@ -15,6 +15,7 @@ from evolve.search import generator
 from popstat.store.archive import pack
 from popstat.store.layout import DATA
 from popstat.store.records import Census, CensusRow
+from popstat.studies.needs import Needs
 from popstat.views.controls import Blind
 
 
@@ -24,7 +25,7 @@ class Stored(NamedTuple):
 
 
 def evolve_run(
-    problem: Problem, algorithm: Algorithm, generations: int, source: str, seed: int, run: int, cap: int
+    problem: Problem, algorithm: Algorithm, generations: int, source: str, seed: int, run: int, needs: Needs
 ) -> Stored:
     """A control starts from the same first generation as its run of the data."""
     real = problem.for_run(run, generator(seed, run, "problem"))
@@ -33,7 +34,7 @@ def evolve_run(
     )
     sampler = algorithm.start(faced, generator(seed, run, "search"))
     populations = (_population(sampler) for _ in islice(search(sampler, faced), generations + 1))
-    return store_run(enumerate(populations), cap, None if source == DATA else real)
+    return store_run(enumerate(populations), needs, None if source == DATA else real)
 
 
 def _population(sampler: Sampler) -> Population:
@@ -46,7 +47,7 @@ def _population(sampler: Sampler) -> Population:
 
 
 def store_run(
-    generations: Iterable[tuple[int, Population]], cap: int, judge: Problem | None = None
+    generations: Iterable[tuple[int, Population]], needs: Needs, judge: Problem | None = None
 ) -> Stored:
     """`judge` gives a control's errors on the real problem, for the census alone."""
     rows: list[CensusRow] = []
@@ -54,6 +55,7 @@ def store_run(
 
     def counted() -> Iterator[tuple[int, Population]]:
         for generation, programs in generations:
+            needs.check(len(rows) + 1, len(programs), len(programs.symbols))  # programs may bloat
             errors = judge.errors(programs) if judge else programs.errors
             rows.append(
                 {
@@ -64,7 +66,8 @@ def store_run(
                     "programs": len(programs),
                 }
             )
-            occupied.update(occupancy(programs, 4 * cap))  # enough to rank the study's first `cap`
+            # More than the study keeps, so that its fullest positions over all runs can be ranked.
+            occupied.update(occupancy(programs, 4 * needs.positions))
             yield generation, programs
 
     archive = pack(counted())

@@ -61,23 +61,25 @@ class Judge:
             else ",".join(commutative) or "none",
         }
 
-    def store(self, folder: Folder, runs: int, workers: Workers) -> str:
-        """Do what the folder lacks, and give the name under which it is kept."""
+    def experiment(self, folder: Folder, runs: int, workers: Workers) -> str:
+        """Run the experiments that the folder lacks, and give the name under which it keeps this evidence."""
         options = self.problem_stamp, self.options, self.seed, runs
         name = fingerprint(options, Judge._experiment, Judge._concluded, Judge._verdicts)[:12]
-        if folder.finished(evidence_file(name)):
-            return name
 
         def arguments(run: int) -> tuple[Any, ...]:
             return self, folder.read(archive_file(DATA, run)), run, runs
 
-        files = {run: experiments_file(name, run) for run in self._experimented(runs)}
-        missing = [run for run, file in files.items() if not folder.finished(file)]
+        files = self._experiment_files(name, runs)
+        missing = [run for run, file in enumerate(files) if not folder.finished(file)]
         for run, record in workers.run("experiments", Judge._experiment, missing, arguments):
             folder.write_record(files[run], record)
-        records = [folder.read_record(file) for file in files.values()]
-        folder.write_record(evidence_file(name), self._concluded(folder, runs, records))
         return name
+
+    def conclude(self, folder: Folder, runs: int, name: str) -> None:
+        """After `experiment`, store the verdicts and blocks, unless the folder has them."""
+        if not folder.finished(evidence_file(name)):
+            records = list(map(folder.read_record, self._experiment_files(name, runs)))
+            folder.write_record(evidence_file(name), self._concluded(folder, runs, records))
 
     def evidence(self, folder: Folder, runs: int) -> Evidence:
         """The same evidence, made in this process and without writing to the folder."""
@@ -89,6 +91,9 @@ class Judge:
 
     def _experimented(self, runs: int) -> range:
         return range(runs if self.problem is not None and self.experiments else 0)
+
+    def _experiment_files(self, name: str, runs: int) -> list[str]:
+        return [experiments_file(name, run) for run in self._experimented(runs)]
 
     def _instance(self, run: int) -> Problem:
         assert self.problem is not None
@@ -178,7 +183,9 @@ def judge_again(folder: Folder, problem: Any = None, **options: Any) -> None:
         judge = judge.with_problem(find_problem(problem), _first_population(folder))
     elif judge.problem is None and _had_experiments(folder):
         raise InputError(f"the verdicts in {folder.path} rest on experiments, so give the problem again")
-    folder.note(evidence=judge.store(folder, folder.manifest["runs"], Workers(jobs=1)))
+    name = judge.experiment(folder, folder.manifest["runs"], Workers(jobs=1))
+    judge.conclude(folder, folder.manifest["runs"], name)
+    folder.note(evidence=name)
 
 
 def _had_experiments(folder: Folder) -> bool:

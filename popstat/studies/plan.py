@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
-from evolve.errors import InputError, check_choice, check_count
+from evolve.errors import InputError, check_choice, check_seed
 from evolve.programs.positions import Positions, Route, route_to
 from popstat.options import CONTROLS, Method, Names, chosen
 from popstat.store import Folder
@@ -15,6 +16,7 @@ from popstat.studies.analysis import Analysis
 from popstat.studies.compiling import EarlyCompiler
 from popstat.studies.evolution import Stored
 from popstat.studies.judging import Judge
+from popstat.studies.needs import Needs
 from popstat.studies.study import Study
 from popstat.views.view import VIEWS
 from popstat.workers import Workers
@@ -26,7 +28,7 @@ class Plan:
     def __init__(
         self, views: Names, controls: Names, seed: int, method: dict[str, Any], workers: Workers
     ) -> None:
-        check_count("seed", seed, 0)
+        check_seed(seed)
         for name in method:
             check_choice("option", name, [field.name for field in fields(Method)])
         self.views = chosen("view", views, VIEWS)
@@ -35,6 +37,7 @@ class Plan:
             raise InputError(f"choose at least one view from {', '.join(VIEWS)}")
         self.seed = seed
         self.method = Method(**method)
+        self.needs = Needs.of(self.method, self.views)
         self.workers = workers
         self._compiler = EarlyCompiler(workers)
         self.settings = {"seed": seed, **asdict(self.method)}
@@ -44,10 +47,11 @@ class Plan:
         folder: Folder,
         runs: int,
         judge: Judge,
+        makers: Workers,
         task: Callable[..., Stored],
         arguments: Callable[[Key], tuple[Any, ...]],
     ) -> Study:
-        """`task` makes one run's populations. The folder keeps the runs, views and controls that it has."""
+        """`makers` run `task` for each run's populations. The folder keeps its runs, views and controls."""
         held = folder.manifest
         runs = max(runs, held.get("runs", 0))
         views = chosen("view", self.views + held.get("views", []), VIEWS)
@@ -56,16 +60,23 @@ class Plan:
 
         evolved = [key for key in keys if key[0] in (DATA, *EVOLVED)]
         missing = [key for key in evolved if not _has_populations(folder, key)]
-        for key, (archive, census) in self.workers.run("populations", task, missing, arguments):
+        for key, (archive, census) in makers.run("populations", task, missing, arguments):
             folder.write(archive_file(*key), archive)
             folder.write_record(census_file(*key), census)
-        # Verdicts that need no problem, no option and no report can wait until they are read.
-        if not folder.temporary or judge != Judge(seed=self.seed):
-            folder.note(evidence=judge.store(folder, runs, self.workers))
-        positions = self._positions(folder, runs)
-        self._analyse(folder, keys, views, positions)
+        censuses = (folder.read_record(census_file(*key)) for key in evolved)
+        self.workers = replace(self.workers, task_bytes=max(map(self.needs.for_stored, censuses)))
 
-        folder.note(runs=runs, views=views, controls=controls, positions=positions.names)
+        positions = self._positions(folder, runs)
+        analyse = partial(self._analyse, folder, keys, views, positions)
+        contents = {"runs": runs, "views": views, "controls": controls, "positions": positions.names}
+        # Verdicts that need no problem, no option and no report can wait until they are read.
+        if folder.temporary and judge == Judge(seed=self.seed):
+            analyse(meanwhile=lambda: None)
+        else:
+            contents["evidence"] = name = judge.experiment(folder, runs, self.workers)
+            analyse(meanwhile=partial(judge.conclude, folder, runs, name))
+
+        folder.note(**contents)
         result = Study(folder)
         if not folder.temporary:
             result.report(1 if self.workers.scheduler else self.workers.jobs)
@@ -78,7 +89,14 @@ class Plan:
             occupied.update({route_to(name): count for name, count in counts.items()})
         return Positions.most_occupied(occupied, self.method.max_positions)
 
-    def _analyse(self, folder: Folder, keys: list[Key], views: list[str], positions: Positions) -> None:
+    def _analyse(
+        self,
+        folder: Folder,
+        keys: list[Key],
+        views: list[str],
+        positions: Positions,
+        meanwhile: Callable[[], None],
+    ) -> None:
         tasks = {key: self._lacking(folder, key, views, positions) for key in keys}
         missing = [key for key, task in tasks.items() if task.views or task.with_profile]
 
@@ -86,9 +104,9 @@ class Plan:
             return tasks[key], folder.read(archive_file(*key))
 
         self._compiler.wait()
-        for _, records in self.workers.run("networks", Analysis.records, missing, arguments):
-            for name, record in records.items():
-                folder.write_record(name, record)
+        for _, files in self.workers.run("networks", Analysis.files, missing, arguments, meanwhile):
+            for name, content in files.items():
+                folder.write(name, content)
 
     def _lacking(self, folder: Folder, key: Key, views: list[str], positions: Positions) -> Analysis:
         """The task that makes what the folder lacks of one run's analysis."""

@@ -50,11 +50,13 @@ class Study(StudyTables):
         from popstat.report.gallery import draw_study
         from popstat.report.study_page import write_study_report
 
+        draw_study(self, Workers(jobs), meanwhile=self._write_tables)
+        write_study_report(self)
+
+    def _write_tables(self) -> None:
         for name in TABLES:
             self.folder.write_table(f"{name}.csv", self.parts(name))
         self.folder.write("profile.json", self.profile.to_json().encode())
-        draw_study(self, Workers(jobs))
-        write_study_report(self)
 
     def network(self, run: int = 0, generation: int | None = None, view: str | None = None) -> "DAG":
         """One learned network, as a pgmpy DAG whose edges carry `relation` and `bits`.

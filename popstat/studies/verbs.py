@@ -27,6 +27,7 @@ from popstat.store.origin import Origins
 from popstat.studies.analysis import Analysis
 from popstat.studies.evolution import evolve_run, store_run
 from popstat.studies.judging import EXPERIMENTS, Judge
+from popstat.studies.needs import USUAL_SIZE
 from popstat.studies.plan import Plan
 from popstat.studies.study import Study
 from popstat.views.view import VIEWS
@@ -103,8 +104,11 @@ def study(
     kind = kind.offered(**problem.limits).offered(population=POPULATION)
     if isinstance(kind.sampler, type) and issubclass(kind.sampler, GP):
         kind = kind.offered(max_height=HEIGHT)
-    check_cells(plan.method.max_positions, kind.settings.get("population", 0))
-    check_run(kind.settings.get("population", 0) * (generations + 1))
+    programs = kind.settings.get("population", 0)
+    check_cells(plan.method.max_positions, programs)
+    check_run(programs * (generations + 1))
+    expected = generations + 1, programs, USUAL_SIZE * programs
+    plan.needs.check(*expected)
     commutative_names(commutative, problem.language.symbols)  # refuses a wrong name before any run
 
     folder = Folder(out)
@@ -122,13 +126,13 @@ def study(
         }
         with folder.claim("study", settings | plan.settings):
             folder.note(inputs=given)
-            cap = plan.method.max_positions
             return plan.carry_out(
                 folder,
                 runs,
                 judge,
+                replace(plan.workers, task_bytes=plan.needs.in_bytes(*expected)),
                 evolve_run,
-                lambda key: (problem, kind, generations, key[0], seed, key[1], cap),
+                lambda key: (problem, kind, generations, key[0], seed, key[1], plan.needs),
             )
 
 
@@ -218,8 +222,10 @@ def analyze(
             raise InputError(f"{folder.path} holds an analysis of other populations; choose another folder")
         folder.note(digests=digests)
         folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
-        cap = plan.method.max_positions
-        return plan.carry_out(folder, len(runs), judge, store_run, lambda key: (runs[key[1]].items(), cap))
+        here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
+        return plan.carry_out(
+            folder, len(runs), judge, here, store_run, lambda key: (runs[key[1]].items(), plan.needs)
+        )
 
 
 def _digest(run: Run) -> str:

@@ -1,6 +1,5 @@
 """A log is read a block at a time, and its runs wait on disk."""
 
-import pickle
 import tracemalloc
 
 import numpy as np
@@ -46,10 +45,10 @@ def test_the_size_of_the_blocks_makes_no_difference(saved, monkeypatch, form):
     assert listed(path) == at_once
 
 
-def test_nor_for_a_frame_and_a_worker_gets_whole_runs(monkeypatch):
+def test_nor_for_a_frame(monkeypatch):
     at_once = listed(log(2))
     monkeypatch.setattr(texts, "_ROWS_AT_ONCE", 7)
-    assert listed(*pickle.loads(pickle.dumps(read_runs(log(2))))) == at_once
+    assert listed(log(2)) == at_once
 
 
 def test_a_late_fault_has_its_own_line(saved, monkeypatch):

@@ -18,7 +18,7 @@ FORMAT_1 = Path(__file__).parents[1] / "fixtures/format1"
 
 @pytest.fixture(autouse=True)
 def no_figures(monkeypatch):
-    monkeypatch.setattr("popstat.report.gallery.draw_study", lambda *_: None)
+    monkeypatch.setattr("popstat.report.gallery.draw_study", lambda *_, meanwhile: meanwhile())
     monkeypatch.setattr("popstat.report.study_page.write_study_report", lambda *_: None)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from evolve import InputError, Population
 from popstat.sources.decisions.programs import BARE, ERROR, MERIT, words
@@ -81,7 +81,7 @@ def _trend(runs: Sequence[Mapping[int, Population]]) -> bool | None:
         fitness, generations = np.concatenate(parts), np.repeat(list(run), list(map(len, parts)))
         fitness, generations = fitness[np.isfinite(fitness)], generations[np.isfinite(fitness)]
         if len(fitness) and np.ptp(fitness) and np.ptp(generations):
-            correlations.append(stats.spearmanr(generations, fitness).statistic)
+            correlations.append(scipy.stats.spearmanr(generations, fitness).statistic)
             counts.append(len(fitness))
     if sum(counts) < _FEWEST:
         return None

@@ -1,0 +1,40 @@
+"""Work that this machine cannot hold is refused before it starts."""
+
+import psutil
+
+from evolve.errors import InputError, check_count
+
+MAX_POPULATION = 2_000_000
+MAX_NODES = 500_000_000  # in one generation
+PROGRAM_BYTES = 2000  # what a sampler needs for each program of a usual size
+_NODE_BYTES = 6  # and for each node that it keeps room for
+_PROCESS_BYTES = 400_000_000  # for Python and the libraries
+_MAPPED_BYTES = 500_000_000  # more, which they never touch, but which count against `ulimit -v`
+
+
+def check_population(population: int, least: int = 1, nodes: float = 1) -> None:
+    """Refuse a generation that would not fit in memory, given the `nodes` that each program needs room for."""
+    check_count("population", population, least, min(MAX_POPULATION, int(MAX_NODES // nodes)))
+    check_memory(f"a population of {population:,}", (PROGRAM_BYTES + _NODE_BYTES * nodes) * int(population))
+
+
+def check_memory(work: str, needed: float) -> None:
+    """`needed` is in bytes, beyond those of an idle process."""
+    needed, room = needed + _PROCESS_BYTES, _room()
+    if needed > room:
+        raise InputError(
+            f"{work} needs about {needed / 1e9:.1f} GB of memory, past the limit of {room / 1e9:.1f} GB here"
+        )
+
+
+def processes_that_fit(needed: float) -> int:
+    """How many workers this machine holds, if each needs that many bytes and so does their parent."""
+    return max(int(psutil.virtual_memory().total // (needed + _PROCESS_BYTES)) - 1, 1)
+
+
+def _room() -> int:
+    """The most that this process can have."""
+    room = psutil.virtual_memory().total
+    if psutil.LINUX and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        return min(room, cap - _MAPPED_BYTES)
+    return room

@@ -1,0 +1,126 @@
+"""What the machine cannot hold is refused in one line, or run on fewer workers."""
+
+import os
+from types import SimpleNamespace
+
+import numpy as np
+import psutil
+import pytest
+
+import popstat
+from evolve import InputError, Language, random_trees, seen
+from evolve.algorithms import Algorithm
+from evolve.memory import check_memory
+from evolve.problems import find_problem
+from popstat.cli import main
+from popstat.comparisons import progress
+from popstat.evidence import inheritance
+from popstat.evidence.fragments import Forest, Fragment
+from popstat.options import Method
+from popstat.studies.needs import Needs
+from popstat.workers import Workers
+
+SMALL = {"runs": 1, "views": "local", "controls": "none", "experiments": 0, "jobs": 1}
+
+
+@pytest.fixture
+def machine(monkeypatch):
+    def of(gigabytes):
+        monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=gigabytes * 1e9))
+
+    return of
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "study --population 1000000",
+        "study --generations 100000 --population 100",
+        "compare pagie --population 1000000",
+        "learn pagie --algorithm gp --population 1000000",
+    ],
+)
+def test_a_small_machine_refuses_before_it_writes(words, machine, tmp_path, capsys):
+    machine(2)
+    assert main([*words.split(), "--out", str(tmp_path / "out")]) == 2
+    assert "GB of memory, past the limit of 2.0 GB here" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_networks_that_are_not_asked_for_cost_nothing():
+    method = Method(max_positions=512)
+    local, both = (Needs.of(method, views).in_bytes(5000, 20, 500) for views in (["local"], ["local", "raw"]))
+    assert local < 0.1e9 < 1e9 < both
+
+
+def test_bloat_is_refused_when_it_comes(machine):
+    machine(0.405)
+    small, bloated = (["(f " * depth + "x" + ")" * depth] * 100 for depth in (5, 500))
+    assert len(popstat.analyze([small] * 3, views="local", jobs=1).generations) == 3
+    with pytest.raises(InputError, match=r"a run of 3 generations of 100 programs \(50,100 nodes\) needs"):
+        popstat.analyze([small, small, bloated], views="local", jobs=1)
+
+
+@pytest.mark.parametrize("cell", ["1", "1." + "0" * 100])
+def test_a_table_is_refused_for_its_cells_or_its_text(cell, machine, tmp_path):
+    (tmp_path / "table.csv").write_text("a,y\n" + f"{cell},{cell}\n" * 10_000)
+    machine(0.401)
+    with pytest.raises(InputError, match=r"table\.csv needs about 0\.4 GB"):
+        popstat.fit(tmp_path / "table.csv", target="y")
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only there can the cap be read")
+def test_a_cap_on_the_process_counts(monkeypatch):
+    check_memory("this", 1.5e9)
+    monkeypatch.setattr(psutil.Process, "rlimit", lambda *_: (2 << 30, 2 << 30))
+    with pytest.raises(InputError, match=r"this needs about 1\.9 GB of memory, past the limit of 1\.6 GB"):
+        check_memory("this", 1.5e9)
+
+
+def test_tasks_that_need_most_of_the_memory_run_one_at_a_time(machine):
+    machine(8)
+    done = Workers(jobs=10_000, task_bytes=5e9).run("tasks", os.getpid, range(3), lambda _: ())
+    assert dict(done) == dict.fromkeys(range(3), os.getpid())
+
+
+def test_running_out_all_the_same_is_one_line(monkeypatch, capsys):
+    monkeypatch.setattr(popstat, "study", lambda *_, **__: bytearray(1 << 60), raising=False)
+    assert main(["study"]) == 1
+    assert capsys.readouterr().err.startswith("popstat: out of memory; try smaller sizes or fewer jobs.")
+
+
+@pytest.mark.parametrize(
+    "name", [f"gp:tournament={10**9}", f"ofgp:max_height={10**30}", "boap-tuned:span=1e30", "prior:prior=1"]
+)
+def test_a_setting_too_large_for_a_kernel_is_named(name):
+    with pytest.raises(InputError, match=f"{name.split(':')[1].split('=')[0]} must be"):
+        Algorithm.find(name).start(find_problem("pagie"), np.random.default_rng(0))
+
+
+def test_a_seed_may_be_of_any_size():
+    assert popstat.study("pagie", population=20, generations=0, seed=2**100, **SMALL).runs == 1
+
+
+def test_a_very_long_run_remembers_only_so_much(monkeypatch):
+    monkeypatch.setattr(seen, "MOST_KEPT", 100)
+    marks = seen.Seen()
+    assert all(
+        marks.admit(np.arange(start, start + 50, dtype=np.uint64)).all() for start in range(1, 5000, 50)
+    )
+    assert len(marks.entries) <= 400
+
+    options = {"algorithms": "gp", "runs": 1, "population": 100, "evaluations": 1000, "jobs": 1}
+    assert popstat.compare("pagie", **options).results.repeats[0] > 0
+    monkeypatch.setattr(progress, "COMPARED", 100)  # the first generation, which has no duplicates
+    assert popstat.compare("pagie", **options).results.repeats[0] == 0
+
+
+def test_blocks_are_found_alike_in_slices_of_a_generation(monkeypatch):
+    language = Language.of({"+": 2}, ["x", "y"])
+    programs = random_trees(language, np.random.default_rng(0), 50, max_height=3)
+    plus, x, _ = language.symbols
+    block = Fragment(plus, (Fragment(x, ()), None))
+    monkeypatch.setattr(inheritance, "_NODES_AT_ONCE", 40)
+    whole = Forest(programs, ()).carriers(block)
+    assert 0 < whole.sum() < 50
+    assert (inheritance._carried(programs, [block], ())[:, 0] == whole).all()
