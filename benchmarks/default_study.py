@@ -1,6 +1,6 @@
-"""`popstat study` on every core, beside another checkout: from a fresh install, compiled, and at 0.1.0's size.
+"""`popstat study` beside another checkout: from a fresh install, compiled, and at 0.1.0's size.
 
-python benchmarks/default_study.py CHECKOUT
+python benchmarks/default_study.py CHECKOUT [JOBS]    (by default on one core)
 """
 
 import sys
@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from commands import popstat
 
 HERE = Path(__file__).resolve().parent.parent
+JOBS = sys.argv[2] if sys.argv[2:] else 1
 OLD_SIZE = "--runs 6 --population 2000 --generations 40"
 
 
@@ -18,7 +19,7 @@ def seconds(checkout: Path, cases: dict[str, str]) -> dict[str, float]:
     with TemporaryDirectory() as scratch:
         environment = {"PYTHONPATH": str(checkout), "NUMBA_CACHE_DIR": f"{scratch}/kernels"}
         return {
-            case: popstat(f"study {options} --out {scratch}/{number}", **environment).seconds
+            case: popstat(f"study {options} --jobs {JOBS} --out {scratch}/{number}", **environment).seconds
             for number, (case, options) in enumerate(cases.items())
         }
 

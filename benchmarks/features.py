@@ -1,70 +1,88 @@
-"""Every feature through the command line and through Python, at its usual size and ten times that.
+"""Every feature through the command line and through Python, on a small input and on ten times that.
 
-python benchmarks/features.py [FEATURE...]
+python benchmarks/features.py [WORD...]    (only the features whose names hold one of the words)
 
-Each figure is a fresh process on one core: start-up and, for the command line, figures and the report are included.
+Each figure is a fresh process on one core, with its start-up. The command line also writes the report.
 """
 
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from commands import popstat, python
 from planting import gp_shapes
 
-BASE = {"runs": 1, "generations": 5, "controls": "none"}
+STUDY = {"runs": 3, "generations": 4, "population": 500, "controls": "none", "jobs": 1}
+COMPARE = {"algorithms": "gp,ofgp,boap,patterns", "runs": 2, "evaluations": 5000, "jobs": 1}
+FIT = {"target": "y", "evaluations": 20_000}
 
 
-def cases(scratch: Path) -> dict[str, list[tuple[str, str, dict]]]:
-    """For each feature, a small and a large call: the verb, its argument and its options."""
-    for size in (5000, 50_000):
-        (programs,) = gp_shapes(size, seed=1, generations=(0,))
-        (scratch / f"{size}.txt").write_text("\n".join(map(programs.text, range(size))))
-        table = pd.DataFrame(np.random.default_rng(0).normal(size=(size // 5, 4)), columns=list("abcd"))
-        table.eval("y = a * b - c").to_csv(scratch / f"{size}.csv", index=False)
+class Call(NamedTuple):
+    verb: str
+    arguments: list[str]
+    options: dict
+
+    def line(self, out: str) -> str:
+        options = self.options if self.verb in ("report", "predict") else self.options | {"out": out}
+        flags = (f"--{name.replace('_', '-')} {value}" for name, value in options.items())
+        return " ".join([self.verb, *self.arguments, *flags])
+
+    def code(self) -> str:
+        verb = "redraw" if self.verb == "report" else self.verb
+        ending = "" if verb == "predict" else ".summary()"
+        return f"import popstat; popstat.{verb}(*{self.arguments}, **{self.options}){ending}"
+
+
+def write_table(path: str, rows: int, columns: int) -> str:
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, columns))).add_prefix("x")
+    table.eval("y = x0 * x1 - x2").to_csv(path, index=False)
+    return path
+
+
+def calls(folder: Path, scale: int) -> dict[str, Call]:
+    """Each command's results are in `folder`, under the first word of its name and its place in the list."""
+    (programs,) = gp_shapes(5000 * scale, seed=1, generations=(0,))
+    listed = folder / "programs.txt"
+    listed.write_text("\n".join(map(programs.text, range(len(programs)))))
+    long = write_table(f"{folder}/long.csv", 2000 * scale, 4)
+    wide = write_table(f"{folder}/wide.csv", 500, 20 * scale)
+    new = write_table(f"{folder}/new.csv", 50_000 * scale, 4)
+    studies = [f"{folder}/study{place}" for place in (1, 2)]
     return {
-        "study, population": [("study", "pagie", BASE | {"population": n}) for n in (2000, 20_000)],
-        "study, runs": [("study", "pagie", BASE | {"runs": n}) for n in (1, 10)],
-        "study, a table's rows": [
-            ("study", f"{scratch}/{n}.csv", BASE | {"target": "y"}) for n in (5000, 50_000)
-        ],
-        "analyze, programs": [("analyze", f"{scratch}/{n}.txt", {}) for n in (5000, 50_000)],
-        "compare, evaluations": [
-            ("compare", "ripple", {"algorithms": "gp,ofgp,boap,patterns", "runs": 1, "evaluations": n})
-            for n in (8000, 80_000)
-        ],
-        "fit, a table's rows": [
-            ("fit", f"{scratch}/{n}.csv", {"target": "y", "evaluations": 20_000}) for n in (5000, 50_000)
-        ],
-        "learn, programs": [("learn", f"{scratch}/{n}.txt", {}) for n in (5000, 50_000)],
+        "study, population": Call("study", ["ripple"], STUDY | {"population": 2000 * scale}),
+        "study, runs": Call("study", ["ripple"], STUDY | {"runs": 3 * scale}),
+        "study, generations": Call("study", ["ripple"], STUDY | {"generations": 10 * scale}),
+        "study, a table's rows": Call("study", [long], STUDY | {"target": "y"}),
+        "study, a table's columns": Call("study", [wide], STUDY | {"target": "y"}),
+        "study, resamples": Call("study", ["ripple"], STUDY | {"bootstrap": 10 * scale}),
+        "fit, a table's rows": Call("fit", [long], FIT),
+        "fit, a table's columns": Call("fit", [wide], FIT),
+        "predict, rows": Call("predict", [f"{folder}/fit6", new], {}),
+        "report, runs": Call("report", studies[:1], {}),
+        "contrast, runs and generations": Call("contrast", studies, {}),
+        "analyze, programs": Call("analyze", [str(listed)], {"jobs": 1}),
+        "compare, evaluations": Call("compare", ["ripple"], COMPARE | {"evaluations": 5000 * scale}),
+        "compare, runs": Call("compare", ["ripple"], COMPARE | {"runs": 2 * scale}),
+        "learn, programs": Call("learn", [str(listed)], {"jobs": 1}),
+        "learn, evaluations": Call("learn", ["ripple"], {"runs": 3, "evaluations": 5000 * scale, "jobs": 1}),
     }
 
 
-def main(chosen: list[str]) -> None:
+def main(words: list[str]) -> None:
     print(f"--help: {min(popstat('--help').seconds for _ in range(5)):.2f} s")
-    rows = []
-    with TemporaryDirectory() as scratch:
-        for number, (feature, calls) in enumerate(cases(Path(scratch)).items()):
-            if chosen and feature not in chosen:
+    print("| feature | command | ten times | Python | ten times |")
+    with TemporaryDirectory() as small, TemporaryDirectory() as large:
+        sized = {small: calls(Path(small), 1), large: calls(Path(large), 10)}
+        for place, (feature, call) in enumerate(sized[small].items()):
+            if words and not any(word in feature for word in words):
                 continue
-            for size, (verb, argument, options) in zip(("usual", "10x"), calls, strict=True):
-                out = f"{scratch}/out{number}{size}"
-                options = options if verb == "fit" else options | {"jobs": 1}
-                flags = " ".join(f"--{name.replace('_', '-')} {value}" for name, value in options.items())
-                call = f"import popstat; popstat.{verb}({argument!r}, **{options}).summary()"
-                if size == "usual":
-                    python("-c", call)  # compiles
-                costs = {
-                    "CLI": popstat(f"{verb} {argument} {flags} --out {out}"),
-                    "Python": python("-c", call),
-                }
-                if feature == "study, runs":
-                    costs["report"] = popstat(f"report {out}")
-                rows += [(feature, size, way, f"{s:.1f} s, {mb:.0f} MB") for way, (s, mb) in costs.items()]
-        table = pd.DataFrame(rows, columns=["feature", "size", "way", "cost"])
-        print(table.pivot(index="feature", columns=["way", "size"], values="cost").fillna("").to_string())
+            python("-c", call.code())  # compiles
+            costs = [popstat(sized[at][feature].line(f"{at}/{call.verb}{place}")) for at in sized]
+            costs += [python("-c", sized[at][feature].code()) for at in sized]
+            print("", feature, *(f"{s:.1f} s, {mb:.0f} MB" for s, mb in costs), "", sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

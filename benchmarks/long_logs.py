@@ -9,16 +9,21 @@ import argparse
 import csv
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import fmean
 
 HERE = Path(__file__).resolve().parent.parent
 REAL_RUNS = 3
+CAP = 2 << 30  # on our address space
 
 
 def write_log(path, runs, generations, population):
@@ -64,8 +69,9 @@ def measure(checkout, log, out, options):
         "--constants=pooled",
     ]
     environment = os.environ | {"PYTHONPATH": str(checkout)}
+    cap = partial(resource.setrlimit, resource.RLIMIT_AS, (CAP, CAP)) if checkout == HERE else None
     process = subprocess.Popen(
-        [*command, *options], cwd=log.parent, env=environment, stdout=subprocess.DEVNULL
+        [*command, *options], cwd=log.parent, env=environment, stdout=subprocess.DEVNULL, preexec_fn=cap
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -73,25 +79,42 @@ def measure(checkout, log, out, options):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def mean_scores(out):
+    scores = defaultdict(list)
+    with (out / "networks.csv").open() as file:
+        for row in csv.DictReader(file):
+            scores[row["view"]].append(float(row["score"]))
+    return ", ".join(f"{view} {fmean(values):.1f}" for view, values in scores.items())
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(epilog="Other options go to popstat analyze.")
     parser.add_argument("--runs", type=int, nargs="+", default=[30])
     parser.add_argument("--generations", type=int, default=100)
     parser.add_argument("--population", type=int, default=500)
-    parser.add_argument("--against", type=Path, help="another checkout, such as an earlier release")
+    parser.add_argument(
+        "--against", type=Path, help="another checkout, such as a release, for the first size"
+    )
     given, options = parser.parse_known_args()
     checkouts = [HERE, *([given.against.resolve()] if given.against else [])]
     with tempfile.TemporaryDirectory() as scratch:
         log = Path(scratch, "log.csv")
-        print("| code | runs | log, MB | CPU, s | peak memory, MB |")
+        print("| code | runs | log, MB | CPU, s | peak memory, MB | mean score of a network |")
         for index, runs in enumerate([REAL_RUNS, *given.runs]):
             sizes = (runs, given.generations, given.population) if index else (runs, 3, 100)
             with ProcessPoolExecutor(1, get_context("spawn")) as pool:
                 pool.submit(write_log, log, *sizes).result()
-            for number, checkout in enumerate(checkouts):
-                seconds, peak = measure(checkout, log, Path(scratch, f"{index}-{number}"), options)
+            for number, checkout in enumerate(checkouts if index < 2 else [HERE]):
+                out = Path(scratch, f"{index}-{number}")
+                seconds, peak = measure(checkout, log, out, options)
                 if index:  # the first, tiny log only compiles the kernels
                     size = log.stat().st_size / 1e6
-                    print(
-                        f"| {checkout.name} | {runs} | {size:.0f} | {seconds:.1f} | {peak:.0f} |", flush=True
+                    cells = (
+                        checkout.name,
+                        runs,
+                        f"{size:.0f}",
+                        f"{seconds:.1f}",
+                        f"{peak:.0f}",
+                        mean_scores(out),
                     )
+                    print("", *cells, "", sep=" | ", flush=True)
