@@ -8,7 +8,7 @@ from evolve.counts.cells import NO_COLUMN, cell_keys, group_others
 from evolve.counts.priors import Strata
 from evolve.counts.rows import BLOCK, Rows, tally_rows
 from evolve.kernel import inline, kernel
-from evolve.scores import cell_term
+from evolve.scores import TABULATED, cell_term
 
 
 class _Scoring(NamedTuple):
@@ -131,9 +131,12 @@ def _score_by_slots(
     slot, n_rows = np.uint32(0), tally[-1]
     for column in range(len(sums)):
         prior, total, left = by_column[column] + digit_prior, 0.0, n_rows
-        while slot != rows.first_slots[column + 1]:
-            total += cell_term(terms, prior, tally[slot])
-            left -= tally[slot]
+        end = rows.first_slots[column + 1]
+        while slot != end:
+            count = tally[slot]
+            # The first test is the same throughout, so most cells get a loop that only looks up.
+            total += terms[prior, count] if n_rows < TABULATED else cell_term(terms, prior, count)
+            left -= count
             slot += np.uint32(1)
         sums[column] += total + cell_term(terms, prior, left)  # state 0 has the rows that are left
     for filled in range(len(rows.totals)):

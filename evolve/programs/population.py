@@ -87,7 +87,7 @@ class Population:
 
     def distinct(self) -> "Population":
         """The first copy of each program."""
-        return self.take(np.sort(np.unique(self.hashes, return_index=True)[1]))
+        return self.take(self.first_copies)
 
     def translated(self, language: Language) -> "Population":
         """The same programs in a language that has all their symbols."""
@@ -119,6 +119,11 @@ class Population:
     def heights(self) -> np.ndarray:
         """Edges on each program's longest path."""
         return _heights(self.symbols, self.offsets, self.language.arities)
+
+    @cached_property
+    def first_copies(self) -> np.ndarray:
+        """The indices of the programs that repeat no earlier one."""
+        return np.sort(np.unique(self.hashes, return_index=True)[1])
 
     @cached_property
     def hashes(self) -> np.ndarray:

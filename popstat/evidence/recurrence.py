@@ -54,13 +54,10 @@ def _pair_counts(programs: Population, common: np.ndarray) -> np.ndarray:
     context = contexts(programs)
     depths = context[:, DEPTH].astype(int)
     shape = depths.max(initial=0) + 1, width, width
-    cells = [
-        (depths * width + place[relatives]) * width + place[programs.symbols]
-        for relatives in context.T[: len(NODE_RELATIVES)]
-    ]
-    return np.array([np.bincount(each, minlength=np.prod(shape)).reshape(shape) for each in cells])[
-        ..., :-1, :-1
-    ]
+    own, steps = depths * width**2 + place.take(programs.symbols), place * width
+    cells = (own + steps.take(relatives) for relatives in context.T[: len(NODE_RELATIVES)])
+    counts = [np.bincount(each, minlength=np.prod(shape)).reshape(shape) for each in cells]
+    return np.array(counts)[..., :-1, :-1]
 
 
 def _correlations(counts: np.ndarray, same_arity: np.ndarray) -> np.ndarray:

@@ -28,17 +28,16 @@ class _Equivalent(Families):
     def _priors(self, cells: np.ndarray) -> np.ndarray:
         """[set, level, x], for sets that have `cells[set, level, 0]` cells."""
 
-    def _penalties(self, cells: np.ndarray) -> np.ndarray | float:
-        return 0
+    def _penalised(self, terms: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        return terms
 
     def extensions(self, bases: Bases) -> np.ndarray:
         self._counted = self._counted.with_room(2 * len(bases.children))
         numbers, sets, cells, counted = _plan(*bases, self._marks, self._states, self._counted)
         if len(sets):
-            is_wanted = counted >= 0
-            terms = self.counts.nested_terms(sets, is_wanted[:, 1].copy(), self._priors(cells))
-            self._terms = with_room(self._terms, self._counted.used[0])
-            self._terms[counted[is_wanted]] = (terms - self._penalties(cells))[is_wanted]
+            terms = self.counts.nested_terms(sets, counted[:, 1] >= 0, self._priors(cells))
+            self._terms = with_room(self._terms, self._counted.used[0] + 1)
+            self._terms[counted] = self._penalised(terms, cells)  # the spare last row takes those of -1
         return self._terms.take(numbers[0], axis=0) - self._terms.take(numbers[1], axis=0)
 
     def free_bases(self, bases: Bases) -> Bases:
@@ -62,8 +61,8 @@ class BIC(_Equivalent):
     def _priors(self, cells: np.ndarray) -> np.ndarray:
         return self.counts.priors.rows(np.full(cells.shape, LIKELIHOOD)).repeat(self.counts.n_columns, axis=2)
 
-    def _penalties(self, cells: np.ndarray) -> np.ndarray:
-        return log(self.counts.n_rows or 1) / 2 * cells * self.counts.n_states
+    def _penalised(self, terms: np.ndarray, cells: np.ndarray) -> np.ndarray:
+        return terms - log(self.counts.n_rows or 1) / 2 * cells * self.counts.n_states
 
     def alone(self) -> np.ndarray:
         return self._terms[0] - log(self.counts.n_rows or 1) * (self.counts.n_rows - 0.5)

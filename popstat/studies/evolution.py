@@ -62,7 +62,7 @@ def store_run(
                     "generation": generation,
                     "best_error": np.fmin.reduce(errors, initial=np.nan),
                     "mean_size": programs.sizes.mean(),
-                    "distinct": len(np.unique(programs.hashes)),
+                    "distinct": len(programs.first_copies),
                     "programs": len(programs),
                 }
             )

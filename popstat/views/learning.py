@@ -35,7 +35,7 @@ def fittest(population: Population, share: float) -> Population:
 def learn(view: View, table: Tabulation, method: Method, rng: np.random.Generator) -> Structure:
     families = view.families(table, method)
     note = ""
-    if len(np.unique(table.programs.hashes)) < MIN_DISTINCT:
+    if len(table.programs.first_copies) < MIN_DISTINCT:
         note = f"fewer than {MIN_DISTINCT} distinct programs"
     elif (families.counts.n_states > 1).sum() < 2:
         note = "fewer than 2 columns vary"
