@@ -51,6 +51,11 @@ class Candidates:
             self._expand(free, self._kept)
         return True
 
+    def explore_leaders(self, count: int) -> None:
+        """Explore around each node's `count` best sets, until those no longer change."""
+        while any(self.explore(self.sets.ranked(rank)) for rank in range(count)):
+            pass
+
     def _expand(self, bases: Bases, most: int) -> np.ndarray:
         """Returns the bases' extensions."""
         offers, done = self.families.extensions(bases), 0

@@ -14,6 +14,7 @@ from popstat.networks.sweeps import sweep_orders
 
 FEWEST_ROUNDS, MOST_ROUNDS = 4, 22
 POLISHING_ROUNDS = 10  # at most
+LEADERS = 4  # a lone child's best parent sets, all of which are explored
 USUAL_NODES = 63
 SWEEPS = 5  # in each round
 TANGLED = 0.5  # the share of nodes with several parents that gets the most rounds
@@ -47,6 +48,8 @@ def search_orders(families: Families, max_parents: int, rng: np.random.Generator
     sweeps = math.ceil(SWEEPS * extra**2 * breadth)
     best_score, best_order = -np.inf, order.copy()
     has_order = families.allowed.any(axis=1).sum() > 1  # a lone child simply goes last
+    if not has_order:
+        candidates.explore_leaders(LEADERS)
     cooled = 0.0  # from 0 at HOT to 1 at COLD
     while has_order and cooled <= 1:
         score = sweep(sweeps, HOT * (COLD / HOT) ** cooled * max(families.counts.n_rows, 500))

@@ -38,6 +38,10 @@ class ParentSets(NamedTuple):
             np.empty((words, starts[-1] + LANES), np.uint64),
         )
 
+    def ranked(self, rank: int) -> np.ndarray:
+        """Each node's entry at that place from its best, or its last."""
+        return np.minimum(self.starts[:-1] + rank, self.ends - 1)
+
     def with_room(self, more: np.ndarray) -> "ParentSets":
         """The same sets, where each node has room for `more`."""
         lengths, room = self.ends - self.starts[:-1], np.diff(self.starts)

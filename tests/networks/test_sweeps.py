@@ -1,12 +1,20 @@
 """The order search's compiled steps against twins that try everything."""
 
+from itertools import combinations, islice
+
 import numpy as np
 import pytest
 
+from evolve import search
 from evolve.counts import Counts
+from evolve.gp import GP
+from evolve.problems import find_problem
 from popstat.networks.candidates import Candidates
 from popstat.networks.equivalent import BDeu
+from popstat.networks.order import search_orders
 from popstat.networks.sweeps import sweep_orders
+from popstat.options import Method
+from popstat.views.view import LOCAL
 
 
 def explored(n, seed):
@@ -73,3 +81,13 @@ def test_a_place_is_drawn_by_the_score_of_the_whole_order(temperature):
         weights = np.exp((scores - scores.max()) / temperature).cumsum()
         sweep_orders(candidates.sets, order, entries, np.array([mover]), np.array([[uniform]]), temperature)
         assert order.tolist() == orders[np.searchsorted(weights, uniform * weights[-1])]
+
+
+def test_a_lone_child_gets_the_best_of_all_parent_sets_in_a_converging_run():
+    problem, rng = find_problem("pagie"), np.random.default_rng(1)
+    sampler = GP(problem.language, rng, population=300, max_height=5)
+    for _ in islice(search(sampler, problem), 40):
+        families = LOCAL.families(LOCAL.tabulate(sampler.population), Method())
+        allowed = np.flatnonzero(families.allowed[0]).tolist()
+        best = max(families.score(0, each) for size in range(4) for each in combinations(allowed, size))
+        assert search_orders(families, 3, np.random.default_rng(0)).score == pytest.approx(best)
