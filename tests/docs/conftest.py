@@ -41,7 +41,7 @@ def small_popstat(monkeypatch):
             monkeypatch.setattr(popstat, name, scaled_down(getattr(popstat, name), caps))
     # A folder's figures are most of a small study's time, and tests/report covers them.
     for drawing in ("gallery.draw_study", "overviews.save_figures"):
-        monkeypatch.setattr(f"popstat.report.{drawing}", lambda *_: None)
+        monkeypatch.setattr(f"popstat.report.{drawing}", lambda *_, meanwhile=lambda: None: meanwhile())
     yield
     pyplot.close("all")
 
