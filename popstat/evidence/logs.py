@@ -126,8 +126,8 @@ def spread_generations(run: Run) -> list[int]:
 
 def _cohort(programs: Population, met: np.ndarray) -> Population:
     """The scored programs whose hashes are not among those already `met`."""
-    hashes = pd.Index(programs.hashes)
-    is_new = ~hashes.duplicated() & ~hashes.isin(met)
+    programs = programs.distinct()
+    is_new = ~pd.Index(programs.hashes).isin(met)
     is_usable = is_new & np.isfinite(programs.errors) & (programs.sizes > 0)
     return programs.scored(without_rounding(programs.errors, 0)).take(is_usable)
 

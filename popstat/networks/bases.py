@@ -23,10 +23,6 @@ class Bases(NamedTuple):
         padded = [(NO_COLUMN,) * (width - len(members)) + members for members in parents]
         return cls(np.array(children, np.int64), np.array(padded, np.int64).reshape(len(children), width))
 
-    @classmethod
-    def orphans(cls, children: np.ndarray) -> "Bases":
-        return cls(children, np.empty((len(children), 0), np.int64))
-
     @property
     def members(self) -> np.ndarray:
         """Each base's parents, then its child."""

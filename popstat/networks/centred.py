@@ -57,7 +57,7 @@ def centred(symbols: np.ndarray, shapes: np.ndarray, children: np.ndarray, ess: 
     in_doubt = families.allowed & (families.n_shapes > 1)
     scored = np.flatnonzero(in_doubt.any(axis=1))
     gains = np.zeros(in_doubt.shape)
-    gains[scored] = families.extensions(Bases.orphans(scored))
+    gains[scored] = families.extensions(Bases.of(scored.tolist(), [()] * len(scored)))
     if (gaining := in_doubt & (gains > 0)).any():
         scored, parents = np.flatnonzero(gaining.any(axis=1)), np.flatnonzero(gaining.any(axis=0))
         by_shape = _given_shapes(families.counts, symbols[scored], shapes[scored], shapes[parents], ess)
@@ -74,4 +74,4 @@ def _given_shapes(
     shapes = np.concatenate([shapes, given]).take(counts.origins, axis=1)
     is_child = np.arange(len(table)) < len(symbols)
     families = Centred(Counts(table, counts.weights, counts.priors), shapes, is_child, ess)
-    return families.extensions(Bases.orphans(np.flatnonzero(is_child)))[:, ~is_child]
+    return families.extensions(Bases.of(list(range(len(symbols))), [()] * len(symbols)))[:, ~is_child]
