@@ -1,5 +1,6 @@
 """The results folder: its files, their rows, and what made them."""
 
-from popstat.store.folder import Folder, PathLike
+from popstat.store.folder import Folder, OtherResults
+from popstat.store.writing import PathLike, write_file
 
-__all__ = ["Folder", "PathLike"]
+__all__ = ["Folder", "OtherResults", "PathLike", "write_file"]

@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import os
 import shutil
 import tempfile
 import warnings
@@ -20,6 +19,7 @@ import pandas as pd
 
 from evolve import InputError
 from popstat.store.lock import locked
+from popstat.store.writing import Content, PathLike, replace_file
 from popstat.version import __version__
 
 FORMAT = 2
@@ -29,7 +29,9 @@ _LIBRARIES = ("deap", "pgmpy", "numba", "numpy", "pandas")
 _REMEDY = "; repeat the command that made the folder"
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 
-PathLike = str | os.PathLike[str]
+
+class OtherResults(InputError):
+    """The place for results holds those of other data or settings, or files of the user's."""
 
 
 class Folder:
@@ -61,10 +63,10 @@ class Folder:
         """Hold the lock on a folder that is new, or that has results of this kind with these settings."""
         settings = json.loads(json.dumps(settings, default=_plain))
         if self.path.is_file():
-            raise InputError(f"{self.path} is a file, not a folder")
+            raise OtherResults(f"{self.path} is a file, not a folder")
         self.path.mkdir(parents=True, exist_ok=True)
         if not self.has(MANIFEST) and any(not file.name.startswith(".") for file in self.path.iterdir()):
-            raise InputError(
+            raise OtherResults(
                 f"{self.path} holds other files and no {MANIFEST}; restore that, or choose another"
             )
         with self.locked():
@@ -97,18 +99,9 @@ class Folder:
             warnings.warn(f"{str(error).removesuffix(_REMEDY)}; making it again", stacklevel=2)
             return False
 
-    def write(self, name: str, content: bytes | Iterable[bytes]) -> None:
-        target, partial = self.path / name, self.path / _PARTIAL
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with partial.open("wb") as file:
-                file.writelines([content] if isinstance(content, bytes) else content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
-        except OSError as error:
-            partial.unlink(missing_ok=True)
-            raise OSError(error.errno, error.strerror, str(target)) from None
+    def write(self, name: str, content: Content) -> None:
+        """A link in the file's place is replaced, not followed, since a folder may come from someone else."""
+        replace_file(self.path / name, content, self.path / _PARTIAL)
 
     def read(self, name: str) -> bytes:
         """A task's file (`.npz` or `.json.gz`), after its checksums are tested."""
@@ -162,7 +155,7 @@ class Folder:
         for name in sorted(asked | held, key=lambda name: name == "code"):  # a setting is the plainer cause
             if held.get(name) != (value := asked.get(name)):
                 difference = _difference(name, held.get(name), value)
-                raise InputError(
+                raise OtherResults(
                     f"{self.path} holds another {held['kind']} ({difference}); choose another folder"
                 )
 
@@ -181,9 +174,11 @@ def _refilled(files: Mapping[str, bytes]) -> Folder:
 
 
 def _difference(name: str, held: Any, asked: Any) -> str:
-    """`code` is a stamp, and `problem` is a name with a stamp after `#`."""
+    """`code` and `data` are stamps, and `problem` is a name with a stamp after `#`."""
     if name == "code":
         return "its runs were made by other code: yours, popstat's or a library's"
+    if name == "data":
+        return "it was made from other data"
     if name == "problem":
         held, asked = (str(problem).rpartition("#")[0] for problem in (held, asked))
         if held == asked:

@@ -1,0 +1,69 @@
+"""Every file is written whole or not at all."""
+
+import errno
+import os
+import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from popstat.store import Folder, write_file
+
+
+@pytest.mark.parametrize("failure", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()])
+def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path, failure):
+    def parts():
+        yield b"half"
+        raise failure
+
+    path = tmp_path / "new" / "a.txt"
+    write_file(path, "é")
+    with pytest.raises(type(failure)):
+        write_file(path, parts())
+    assert list(path.parent.iterdir()) == [path] and path.read_bytes() == "é".encode()
+
+
+def test_a_replaced_file_keeps_its_links_and_permissions(tmp_path):
+    path, link = tmp_path / ("a" * 250), tmp_path / "link"
+    write_file(path, "old")
+    path.chmod(0o600)
+    link.symlink_to(path)
+    write_file(link, b"new")
+    assert link.is_symlink() and path.read_text() == "new" and stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+def test_a_link_in_a_results_folder_is_not_followed(tmp_path):
+    own = tmp_path / "own.txt"
+    own.write_text("mine")
+    folder = Folder(None)
+    for name in "report.html", ".partial":
+        (folder.path / name).symlink_to(own)
+    folder.write("report.html", "page")
+    assert own.read_text() == "mine" and (folder.path / "report.html").read_text() == "page"
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with ThreadPoolExecutor() as pool:
+        read = pool.submit(pipe.read_text)
+        write_file(pipe, "text")
+    assert read.result() == "text" and pipe.is_fifo()
+
+
+def test_writers_of_one_file_do_not_mix(tmp_path):
+    contents = [letter * 100_000 for letter in "abcdefgh"]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(write_file, [tmp_path / "a"] * 8, contents))
+    assert [file.read_text() in contents for file in tmp_path.iterdir()] == [True]
+
+
+def test_what_a_killed_writer_left_is_removed_by_the_next(tmp_path):
+    path = tmp_path / "a"
+    path.write_text("old")
+    script = "import os, sys, popstat.store as s; s.write_file(sys.argv[1], map(os._exit, [9]))"
+    assert subprocess.run([sys.executable, "-c", script, path], check=False).returncode == 9
+    assert path.read_text() == "old" and len(list(tmp_path.iterdir())) == 2
+    write_file(path, "new")
+    assert list(tmp_path.iterdir()) == [path]
