@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -85,28 +85,45 @@ class Table:
         return InputError(f"{self.place(row)}, column {column!r}: {cause}")
 
 
-def rows(lines: Sequence[str], separator: str, above: int = 0, strict: bool = True) -> Iterator[Row]:
-    """The rows that are neither blank nor comments. A broken one raises `csv.Error`."""
+def rows(
+    lines: Sequence[str],
+    separator: str,
+    above: int = 0,
+    strict: bool = True,
+    may_be_row: Callable[[str], bool] = lambda comment: False,
+) -> Iterator[Row]:
+    """Each row, blank ones too, and no comment unless it `may_be_row`. A broken one raises `csv.Error`."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_PROGRAM_BYTES))
-    kept = ("" if "#" in line and is_comment(line, separator) else line + "\n" for line in lines)
-    if separator == " ":
-        kept = (" ".join(line.split()) for line in kept)
-    reader = csv.reader(kept, delimiter=separator, skipinitialspace=True)
-    line = above + 1
+    done = 0  # lines, in the rows so far
+
+    def texts() -> Iterator[str]:
+        for index, line in enumerate(lines):
+            text = " ".join(line.split()) if separator == " " else line
+            is_skipped = (
+                "#" in text and index == done and is_comment(text, separator) and not may_be_row(text)
+            )
+            yield "" if is_skipped else text + "\n"
+        if strict and done < len(lines):
+            raise csv.Error("a quotation mark is never closed")
+
+    reader = csv.reader(texts(), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
-            if strict and above + reader.line_num > line and cells[-1].endswith("\n"):
-                raise csv.Error("a quotation mark is never closed")
-            if (cells and cells[0].strip()) or any(map(str.strip, cells)):
-                yield line, cells
-            line = above + reader.line_num + 1
+            if cells or not lines[done]:
+                yield above + done + 1, cells
+            done = reader.line_num
     except csv.Error as error:
-        raise csv.Error(f"line {line}: {error}") from None
+        raise csv.Error(f"line {above + done + 1}: {error}") from None
+
+
+def is_filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
 
 
 def is_comment(line: str, separator: str) -> bool:
     """A header's lone '#' is a cell."""
-    return bool(COMMENT.match(line)) and (line[1:2] != separator or separator == " ")
+    text = line.lstrip(" ")
+    return bool(COMMENT.match(text)) and (text[1:2] != separator or separator == " ")
 
 
 def rejoined(cells: list[str], separator: str) -> list[str]:
@@ -135,6 +152,10 @@ def trimmed(cells: list[str]) -> list[str]:
 def is_number(cell: str) -> bool:
     """With either decimal mark."""
     return bool(NUMBER.fullmatch(cell.replace(",", ".").replace("\u2212", "-")))
+
+
+def is_word(cell: str) -> bool:
+    return not is_number(cell) and cell.lower() not in BLANKS
 
 
 def folded(name: str) -> str:

@@ -4,6 +4,9 @@ import csv
 import os
 import re
 from collections.abc import Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +16,19 @@ import pandas as pd
 
 from evolve.errors import InputError
 from evolve.memory import check_memory
-from popstat.sources.cells import Table, distinct, folded, is_number, rejoined, rows, trimmed, unclosed
-from popstat.sources.decisions import layout
+from popstat.sources.cells import (
+    Table,
+    distinct,
+    folded,
+    is_comment,
+    is_filled,
+    is_number,
+    rejoined,
+    rows,
+    trimmed,
+    unclosed,
+)
+from popstat.sources.decisions import comments, layout
 from popstat.sources.decisions.header import find_header
 from popstat.sources.files import read_text
 from popstat.sources.reading import Reading
@@ -29,16 +43,25 @@ _ARFF_DATE = re.compile(
 _ARFF_KEYWORD = re.compile(r"^[ \t]*(@\w+)[ \t]*", re.MULTILINE)
 
 
-def load_table(source: Any, reading: Reading | None = None, known: Sequence[str] = ()) -> Table:
-    """A path, or anything that makes a data frame. Names that are `known` help to find a file's header."""
+def load_table(
+    source: Any, reading: Reading | None = None, known: Sequence[str] = (), *, every_row: bool = False
+) -> Table:
+    """A path, or anything that makes a data frame. Names that are `known` help to find a file's header.
+
+    With `every_row`, rows that are blank or look like units, notes or totals are kept too. A plain comment is
+    still no row, and nor is an empty line, except between the rows of a table with one column.
+    """
     reading = reading or Reading()
+    if every_row:
+        reading = copy(reading)  # it shares its facts, and the caller's hints stay as they are
+        reading.hints = replace(reading.hints, keep_all=True)
     if not isinstance(source, str | os.PathLike):
         return _frame(source)
     name, text = str(source), read_text(Path(source).expanduser(), reading)
     if _ARFF.search(text, 0, 100_000):
         reading.say("format", "ARFF")
         return _arff(name, text)
-    lines, names = text.split("\n"), set(map(folded, known))
+    lines, names = text.rstrip("\n").split("\n"), set(map(folded, known))
 
     def is_known(cell: str) -> bool:
         return folded(cell) in names
@@ -48,7 +71,7 @@ def load_table(source: Any, reading: Reading | None = None, known: Sequence[str]
     if len(header) * len(lines) > MAX_CELLS:
         raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells; take a sample of its rows")
     check_memory(name, _CELL_BYTES * len(header) * len(lines) + 3 * len(text))
-    cells = split_table(name, lines[start - 1 :], start - 1, separator, header, reading).cells
+    cells = split_table(name, lines[start - 1 :], start - 1, separator, header, reading, every_row).cells
     if cells.empty:
         raise InputError(f"{name} has no rows under its header")
     margins = [
@@ -60,22 +83,38 @@ def load_table(source: Any, reading: Reading | None = None, known: Sequence[str]
 
 
 def split_table(
-    name: str, lines: Sequence[str], above: int, separator: str, names: list[str], reading: Reading
+    name: str,
+    lines: Sequence[str],
+    above: int,
+    separator: str,
+    names: list[str],
+    reading: Reading,
+    every_row: bool = False,
 ) -> Table:
     """Lines of data under the header `names`, where `above` lines of the file come before them."""
     numbers, flat = [], []  # all cells end to end: a list for each row would keep the garbage collector busy
     width = len(names)
+    may_be_row = partial(comments.may_be_row, separator=separator, width=width)
     try:
-        for line, cells in rows(lines, separator, above):
-            if cells[0] == names[0] and trimmed(cells) == names:  # where files were joined
-                continue
+        for line, cells in rows(lines, separator, above, may_be_row=may_be_row):
+            if not (cells and cells[0].strip()) and not is_filled(cells):
+                if not every_row or len(cells) <= 1 < width:
+                    continue
+                cells = [""] * width
+            elif cells[0] == names[0] and trimmed(cells) == names and not (every_row and width == 1):
+                continue  # where files were joined
             numbers.append(line)
             flat += cells if len(cells) == width else _fitted(cells, width, separator, line)
     except csv.Error as error:
         raise InputError(f"{name}, {error}") from None
     grid = np.fromiter(map(str.strip, flat), object, len(flat)).reshape(-1, width)
-    frame = pd.DataFrame(grid, np.array(numbers), distinct(names, name), dtype=object, copy=False)
-    return layout.with_decimal_points(layout.without_notes(Table(name, frame), reading), separator, reading)
+    table = Table(
+        name, pd.DataFrame(grid, np.array(numbers), distinct(names, name), dtype=object, copy=False)
+    )
+    starts = (lines[line - above - 1] for line in numbers)
+    marked = np.array(["#" in text and is_comment(text, separator) for text in starts], bool)
+    table = comments.without_comments(table, marked, reading, every_row)
+    return layout.with_decimal_points(layout.without_notes(table, reading), separator, reading)
 
 
 def _fitted(cells: list[str], width: int, separator: str, line: int) -> list[str]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.errors import InputError
-from popstat.sources.cells import BLANKS, is_number, trimmed
+from popstat.sources.cells import is_number, is_word, trimmed
 from popstat.sources.decisions.layout import TOP, leave_out_title, lower_half, mostly, sample_rows
 from popstat.sources.reading import SEPARATORS, OtherKindError, Reading
 
@@ -48,10 +48,10 @@ def find_header(
             )
         return header.names, max([header.line, *units]) + 1
     start, cells = top.rows[0] if reading.hints.keep_all else top.untitled
-    for line, _ in top.rows:
-        if line < start:  # with no header between, it may be a broken row
-            leave_out_title(name, line, lines[line - 1], reading)
-    return [f"x{column + 1}" for column in range(max(top.width, len(cells)))], start
+    above = [line for line, _ in top.rows if line < start]
+    for line in above:  # with no header between, it may be a broken row
+        leave_out_title(name, line, lines[line - 1], reading)
+    return [f"x{column + 1}" for column in range(max(top.width, len(cells)))], max(above, default=0) + 1
 
 
 class _Top:
@@ -147,19 +147,15 @@ class _Top:
         )
 
     def _has_words(self, cells: list[str]) -> bool:
-        return any(holds and _is_word(cell) for holds, cell in zip(self._holds_numbers, cells, strict=False))
+        return any(holds and is_word(cell) for holds, cell in zip(self._holds_numbers, cells, strict=False))
 
     def _is_title(self, cells: list[str]) -> bool:
-        return len(cells) < self.width and _is_word(cells[0] or "untitled") and not self.is_datum(cells[0])
+        return len(cells) < self.width and is_word(cells[0] or "untitled") and not self.is_datum(cells[0])
 
     def _is_plain(self, cells: list[str]) -> bool:
         return self._has_data(cells) and not self._has_words(cells) and not self._is_title(cells)
 
 
-def _is_word(cell: str) -> bool:
-    return not is_number(cell) and cell.lower() not in BLANKS
-
-
 def _names_rows(column: Sequence[str]) -> bool:
     """Words, or whole numbers, and none twice."""
-    return len(set(column)) == len(column) and all(cell.isdigit() or _is_word(cell) for cell in column)
+    return len(set(column)) == len(column) and all(cell.isdigit() or is_word(cell) for cell in column)

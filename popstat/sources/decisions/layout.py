@@ -4,12 +4,12 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 import pandas as pd
 
-from popstat.sources.cells import BLANKS, Row, Table, is_number, rejoined, rows, trimmed
+from popstat.sources.cells import BLANKS, Row, Table, is_filled, is_number, rejoined, rows, trimmed
 from popstat.sources.reading import NONE, SEPARATORS, Reading
 
 TOP = 20  # rows, among which titles and the header stand
@@ -61,7 +61,7 @@ def without_notes(table: Table, reading: Reading) -> Table:
     is_note = np.zeros(len(table.cells), bool)
     for row in range(len(is_note) - 1, 0, -1):
         cells = trimmed(table.cells.iloc[row].tolist())
-        if len(cells) > 1 or not is_prose(cells[0]) or table.cells.shape[1] == 1 or reading.hints.keep_all:
+        if reading.hints.keep_all or len(cells) > 1 or not is_prose(cells[0]) or table.cells.shape[1] == 1:
             break
         is_note[row] = True
         reading.leave_out(f"{table.place(row)}: {cells[0][:40]!r} is taken for a note")
@@ -105,18 +105,17 @@ def with_decimal_points(table: Table, separator: str, reading: Reading) -> Table
     for column, commas in zip(table.cells, map(set, found), strict=True):
         cells = table.cells[column].tolist()
         grouped = np.array(["." in cell and bool(_THOUSANDS.fullmatch(cell)) for cell in cells])
-        table.refuse_any(
-            grouped, column, "a point may group thousands among decimal commas; if so, give --decimal ,"
-        )
+        if not any("." in cell and is_number(cell) for cell in compress(cells, ~grouped)):
+            table.refuse_any(
+                grouped, column, "a point may group thousands among decimal commas; if so, give --decimal ,"
+            )
         columns[column] = [cell.replace(",", ".") if cell in commas else cell for cell in cells]
     return Table(table.name, pd.DataFrame(columns, table.cells.index, dtype=object))
 
 
 def sample_rows(lines: Sequence[str], separator: str, strict: bool = True) -> list[Row]:
-    return [
-        (line, rejoined(cells, separator))
-        for line, cells in islice(rows(lines, separator, strict=strict), _SAMPLE)
-    ]
+    filled = (row for row in rows(lines, separator, strict=strict) if is_filled(row[1]))
+    return [(line, rejoined(cells, separator)) for line, cells in islice(filled, _SAMPLE)]
 
 
 def lower_half(sample: list[Row]) -> list[Row]:
