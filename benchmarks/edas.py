@@ -20,6 +20,7 @@ from evolve.algorithms import Algorithm
 from evolve.problems import find_problem
 from evolve.problems.looks import Polynomial
 from evolve.search import generator
+from popstat.evidence.ranks import rank_test
 from popstat.profile.informed import changes
 
 PUBLISHED = {"dmax-weak": 14_922, "dmax-strong": 16_043}
@@ -78,7 +79,7 @@ def learning(runs):
                 np.where(np.isfinite(spent), -1 / spent, errors)
             )  # a quicker success ranks higher
             row[column] = f"{np.median(errors):.4g} ({np.isfinite(spent).sum()})"
-        yield row | {"p": f"{stats.mannwhitneyu(*outcomes).pvalue:.0e}"}
+        yield row | {"p": f"{rank_test(*outcomes).p:.0e}"}
 
 
 def linkage(runs):

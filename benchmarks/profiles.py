@@ -25,6 +25,7 @@ from evolve.algorithms import Algorithm
 from evolve.problems import members
 from evolve.programs.printing import fold
 from evolve.programs.relatives import NODE_RELATIVES
+from popstat.evidence.ranks import rank_test
 
 SEED = 7  # tuning used other seeds
 FLOOR = 100
@@ -333,9 +334,9 @@ def pilot():
             ranks = results.pivot(index=["problem", "run"], columns="algorithm", values="rank").groupby(
                 "problem"
             )
-            tests = [stats.mannwhitneyu(own[rival], own[f"{name}+profile"]) for _, own in ranks]
-            won = np.array([test.statistic for test in tests]) / results.run.nunique() ** 2
-            differs = np.array([test.pvalue < 0.05 for test in tests])
+            tests = [rank_test(own[f"{name}+profile"], own[rival]) for _, own in ranks]
+            won = np.array([test.effect for test in tests])
+            differs = np.array([test.p < 0.05 for test in tests])
             low, high = stats.ttest_1samp(won, 0).confidence_interval()
             counts = f"{(differs & (won > 0.5)).sum()} | {(differs & (won < 0.5)).sum()}"
             print(f"| `{name}+profile` | `{rival}` | {counts} | {won.mean():.2f} [{low:.2f}, {high:.2f}] |")

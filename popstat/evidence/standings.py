@@ -9,6 +9,8 @@ import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
+from popstat.evidence.ranks import rank_test
+
 KEYS = ["problem", "algorithm"]
 LEVEL = 0.05  # of significance
 _KEPT_BITS = 40  # of an error's 53
@@ -102,8 +104,7 @@ def rank_tests(results: pd.DataFrame, measure: str = "rank") -> pd.DataFrame:
         groups = runs[measure].rank().groupby(runs.algorithm, sort=False)
         ranks = {name: group.to_numpy() for name, group in groups}
         for (name, own), (other, theirs) in combinations(ranks.items(), 2):
-            wins, p = scipy.stats.mannwhitneyu(theirs, own)
-            rows.append((problem, name, other, wins / (len(own) * len(theirs)), 1.0 if np.isnan(p) else p))
+            rows.append((problem, name, other, *rank_test(own, theirs)))
     table = pd.DataFrame(rows, columns=[*KEYS, "other", "effect", "p"])
     return table.assign(p_adjusted=holm(table.p))
 

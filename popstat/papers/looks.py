@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,6 +21,7 @@ from evolve.problems.looks import Sunspots
 from evolve.search import generator
 from popstat.comparisons import Comparison, compare
 from popstat.evidence.intervals import mean_interval
+from popstat.evidence.ranks import rank_test
 from popstat.evidence.standings import holm, share_interval
 from popstat.loading import REPRODUCTION
 from popstat.plots.boap import plot_accuracies, plot_beside_thesis
@@ -164,13 +164,12 @@ def _encodings(results: pd.DataFrame) -> list[tuple[str, str, str]]:
     names = {"boap": "zigzag", CURRIED: "curried", GEP: "gep"}
     errors = {name: results.train_error[results.algorithm == algorithm] for algorithm, name in names.items()}
     pairs = list(combinations(errors, 2))
-    tests = [stats.mannwhitneyu(errors[worse], errors[better]) for better, worse in pairs]
+    tests = [rank_test(errors[better], errors[worse]) for better, worse in pairs]
     claims = []
-    for (better, worse), test, p in zip(pairs, tests, holm([test.pvalue for test in tests]), strict=True):
-        wins = test.statistic / (len(errors[better]) * len(errors[worse]))
+    for (better, worse), test, p in zip(pairs, tests, holm([test.p for test in tests]), strict=True):
         claim = f"2.2: {better} genomes beat {worse} ones ({results.problem.iloc[0]})"
-        found = f"a lower training error in {wins:.0%} of pairs of runs, p = {p:.2g}"
-        claims.append((claim, found, _holds(wins > 0.5) if p < 0.05 else "no difference shown"))
+        found = f"a lower training error in {test.effect:.0%} of pairs of runs, p = {p:.2g}"
+        claims.append((claim, found, _holds(test.effect > 0.5) if p < 0.05 else "no difference shown"))
     return claims
 
 
