@@ -24,7 +24,7 @@ from python_calamine import CalamineError
 from evolve.errors import InputError, check_choice
 from evolve.memory import check_memory
 from evolve.programs.syntax import MAX_PROGRAM_BYTES
-from popstat.sources.decisions.files import PICKLES, is_results_folder, main_sheet, wanted
+from popstat.sources.decisions.files import is_pickle, is_results_folder, main_sheet, wanted
 from popstat.sources.reading import OtherKindError, Reading
 from popstat.store.folder import MANIFEST
 
@@ -51,7 +51,7 @@ _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.
 
 def documents(path: Path, reading: Reading) -> Iterator[tuple[Path, IO[bytes]]]:
     """A file, or each wanted file in a folder or archive: its name, and a stream that lasts until the next."""
-    if PICKLES.intersection(map(str.lower, path.suffixes)) and not path.is_dir():
+    if is_pickle(path):
         raise _pickle(path)
     with refusing_damage(path):
         if not path.is_dir():

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,7 +14,7 @@ from evolve import InputError
 from evolve.memory import MAX_POPULATION
 from evolve.programs.checking import checked
 from popstat.sources import files
-from popstat.sources.decisions.files import find_copies, series, without_backups
+from popstat.sources.decisions.files import find_copies, series, without_companions
 from popstat.sources.listing import Direction, Listing, one_tree
 from popstat.sources.reading import OtherKindError, Reading
 from popstat.sources.spool import Piece, Spool
@@ -66,9 +67,10 @@ def spooled(name: str, listings: Iterable[Listing], spool: Spool, tree: int | No
 
 def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Reading) -> list[Spooled]:
     """Files of one folder whose names differ only in a generation number are one run."""
-    found = dict(
-        entry for path in without_backups(paths, reading) for entry in _files(path, spool, tree, reading)
-    )
+    groups = defaultdict(list)  # files that are named one by one are read as their folder would be
+    for path in without_companions(paths, reading):
+        groups[path.parent if path.is_file() else (path,)].append(path)
+    found = dict(entry for group in groups.values() for entry in _files(group, spool, tree, reading))
     places = {name: series(name, reading) for name in found}
     lengths = Counter(place.name for place in places.values())
     runs: dict[tuple[str, str], Spooled] = {}
@@ -96,10 +98,10 @@ def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Readin
 
 
 def _files(
-    path: Path, spool: Spool, tree: int | None, reading: Reading
+    paths: list[Path], spool: Spool, tree: int | None, reading: Reading
 ) -> list[tuple[Path, dict[str, Spooled]]]:
     found, others = [], []
-    for name, stream in files.documents(path, reading):
+    for name, stream in chain.from_iterable(files.documents(path, reading) for path in paths):
         own = Reading(reading.hints)  # what is decided about a file that is then left out goes unsaid
         if name.suffix == ".npz":
             listings = _recorded(name, stream)
@@ -112,7 +114,7 @@ def _files(
             others.append(error)
     if not found:
         passed_over = "".join(f"; left out: {fact}" for fact in list(reading.facts["left out"])[:1])
-        raise others[0] if others else InputError(f"{path} holds no files of programs{passed_over}")
+        raise others[0] if others else InputError(f"{paths[0]} holds no files of programs{passed_over}")
     for other in others:
         reading.leave_out(str(other))
     return found

@@ -2,7 +2,6 @@
 
 import csv
 import os
-import re
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -10,7 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import arff
 import numpy as np
 import pandas as pd
 
@@ -28,19 +26,15 @@ from popstat.sources.cells import (
     trimmed,
     unclosed,
 )
-from popstat.sources.decisions import comments, layout
+from popstat.sources.decisions import comments, layout, preamble
 from popstat.sources.decisions.header import find_header
 from popstat.sources.files import read_text
+from popstat.sources.frames import as_pandas
 from popstat.sources.reading import Reading
+from popstat.sources.weka import is_arff, read_arff
 
 MAX_CELLS = 10_000_000  # in a table that is read whole
 _CELL_BYTES = 100  # of memory, beside its text
-
-_ARFF = re.compile(r"^\s*@attribute\s", re.IGNORECASE | re.MULTILINE)
-_ARFF_DATE = re.compile(
-    r"""^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", re.IGNORECASE | re.MULTILINE
-)
-_ARFF_KEYWORD = re.compile(r"^[ \t]*(@\w+)[ \t]*", re.MULTILINE)
 
 
 def load_table(
@@ -58,16 +52,19 @@ def load_table(
     if not isinstance(source, str | os.PathLike):
         return _frame(source)
     name, text = str(source), read_text(Path(source).expanduser(), reading)
-    if _ARFF.search(text, 0, 100_000):
+    if is_arff(text):
         reading.say("format", "ARFF")
-        return _arff(name, text)
+        return read_arff(name, text)
     lines, names = text.rstrip("\n").split("\n"), set(map(folded, known))
 
     def is_known(cell: str) -> bool:
         return folded(cell) in names
 
+    lines = preamble.without_preamble(name, lines, reading, is_known)
     separator = layout.find_separator(lines, reading, is_known) or ","
     header, start = find_header(name, lines, separator, reading, is_number, is_known)
+    if reading.hints.header is None:
+        preamble.check_header(name, lines, header, is_known)
     if len(header) * len(lines) > MAX_CELLS:
         raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells; take a sample of its rows")
     check_memory(name, _CELL_BYTES * len(header) * len(lines) + 3 * len(text))
@@ -131,21 +128,9 @@ def _fitted(cells: list[str], width: int, separator: str, line: int) -> list[str
 
 def _frame(source: Any) -> Table:
     try:
-        frame = pd.DataFrame(source)
+        frame = pd.DataFrame(as_pandas(source))
     except (ValueError, TypeError) as error:
         raise InputError(f"a table is a path, a data frame or arrays (X, y): {error}") from None
     if not isinstance(source, Mapping) and isinstance(frame.columns, pd.RangeIndex):
         frame = frame.rename(columns=lambda column: f"x{column + 1}")
     return Table.of(frame)
-
-
-def _arff(name: str, text: str) -> Table:
-    """Nominal attributes become categories. The library knows no dates, and wants a space after a keyword."""
-    try:
-        content = arff.loads(_ARFF_DATE.sub(r"\1string", _ARFF_KEYWORD.sub(r"\1 ", text)))
-    except (arff.ArffException, ValueError) as error:
-        raise InputError(f"{name} is not sound ARFF: {error}") from None
-    names = distinct([attribute for attribute, _ in content["attributes"]], name)
-    frame = pd.DataFrame(content["data"], range(1, len(content["data"]) + 1), names)
-    nominal = {attribute: "category" for attribute, kind in content["attributes"] if isinstance(kind, list)}
-    return Table(name, frame.astype(nominal), "row")

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from popstat.sources.reading import Reading, split_names
 
-PICKLES = {".pkl", ".pickle", ".joblib", ".dill"}
-
+_PICKLES = {".pkl", ".pickle", ".joblib", ".dill"}
 _COVER = 14  # cells
 _OTHER_KIND = re.compile(
     r"(\.(bif|dot|graphml|html|ipynb|java|jpg|json|md|params|pdf|png|py|sh|svg|tex|toml|ya?ml)"
@@ -50,12 +49,29 @@ def wanted(names: list[Path], folder: Path, reading: Reading) -> Iterator[Path]:
             continue
         if any(path.match(pattern) for path in (name, *inside.parents[:-1]) for pattern in patterns):
             reading.say("left out", f"{name} (--exclude)")
-        elif PICKLES.intersection(map(str.lower, name.suffixes)) and not name.is_dir():
+        elif is_pickle(name):
             reading.say("left out", f"{name} (a pickle)")
         elif _OTHER_KIND.search(name.name) and not name.is_dir():
             reading.say("left out", str(name))
         else:
             yield name
+
+
+def without_companions(paths: list[Path], reading: Reading) -> Iterator[Path]:
+    """Of files named one by one, as a shell's `*` names them: not the pickles, scripts and the like among others."""
+    others = {path for path in paths if path.is_file() and (is_pickle(path) or _OTHER_KIND.search(path.name))}
+    folders = {path.parent for path in paths if path not in others}
+    for path in without_backups(paths, reading):
+        if path not in others or path.parent not in folders:
+            yield path
+        elif is_pickle(path):
+            reading.say("left out", f"{path} (a pickle)")
+        else:
+            reading.leave_out(f"{path} is taken, by its name, for a file without programs")
+
+
+def is_pickle(name: Path) -> bool:
+    return bool(_PICKLES.intersection(map(str.lower, name.suffixes))) and not name.is_dir()
 
 
 def without_backups(names: list[Path], reading: Reading) -> Iterator[Path]:
