@@ -21,45 +21,74 @@ class Operators:
     """A prior at work on a primitive set, with a symbol for each of its nodes."""
 
     def __init__(self, prior: Prior, pset: gp.PrimitiveSetTyped, max_height: int, max_size: int) -> None:
-        self.language, self._nodes = language_of(pset)
+        self._prior, self._pset = prior, pset
+        self._language, self._nodes = language_of(pset)
+        self._limits = Limits.checked(self._language, max_height, max_size)
         self._codes = {_key(node): code for code, node in enumerate(self._nodes)}
-        limits = Limits.checked(self.language, max_height, max_size)
-        self._grower = Grower(prior, self.language, limits, _types(pset, self._nodes))
+        self._ephemerals = {node.ret: code for code, node in enumerate(self._nodes) if isinstance(node, type)}
+        self._growers: dict[tuple[type, ...], Grower] = {}
+        self._grower([])  # refuses a set that the prior does not suit
 
     def initialize(self) -> list[Any]:
         """A new tree's nodes."""
         rng = _generator()
         for count in TRIES:
-            if len(drawn := self._grower.draw(rng, count)):
-                return self._first(drawn, [])
+            if len(drawn := self._grower([]).draw(rng, count)):
+                return _first(drawn, self._nodes, [])
         raise InputError("no tree of the primitive set's types was found within max_height and max_size")
 
     def mutate(self, individual: gp.PrimitiveTree) -> tuple[gp.PrimitiveTree]:
         """Change a tree in place, at one node. It stays as it is if no change keeps to the limits."""
-        try:
-            codes = [self._codes[_key(node)] for node in individual]
-        except KeyError as error:
-            raise InputError(
-                f"the primitive set has no node {error.args[0][0]}, which this tree uses"
-            ) from None
-        # Each node carries its place as its constant, so that ephemeral ones can be found again.
-        parent = Population.of(self.language, codes, [len(codes)], np.arange(len(codes)) + 1)
+        codes, literals = self._coded(individual)
+        grower = self._grower(literals)
+        # Each node carries its place as its constant, so that those with values of their own are found again.
+        parent = Population.of(grower.language, codes, [len(codes)], np.arange(len(codes)) + 1)
         rng = _generator()
         for count in TRIES[:2]:
-            children = self._grower.edit(rng, parent, np.zeros(count, np.int64))
+            children = grower.edit(rng, parent, np.zeros(count, np.int64))
             if len(changed := children.take(children.hashes != parent.hashes[0])):
-                individual[0 : len(individual)] = self._first(changed, list(individual))
+                individual[0 : len(individual)] = _first(changed, self._nodes + literals, list(individual))
                 break
         return (individual,)
 
-    def _first(self, programs: Population, old_nodes: list[Any]) -> list[Any]:
-        size = programs.sizes[0]
-        places = programs.constants[:size].astype(int).tolist()
-        nodes = (
-            old_nodes[place - 1] if place else self._nodes[code]
-            for code, place in zip(programs.symbols[:size], places, strict=True)
-        )
-        return [node() if isinstance(node, type) else node for node in nodes]
+    def _coded(self, tree: gp.PrimitiveTree) -> tuple[list[int], list[Any]]:
+        """The tree's symbols, and a literal for each symbol that the set's language lacks.
+
+        `from_string` makes literals that are not in the set. Each counts as the ephemeral constant of its
+        type, and a type that has none gets a further symbol.
+        """
+        codes, literals = [], []
+        by_type = dict(self._ephemerals)
+        for node in tree:
+            if (code := self._codes.get(_key(node))) is None:
+                if not isinstance(node, gp.Terminal) or node.format() != repr(node.value):
+                    raise InputError(f"the primitive set has no node {node.name}, which this tree uses")
+                if node.ret not in by_type:
+                    by_type[node.ret] = len(self._nodes) + len(literals)
+                    literals.append(node)
+                code = by_type[node.ret]
+            codes.append(code)
+        return codes, literals
+
+    def _grower(self, literals: list[Any]) -> Grower:
+        """For the set's nodes and these."""
+        types = tuple(node.ret for node in literals)
+        if types not in self._growers:
+            nodes = self._nodes + literals
+            further = (_unnamed(code, 0) for code in range(len(self._nodes), len(nodes)))
+            language = Language((*self._language.symbols, *further))
+            self._growers[types] = Grower(self._prior, language, self._limits, _types(self._pset, nodes))
+        return self._growers[types]
+
+
+def _first(programs: Population, by_code: list[Any], old_nodes: list[Any]) -> list[Any]:
+    size = programs.sizes[0]
+    places = programs.constants[:size].astype(int).tolist()
+    nodes = (
+        old_nodes[place - 1] if place else by_code[code]
+        for code, place in zip(programs.symbols[:size], places, strict=True)
+    )
+    return [node() if isinstance(node, type) else node for node in nodes]
 
 
 def language_of(pset: gp.PrimitiveSetTyped) -> tuple[Language, list[Any]]:
@@ -73,14 +102,18 @@ def language_of(pset: gp.PrimitiveSetTyped) -> tuple[Language, list[Any]]:
         if symbol == CONSTANT and value is not None:
             symbol = Symbol(repr(value), 0)
         if symbol == CONSTANT or symbol in symbols:
-            symbol = Symbol(f"{CONSTANT.name}{len(symbols)}", symbol.arity)
+            symbol = _unnamed(len(symbols), symbol.arity)
         symbols[symbol] = None
     return Language(tuple(symbols)), list(nodes.values())
 
 
-def _key(node: Any) -> tuple[str, type]:
+def _unnamed(code: int, arity: int) -> Symbol:
+    return Symbol(f"{CONSTANT.name}{code}", arity)
+
+
+def _key(node: Any) -> tuple[Any, ...]:
     """The same for a node, its copies, and the values of an ephemeral constant."""
-    return node.name, node.ret
+    return node.name, node.ret, *getattr(node, "args", ())
 
 
 def _types(pset: gp.PrimitiveSetTyped, nodes: list[Any]) -> Types:

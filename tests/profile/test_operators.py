@@ -1,6 +1,7 @@
 """A profile's initialiser and mutation, in DEAP."""
 
 import operator
+import pickle
 import random
 from functools import partial
 
@@ -86,6 +87,51 @@ def test_a_mutation_keeps_the_constants_that_it_does_not_touch(profile):
     nodes = [pset.mapping["mul"], constant, *gp.PrimitiveTree.from_string("add(ARG1, mul(mass, ARG2))", pset)]
     kept = [str(constant.value) in str(mutate(gp.PrimitiveTree(nodes))[0]) for _ in range(50)]
     assert sum(kept) > 25
+
+
+def set_without_constants():
+    pset = gp.PrimitiveSet("main", 2)
+    for function in operator.add, operator.mul:
+        pset.addPrimitive(function, 2)
+    pset.renameArguments(ARG0="mass")
+    return pset
+
+
+@pytest.mark.parametrize(
+    ("make", "text", "literal"),
+    [
+        (plain_set, "add(mul(0.25, mass), mul(ARG1, -3))", "0.25"),
+        (set_without_constants, "add(mul(0.25, mass), mul(ARG1, -1.5e-07))", "-1.5e-07"),
+        (set_without_constants, "0.25", "0.25"),
+        (typed_set, "and_(True, lt(scale(-0.5, 7), ARG0))", "True"),
+    ],
+)
+def test_a_tree_from_text_is_mutated_and_keeps_its_literals(profile, make, text, literal):
+    pset = make()
+    stored, mutate = pickle.dumps(gp.PrimitiveTree.from_string(text, pset)), profile.mutation(pset)
+    random.seed(0)
+    mutants = [mutate(pickle.loads(stored))[0] for _ in range(40)]
+    for mutant in mutants:
+        assert is_well_typed(mutant, pset.ret)
+        gp.compile(mutant, pset)(*[1.0] * len(pset.arguments))
+    assert sum(str(mutant) != text for mutant in mutants) > 35
+    assert sum(literal in str(mutant) for mutant in mutants) > 10
+
+
+def test_a_variable_of_another_set_is_refused(profile):
+    tree = gp.PrimitiveTree.from_string("add(mass, ARG2)", plain_set())
+    with pytest.raises(InputError, match="no node ARG2"):
+        profile.mutation(set_without_constants())(tree)
+
+
+def test_a_name_with_two_signatures_keeps_both(profile):
+    pset = typed_set()
+    pset.addPrimitive(operator.lt, [int, int], bool)
+    random.seed(0)
+    initialize, mutate = profile.initializer(pset), profile.mutation(pset)
+    trees = [mutate(gp.PrimitiveTree(initialize()))[0] for _ in range(100)]
+    assert all(is_well_typed(tree, bool) for tree in trees)
+    assert {node.args[0] for tree in trees for node in tree if node.name == "lt"} == {float, int}
 
 
 def test_a_set_that_shares_no_function_is_refused(profile):
