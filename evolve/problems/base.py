@@ -23,6 +23,7 @@ class Problem(ABC):
     tolerance: float = 1e-6  # a run succeeds with an error under this
     evaluations: int = 80_000  # the budget of a run, unless another is asked for
     limits: Mapping[str, int] = MappingProxyType({})  # its own max_height or max_size, if any
+    error_note: str = ""  # a clause for the output on what the error is, where that had to be decided
     # If programs are typed: for each symbol, numbers for the type that it returns and those that it takes.
     signatures: tuple[tuple[int, ...], ...] | None = None
 

@@ -18,7 +18,12 @@ OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "run-column": (str, "A,B", "a table's columns that tell runs apart, or none"),
     "generation-column": (str, "NAME", "a table's column of generations, or none"),
     "fitness-column": (str, "NAME", "a table's column of fitness, or none"),
-    "objective": (int, "K", "which of several objectives is the fitness (default: 0, the first)"),
+    "by-case": (bool, "", "a fitness's values are errors by case, to be averaged (default: if over three)"),
+    "objective": (
+        int,
+        "K",
+        "which of a fitness's values is the error (default: 0, the first of up to three)",
+    ),
     "minimize": (bool, "", "less fitness is better"),
     "categories": (list, "COLUMN", "a table's input that holds categories; may be repeated"),
     "task": (str, "NAME", "a table is a regression or a classification (default: by its target)"),
@@ -30,7 +35,7 @@ OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
 }
 FILE = "encoding sheet separator decimal header keep-all"
 TABLES = f"dry-run {FILE} categories task scaling"
-PROGRAMS = "exclude numbers run-column generation-column fitness-column objective minimize"
+PROGRAMS = "exclude numbers run-column generation-column fitness-column by-case objective minimize"
 
 
 def gather_hints(options: dict[str, Any]) -> None:

@@ -58,6 +58,12 @@ class StudyTables:
         return self.settings.get("problem", "").rpartition("#")[0]
 
     @property
+    def error_note(self) -> str:
+        """A sentence on how a fitness of several values gave the error, if it had several."""
+        note = self.folder.manifest.get("error_note")
+        return f"{note[0].upper()}{note[1:]}." if note else ""
+
+    @property
     def lead_view(self) -> View:
         """The view that is least misled by tree shape."""
         return next(view for view in (LABELS, LOCAL, RAW, SHAPE) if view.name in self.views)

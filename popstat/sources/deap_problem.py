@@ -1,29 +1,42 @@
 """A user's DEAP set-up as a problem."""
 
 import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from copy import copy
+from dataclasses import replace
 from itertools import chain, pairwise
 from math import inf
 from numbers import Integral
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from deap import gp
 
 from evolve import CONSTANT, InputError, Language, Population, Problem, Symbol
+from popstat.sources.fitness import ErrorRule, check_rule, mean_errors
 from popstat.sources.trees import deap_meaning
 
 DRAWS = 200  # from each ephemeral constant, to learn its values
 TRIED_TREES = 20
+ROUNDED = 10**9  # the doubt about a constant that had to be rounded, which outweighs all others
+SOUND_TREES = 3  # that show how many values `evaluate` gives
 
 
 class _Family(NamedTuple):
-    """An ephemeral constant that gives numbers."""
+    """The numbers of one Python type that an ephemeral constant gives."""
 
     ret: type  # as DEAP's nodes call it
-    is_whole: bool
+    number: type  # such as int or float
+    drawn: frozenset[float]
+
+
+class _Subtree(NamedTuple):
+    """One way to put DEAP's nodes to a program's symbols."""
+
+    doubt: int  # summed over its constants
+    nodes: list[Any]
 
 
 class DeapProblem(Problem):
@@ -34,7 +47,10 @@ class DeapProblem(Problem):
 
     Args:
         pset: A `PrimitiveSet` or `PrimitiveSetTyped`.
-        evaluate: Takes a `PrimitiveTree`, and gives a number or a tuple whose first item is used.
+        evaluate: Takes a `PrimitiveTree`, and gives a number, or several in a tuple, list or array.
+        cases: Whether several numbers are errors by case, whose mean is the error. Unless `objective` is
+            given, that is assumed of more than three.
+        objective: Otherwise, which of the numbers is the error, from 0. By default it is the first.
         maximize: Whether more is better. By default less is, unless `analyze` sees otherwise in the runs.
         tolerance: A run succeeds with an error under this. The error is minus a fitness that is maximised,
             and by default such a problem is never solved.
@@ -46,6 +62,8 @@ class DeapProblem(Problem):
         pset: gp.PrimitiveSetTyped,
         evaluate: Callable[[gp.PrimitiveTree], Any],
         *,
+        cases: bool | None = None,
+        objective: int | None = None,
         maximize: bool | None = None,
         tolerance: float | None = None,
         name: str = "deap",
@@ -53,22 +71,31 @@ class DeapProblem(Problem):
         if not isinstance(pset, gp.PrimitiveSetTyped) or not callable(evaluate):
             given = f"{type(pset).__name__} and {type(evaluate).__name__}"
             raise InputError(f"DeapProblem takes a DEAP primitive set and a function, not {given}")
+        check_rule(cases, objective)
         self.name = name
         self.evaluate = evaluate
-        self.maximize = maximize
-        self.tolerance = (-inf if maximize else Problem.tolerance) if tolerance is None else tolerance
+        self.cases, self.objective = cases, objective
+        self._stated_tolerance = tolerance
+        self._set_direction(maximize)
         self._root_type = pset.ret
         with _own_random_state():
             meanings, numbers = _meanings(pset)
             self._nodes = list(meanings.values())
             self.language = Language(tuple(meanings), (min(numbers, default=-1), max(numbers, default=1)))
             self.signatures = _signatures(self._nodes)
-            self._try_out(pset)
+            self.rule = self._try_out(pset)
+        if self.rule and self.rule.values > 1:
+            self.error_note = str(self.rule)
+
+    def _set_direction(self, maximize: bool | None) -> None:
+        self.maximize = maximize
+        usual = -inf if maximize else Problem.tolerance
+        self.tolerance = usual if self._stated_tolerance is None else self._stated_tolerance
 
     def maximized(self) -> "DeapProblem":
         """The same problem, with more taken to be better."""
         other = copy(self)
-        other.maximize = True
+        other._set_direction(True)
         return other
 
     def errors(self, programs: Population) -> np.ndarray:
@@ -76,52 +103,109 @@ class DeapProblem(Problem):
         symbols, constants = programs.symbols.tolist(), programs.constants.tolist()
         values = np.full(len(programs), np.nan)
         for program, (start, end) in enumerate(pairwise(programs.offsets.tolist())):
-            if tree := self._tree(symbols[start:end], constants[start:end]):
-                try:
-                    values[program] = self._value(tree)
-                except Exception:
-                    continue
+            with suppress(Exception):
+                if tree := self._tree(symbols[start:end], constants[start:end]):
+                    values[program] = self._error(self._values(tree))
         return np.where(np.isfinite(values), -values if self.maximize else values, np.inf)
 
-    def _value(self, tree: gp.PrimitiveTree) -> float:
+    def model(self, programs: Population) -> Population:
+        """Samplers draw any numbers, and `evaluate` gets them rounded if the set has only whole ones."""
+        families = self._nodes[self.language.constant] if self.language.constant >= 0 else []
+        if all(issubclass(family.number, Integral) for family in families):
+            return replace(programs, constants=programs.constants.round() + 0.0)  # no -0.0
+        return programs
+
+    def _values(self, tree: gp.PrimitiveTree) -> Sequence[Any]:
         with np.errstate(all="ignore"):
-            value = self.evaluate(tree)
-        return float(value[0] if isinstance(value, tuple | list) or np.ndim(value) else value)
+            values = self.evaluate(tree)
+        return values if isinstance(values, tuple | list) and len(values) > 1 else np.ravel(values).tolist()
+
+    def _error(self, values: Sequence[Any]) -> float:
+        counted = ErrorRule.of(len(values), self.cases, self.objective).counted
+        return float(mean_errors(np.array(list(map(float, values[counted])))))
 
     def _tree(self, symbols: list[int], constants: list[float]) -> gp.PrimitiveTree | None:
-        """DEAP's form of a program, or None if it breaks the types."""
-        nodes, wanted = [], [self._root_type]
-        for symbol, constant in zip(symbols, constants, strict=True):
-            needed = wanted.pop()
-            for node in self._nodes[symbol]:
-                if self.signatures is None or issubclass(node.ret, needed):
-                    break
-            else:
-                return None
-            if isinstance(node, _Family):
-                is_constant = symbol == self.language.constant
-                value = constant if is_constant else float(self.language.symbols[symbol].name)
-                node = gp.Terminal(round(value) if node.is_whole else value, False, node.ret)
-            elif node.arity:
-                wanted += reversed(node.args)
-            nodes.append(node)
-        return gp.PrimitiveTree(nodes)
+        """DEAP's form of a program, or None if it breaks the types.
 
-    def _try_out(self, pset: gp.PrimitiveSetTyped) -> None:
+        A name with several signatures is told by its arguments as well as by its place, so the work goes from
+        the leaves up, and keeps each way to read a subtree until its parent picks one.
+        """
+        waiting: list[list[_Subtree]] = []
+        for symbol, constant in zip(reversed(symbols), reversed(constants), strict=True):
+            name, arity = self.language.symbols[symbol]
+            children = [waiting.pop() for _ in range(arity)]
+            ways = []
+            for node in self._nodes[symbol]:
+                if isinstance(node, _Family):
+                    ways.append(
+                        _constant(node, constant if symbol == self.language.constant else float(name))
+                    )
+                elif way := _subtree(node, children):
+                    ways.append(way)
+            waiting.append(ways)
+        best = _likeliest(waiting[0], self._root_type) if waiting else None
+        return best and gp.PrimitiveTree(best.nodes)
+
+    def _try_out(self, pset: gp.PrimitiveSetTyped) -> ErrorRule | None:
         """A function that is simply broken must not pass for one whose programs all fail."""
-        failure = None
-        for _ in range(TRIED_TREES):
+        failure, rules = None, []
+        for tree in _small_trees(pset):
             try:
-                tree = gp.PrimitiveTree(gp.genGrow(pset, 1, 3))
-            except IndexError:  # a type without terminals or functions
-                continue
-            try:
-                self._value(tree)
-                return
+                values = self._values(tree)
+                self._error(values)
+                rules.append(ErrorRule.of(len(values), self.cases, self.objective))
             except Exception as error:
                 failure = f"evaluate failed on every program tried, such as {tree}: {error!r}"
-        if failure:
+            if len(rules) == SOUND_TREES:
+                break
+        if failure and not rules:
             raise InputError(failure)
+        return max(rules, key=attrgetter("values"), default=None)  # a penalty may be a lone number
+
+
+def _constant(family: _Family, value: float) -> _Subtree:
+    """A log does not say which ephemeral gave a number. It is surely not one that would have to round it."""
+    is_whole = issubclass(family.number, Integral)
+    number = family.number(round(value) if is_whole else value)
+    if number != value:
+        doubt = ROUNDED
+    elif value in family.drawn:
+        doubt = 0
+    else:
+        doubt = 1 if is_whole else 2  # few floats happen to be whole
+    return _Subtree(doubt, [gp.Terminal(number, False, family.ret)])
+
+
+def _subtree(node: Any, children: list[list[_Subtree]]) -> _Subtree | None:
+    doubt, nodes = 0, [node]
+    for place, ways in enumerate(children):
+        if not (argument := _likeliest(ways, node.args[place])):
+            return None
+        doubt += argument.doubt
+        nodes += argument.nodes
+    return _Subtree(doubt, nodes)
+
+
+def _likeliest(ways: list[_Subtree], needed: type) -> _Subtree | None:
+    best = None
+    for way in ways:
+        if issubclass(way.nodes[0].ret, needed) and (best is None or way.doubt < best.doubt):
+            best = way
+    return best
+
+
+def _small_trees(pset: gp.PrimitiveSetTyped) -> Iterator[gp.PrimitiveTree]:
+    """DEAP's generators fail on a set in which some type lacks terminals, so these grow from the leaves."""
+    for _ in range(TRIED_TREES):
+        grown = {kind: [random.choice(nodes)] for kind, nodes in pset.terminals.items() if nodes}
+        for _ in pset.primitives:  # each round reaches another type, if any does
+            for kind, functions in pset.primitives.items():
+                usable = [function for function in functions if grown.keys() >= set(function.args)]
+                if usable and (kind not in grown or (kind is pset.ret and len(grown[kind]) == 1)):
+                    function = random.choice(usable)
+                    grown[kind] = [function, *chain.from_iterable(grown[taken] for taken in function.args)]
+        if pset.ret in grown:
+            yield gp.PrimitiveTree(node() if callable(node) else node for node in grown[pset.ret])
 
 
 def _meanings(pset: gp.PrimitiveSetTyped) -> tuple[dict[Symbol, list[Any]], list[float]]:
@@ -137,29 +221,35 @@ def _meanings(pset: gp.PrimitiveSetTyped) -> tuple[dict[Symbol, list[Any]], list
                 fixed.append(symbol := Symbol(repr(value), 0))
             meanings.setdefault(symbol, []).append(node)
             continue
-        drawn = [node() for _ in range(DRAWS)]
-        symbols, values = zip(*map(deap_meaning, drawn), strict=True)
-        if set(symbols) == {CONSTANT}:
-            is_whole = all(isinstance(one.value, Integral) for one in drawn)
-            meanings.setdefault(CONSTANT, []).append(_Family(node.ret, is_whole))
+        drawn: dict[type, list[float]] = {}
+        others = {}
+        for one in (node() for _ in range(DRAWS)):
+            symbol, value = deap_meaning(one)
+            if symbol == CONSTANT:
+                drawn.setdefault(type(one.value), []).append(value)
+            elif isinstance(one.value, str | bool | np.bool_):
+                others[symbol] = gp.Terminal(one.value, False, node.ret)
+            else:
+                raise InputError(
+                    f"the ephemeral constant {node.name} must give numbers, texts or truth values"
+                )
+        for number, values in drawn.items():
+            meanings.setdefault(CONSTANT, []).append(_Family(node.ret, number, frozenset(values)))
             numbers += values
-        elif all(isinstance(one.value, str | bool | np.bool_) for one in drawn):
-            for symbol, one in sorted(dict(zip(symbols, drawn, strict=True)).items()):
-                meanings.setdefault(symbol, []).append(gp.Terminal(one.value, False, node.ret))
-        else:
-            raise InputError(f"the ephemeral constant {node.name} must give numbers, texts or truth values")
+        for symbol in sorted(others):
+            meanings.setdefault(symbol, []).append(others[symbol])
     for symbol in fixed:  # an ephemeral constant of another type may have the same value
         meanings[symbol] += meanings.get(CONSTANT, [])
     return meanings, numbers
 
 
 def _signatures(nodes: list[list[Any]]) -> tuple[tuple[int, ...], ...] | None:
-    """None if there is only one type. A symbol that stands for nodes of several types gets one of its own."""
+    """None if there is only one type. A symbol with several signatures gets one number for them all."""
     types: dict[Any, int] = {}
     signatures = []
-    for symbol, own in enumerate(nodes):
+    for own in nodes:
         described = {(node.ret, *getattr(node, "args", ())) for node in own}
-        parts = described.pop() if len(described) == 1 else (symbol,)
+        parts = described.pop() if len(described) == 1 else (frozenset(described),)
         signatures.append(tuple(types.setdefault(part, len(types)) for part in parts))
     return tuple(signatures) if len(types) > 1 else None
 

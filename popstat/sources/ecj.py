@@ -7,6 +7,7 @@ import numpy as np
 
 from evolve import InputError
 from popstat.sources.decisions.direction import settled
+from popstat.sources.fitness import mean_errors
 from popstat.sources.listing import Direction, Listing, grafted, parse_lines
 from popstat.sources.reading import Reading
 
@@ -153,12 +154,12 @@ def _scored(listing: Listing, name: str, fitnesses: list[str], reading: Reading)
     example = next(filter(None, fitnesses), None)
     if example is None or reading.hints.fitness_column == "none":
         return listing
-    objective, objectives = reading.hints.objective, [_objectives(text) if text else [] for text in fitnesses]
-    if objective >= (count := len(_objectives(example))):
-        raise InputError(f"{name} has no objective {objective}: its fitness has {count}, from 0")
-    values = np.array([found[objective] if objective < len(found) else np.nan for found in objectives])
+    rule = reading.error_rule(name, len(_objectives(example)))
+    rows = [_objectives(text) if text else [np.nan] * rule.values for text in fitnesses]
+    if any(len(row) != rule.values for row in rows):
+        raise InputError(f"{name} has fitnesses with different numbers of values")
+    values = mean_errors(np.array(rows)[:, rule.counted])
     if example.startswith(("i", "[")):
-        reading.say("columns", f"fitness in objective {objective} of {count}, counted from 0")
         return listing.scored(values, settled(None, "", reading), Direction.USUALLY_LESS)
     is_koza = "=" in example or example.count("|") > 2
     if is_koza and reading.hints.maximize:

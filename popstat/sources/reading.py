@@ -8,6 +8,7 @@ from typing import Any
 
 from evolve.errors import InputError, check_choice, check_count
 from popstat.options import Names
+from popstat.sources.fitness import ErrorRule, check_rule
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 NONE = "none"  # as a column's name: no column plays that part
@@ -38,7 +39,9 @@ class Hints:
         run_column: The column, or several joined by commas, that tells runs apart; or `none`.
         generation_column: The column of generations, or `none`.
         fitness_column: The column of fitness, or `none`.
-        objective: Which of several objectives is the fitness, from 0.
+        by_case: A fitness's values are errors by case, and their mean is the error. Unless `objective` is
+            given, that is assumed of more than three values.
+        objective: Which of a fitness's values is the error, from 0. Of up to three it is the first by default.
         maximize: More fitness is better.
         minimize: Less fitness is better.
         categories: A table's input columns that hold categories, whatever they look like.
@@ -58,7 +61,8 @@ class Hints:
     run_column: str | None = None
     generation_column: str | None = None
     fitness_column: str | None = None
-    objective: int = 0
+    by_case: bool = False
+    objective: int | None = None
     maximize: bool = False
     minimize: bool = False
     categories: Names = ()
@@ -69,7 +73,7 @@ class Hints:
         if self.maximize and self.minimize:
             raise InputError("give --maximize or --minimize, not both")
         check_count("header", self.header or 0, 0)
-        check_count("objective", self.objective, 0)
+        check_rule(self.by_case, self.objective)
         if self.separator is not None and len(self.separator) != 1:
             check_choice("separator", self.separator, [*SEPARATORS, NONE])
         if self.decimal is not None:
@@ -104,12 +108,26 @@ class Reading:
         self.facts: dict[str, dict[str, None]] = defaultdict(dict)  # in order, and once however many files
         self.origins: dict[str, tuple[str, str]] = {}  # each input's column, and its category or ''
         self.doubts: list[str] = []  # warnings not yet given
+        self.error_rules: dict[ErrorRule, None] = {}  # of each fitness with several values, in order
 
     def show(self) -> None:
         print(self, end="\n\n", flush=True)
 
     def say(self, topic: str, *facts: str) -> None:
         self.facts[topic].update(dict.fromkeys(facts))
+
+    def error_rule(self, name: str, values: int) -> ErrorRule:
+        """By the hints, for a file whose fitness has that many values."""
+        try:
+            rule = ErrorRule.of(values, self.hints.by_case or None, self.hints.objective)
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+        self.note_rule(rule)
+        return rule
+
+    def note_rule(self, rule: ErrorRule | None) -> None:
+        if rule and rule.values > 1:
+            self.error_rules[rule] = None
 
     def leave_out(self, cause: str, topic: str = "left out") -> None:
         """For what the user may have meant to be read."""
@@ -120,6 +138,7 @@ class Reading:
         for topic, facts in other.facts.items():
             self.say(topic, *facts)
         self.doubts += other.doubts
+        self.error_rules |= other.error_rules
 
     def warn(self) -> None:
         """Once an input is read, so that a refusal stays one line."""

@@ -1,32 +1,53 @@
 """Watch a DEAP run without changing it."""
 
+import io
+import json
+import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from evolve import InputError, Population
 from evolve.errors import check_count
+from popstat.sources.fitness import ErrorRule, check_rule
 from popstat.sources.trees import snapshot
 from popstat.store import Folder, PathLike
 from popstat.store.archive import pack
+
+_RULE = "rule.json"  # in a generation's file, beside its arrays
 
 
 class Recorder:
     """Keeps the generations of one run, for `popstat.analyze`.
 
-    Pass it as `stats` to one of DEAP's loops, or call `record` in your own. `stats` is your own Statistics or
-    MultiStatistics, which is logged as before. With `out`, generations go to that folder and none stays in
-    memory. `every=5` keeps every fifth generation. `objective` picks the error from several objectives.
+    Pass it as `stats` to one of DEAP's loops, or call `record` in your own.
+
+    Args:
+        stats: Your own Statistics or MultiStatistics, which is logged as before.
+        out: A folder for the generations, so that none stays in memory.
+        every: With 5, it keeps every fifth generation.
+        cases: Whether a fitness's values are errors by case, whose mean is the error. Unless `objective` is
+            given, that is assumed of more than three values.
+        objective: Otherwise, which of the values is the error, from 0. By default it is the first.
     """
 
+    rule: ErrorRule | None = None  # known once it has seen a DEAP fitness
+
     def __init__(
-        self, stats: Any = None, *, out: PathLike | None = None, every: int = 1, objective: int = 0
+        self,
+        stats: Any = None,
+        *,
+        out: PathLike | None = None,
+        every: int = 1,
+        cases: bool | None = None,
+        objective: int | None = None,
     ) -> None:
         check_count("every", every, 1)
-        check_count("objective", objective, 0)
+        check_rule(cases, objective)
         if stats is not None and not hasattr(stats, "compile"):
             raise InputError(f"stats must be DEAP's Statistics, not {stats!r}; give a folder as out=")
-        self.stats, self.every, self.objective = stats, every, objective
+        self.stats, self.every = stats, every
+        self.cases, self.objective = cases, objective
         self.out = None if out is None else Path(out).expanduser().absolute()
         self._generations: dict[int, Population] = {}
         self._snapshots: dict[int, Callable[[], Population]] = {}
@@ -43,10 +64,10 @@ class Recorder:
         self._next = generation + 1
         if generation % self.every:
             return
-        programs = snapshot(population, self.objective)
+        programs, self.rule = snapshot(population, self.cases, self.objective)
         self._kept += 1
         if self.out:
-            Folder(self.out).write(f"gen{generation:05}.npz", pack([(generation, programs())]))
+            Folder(self.out).write(f"gen{generation:05}.npz", _packed(generation, programs(), self.rule))
         else:
             self._snapshots[int(generation)] = programs
 
@@ -73,3 +94,21 @@ class Recorder:
 
     def __repr__(self) -> str:
         return f"<Recorder of {self._kept} generations{f' in {self.out}' if self.out else ''}>"
+
+
+def _packed(generation: int, programs: Population, rule: ErrorRule | None) -> bytes:
+    content = io.BytesIO(pack([(generation, programs)]))
+    if rule and rule.values > 1:
+        with zipfile.ZipFile(content, "a") as archive:
+            archive.writestr(f"{generation}/{_RULE}", json.dumps(rule._asdict()))
+    return content.getvalue()
+
+
+def recorded_rule(content: bytes) -> ErrorRule | None:
+    """How the errors in a recorder's file came from a fitness of several values, if the file says."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for name in archive.namelist():
+            if name.endswith(_RULE):
+                stored = ErrorRule(**json.loads(archive.read(name)))
+                return ErrorRule.of(stored.values, stored.objective is None, stored.objective)
+    return None

@@ -22,7 +22,7 @@ from popstat.sources.reading import Reading
 from popstat.sources.recorder import Recorder
 from popstat.sources.spool import Run, Spool
 from popstat.sources.texts import frame_programs
-from popstat.sources.trees import is_program, population_of
+from popstat.sources.trees import is_program, snapshot
 
 _FILE_NAME = re.compile(r"[^()+*^]*\.[A-Za-z]{2,}2?")
 
@@ -59,6 +59,7 @@ def read_runs(
             maximized = direction.by_runs([runs[k] for k in unsettled], known, needs_fittest, reading)
             for k in unsettled:
                 runs[k] = runs[k].changed(partial(_with_errors, maximized))
+    _check_rules(reading)
     _describe(found, reading)
     reading.warn()
     return runs
@@ -68,6 +69,17 @@ def _with_errors(maximized: bool | None, programs: Population) -> Population:
     """From the fitness as it was written. Without a direction there are none."""
     unknown = np.full(len(programs), np.nan)
     return programs.scored(unknown if maximized is None else ranked(programs.errors, maximized))
+
+
+def _check_rules(reading: Reading) -> None:
+    hints, rules = reading.hints, reading.error_rules
+    for rule in rules:
+        if (hints.by_case or hints.objective is not None) and rule.objective != hints.objective:
+            raise InputError(
+                f"a Recorder kept only each program's error, and {rule}; it cannot be chosen again"
+            )
+    if len({rule.objective for rule in rules}) > 1:
+        reading.doubts.append(f"the runs' errors are not alike: {'; in others '.join(map(str, rules))}")
 
 
 def _describe(runs: list[Spooled], reading: Reading) -> None:
@@ -83,6 +95,7 @@ def _describe(runs: list[Spooled], reading: Reading) -> None:
     if not reading.facts["fitness"]:
         carried = "as the programs carry it; a fitness that is maximised counts as minus the error"
         reading.say("fitness", carried if any(run.has_errors for run in runs) else "none")
+    reading.say("fitness", *map(str, reading.error_rules))
 
 
 def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iterable[Listing]]:
@@ -95,28 +108,29 @@ def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iter
         elif isinstance(source, Recorder):
             if not source.generations:
                 raise InputError("the Recorder is empty: pass it as `stats`, or call its `record`")
-            yield _generations(source.generations.items())
+            reading.note_rule(source.rule)
+            yield _generations(source.generations.items(), reading)
         elif isinstance(source, pd.DataFrame):
             levels = [name for name in source.index.names if name is not None and name not in source]
             yield frame_programs(Table.of(source.reset_index(levels)), reading)
         elif isinstance(source, Mapping) and source:
-            yield _generations(source.items())
+            yield _generations(source.items(), reading)
         elif isinstance(source, Population):
-            yield _generations([(0, source)])
+            yield _generations([(0, source)], reading)
         elif not isinstance(source, Iterable) or not (items := list(source)):
             raise InputError(f"cannot read programs from {source!r:.60}")
         elif all(map(_is_generation, items)):
-            yield _generations(enumerate(items))
+            yield _generations(enumerate(items), reading)
         elif _is_generation(items) and not all(map(_names_file, items)):
-            yield _generations([(0, items)])
+            yield _generations([(0, items)], reading)
         else:
             yield from _flattened(items, reading)
 
 
-def _generations(generations: Iterable[tuple[int, Any]]) -> Iterator[Listing]:
+def _generations(generations: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Listing]:
     for number, given in generations:
         check_count("a generation", number, 0)
-        programs = checked(_population(given))
+        programs = checked(_population(given, reading))
         yield Listing(programs, np.full(len(programs), number))
 
 
@@ -135,7 +149,10 @@ def _is_generation(source: Any) -> bool:
     return isinstance(source, Population)
 
 
-def _population(programs: Any) -> Population:
+def _population(programs: Any, reading: Reading) -> Population:
     if isinstance(programs, Population) and len(programs):
         return programs
-    return population_of(list(programs) if not isinstance(programs, Population) else [])
+    items = [] if isinstance(programs, Population) else list(programs)
+    population, rule = snapshot(items, reading.hints.by_case or None, reading.hints.objective)
+    reading.note_rule(rule)
+    return population()

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from evolve import InputError
 from evolve.errors import counted
 from evolve.programs.literals import plain
 from popstat.sources import files
@@ -17,11 +17,13 @@ from popstat.sources.decisions import direction, layout, programs
 from popstat.sources.decisions.header import find_header
 from popstat.sources.decisions.marks import Marks, Restarts
 from popstat.sources.ecj import is_ecj, read_ecj
+from popstat.sources.fitness import mean_errors
 from popstat.sources.listing import Direction, Listing, parse_lines
 from popstat.sources.reading import OtherKindError, Reading
 from popstat.sources.tables import split_table
 
 _ROWS_AT_ONCE = 20_000  # of a data frame
+_SEVERAL = ("(", "[", "np.", "array(")  # how a cell with a fitness of several values starts
 
 
 class _Block(NamedTuple):
@@ -123,9 +125,7 @@ class _Log:
             told = direction.by_header(parts.fitness)
             maximized = direction.settled(told, f"as the header {parts.fitness!r} says", self.reading)
             usual = Direction.USUALLY_MORE if direction.is_score(parts.fitness) else Direction.UNKNOWN
-            listing = listing.scored(
-                _fitness(table, parts.fitness, self.reading.hints.objective), maximized, usual
-            )
+            listing = listing.scored(_fitness(table, parts.fitness, self.reading), maximized, usual)
         if parts.generation is not None:
             numbers = table.numbers(parts.generation, " (--generation-column overrides)")
             is_whole = (numbers >= 0) & (numbers < 2**53) & (numbers == np.floor(numbers))
@@ -177,18 +177,23 @@ def _filled(lines: list[str], above: int) -> tuple[list[int], list[str]]:
     return numbers, texts
 
 
-def _fitness(table: Table, column: str, objective: int) -> np.ndarray:
-    """Of DEAP's `(0.5, 3)` and ECJ's `[0.5 3.0]`, one objective."""
+def _fitness(table: Table, column: str, reading: Reading) -> np.ndarray:
+    """A cell may hold several values, as DEAP's `(0.5, 3)` and ECJ's `[0.5 3.0]` do."""
     advice = " (--fitness-column overrides)"
-    first = next((cell for cell in table.cells[column] if pd.isna(cell) is not True and cell != ""), "")
-    if not objective and not str(first).startswith(("(", "[", "np.")):
+    # numpy rounds and shortens the arrays that it prints.
+    cells = table.cells[column].map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
+    texts = replace(table, cells=cells.to_frame()).texts(column)
+    is_told = reading.hints.by_case or reading.hints.objective
+    if not is_told and not any(text.startswith(_SEVERAL) for text in texts):
         return table.numbers(column, advice)
-    values = [re.findall(r"[^,\s()\[\]]+", plain(text)) for text in table.texts(column)]
-    if objective >= max(map(len, values)) > 0:
-        raise InputError(
-            f"{table.name} has no objective {objective}: {column!r} has {max(map(len, values))}, from 0"
-        )
-    picked = ["".join(objectives[objective : objective + 1]) for objectives in values]
-    return Table(table.name, pd.DataFrame({column: picked}, table.cells.index), table.unit).numbers(
-        column, advice
-    )
+    rows = [re.findall(r"[^,\s()\[\]]+", plain(text).replace("array(", "(")) for text in texts]
+    rule = reading.error_rule(table.name, max(1, *map(len, rows)))
+    rows = [row[rule.counted] or [""] for row in rows]
+    lengths = np.array(list(map(len, rows)))
+    width = lengths.max()
+    is_cut = (lengths > 1) & (lengths < width)
+    table.refuse_any(is_cut, column, f"it has fewer than the {width:,} cases of other rows")
+    # A lone value, such as a penalty, stands for every case.
+    words = [word for row in rows for word in (row * width if len(row) == 1 else row)]
+    values = replace(table, cells=pd.DataFrame({column: words}, table.cells.index.repeat(width)))
+    return mean_errors(values.numbers(column, advice).reshape(-1, width))

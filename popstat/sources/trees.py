@@ -4,16 +4,24 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evolve import CONSTANT, InputError, Language, Population, Symbol, parse
 from evolve.programs.literals import plain
+from popstat.sources.fitness import ErrorRule, mean_errors
 from popstat.sources.listing import grafted, ranked
 
 Meaning = tuple[Symbol, float]  # a node's symbol, and its value if it is a constant
+
+
+class Snapshot(NamedTuple):
+    """A copy of only what a run may go on to change."""
+
+    population: Callable[[], Population]  # does the rest of the work
+    rule: ErrorRule | None = None  # if the programs have a DEAP fitness
 
 
 def is_program(item: Any) -> bool:
@@ -22,20 +30,19 @@ def is_program(item: Any) -> bool:
     )
 
 
-def population_of(programs: Sequence[Any], objective: int = 0) -> Population:
-    """Texts, DEAP individuals or gplearn programs. The error is minus a fitness that is maximised."""
-    return snapshot(programs, objective)()
+def population_of(programs: Sequence[Any]) -> Population:
+    return snapshot(programs).population()
 
 
-def snapshot(programs: Sequence[Any], objective: int = 0) -> Callable[[], Population]:
-    """Copy only what a run may go on to change. The function returned does the rest of the work."""
+def snapshot(programs: Sequence[Any], cases: bool | None = None, objective: int | None = None) -> Snapshot:
+    """Of texts, DEAP individuals or gplearn programs. The error is minus a fitness that is maximised."""
     if not len(programs):
         raise InputError("the population is empty")
     try:
         if isinstance(programs[0], list):
-            return _deap_snapshot(programs, objective)
+            return _deap_snapshot(programs, cases, objective)
         population = parse(programs) if isinstance(programs[0], str) else _gplearn(programs)
-        return lambda: population
+        return Snapshot(lambda: population)
     except (AttributeError, TypeError):
         if any(program is None for program in programs):
             raise InputError("the population has gaps; gplearn keeps only `_programs[-1]` whole") from None
@@ -43,7 +50,7 @@ def snapshot(programs: Sequence[Any], objective: int = 0) -> Callable[[], Popula
         raise InputError(f"expected texts, DEAP trees or gplearn programs of one kind, not {kinds}") from None
 
 
-def _deap_snapshot(individuals: Sequence[Any], objective: int) -> Callable[[], Population]:
+def _deap_snapshot(individuals: Sequence[Any], cases: bool | None, objective: int | None) -> Snapshot:
     """The nodes need no copies: DEAP shares them among trees, so it replaces them and never edits one."""
     counts = [1] * len(individuals) if _is_tree(individuals[0]) else list(map(len, individuals))
     trees = individuals if _is_tree(individuals[0]) else list(chain.from_iterable(individuals))
@@ -54,18 +61,35 @@ def _deap_snapshot(individuals: Sequence[Any], objective: int) -> Callable[[], P
             "these are several populations; join the islands into one list, or record each apart"
         )
     nodes, sizes = _flattened(trees)
-    weights, weighted = (1.0,), [()] * len(individuals)
+    errors, rule = np.full(len(individuals), np.nan), None
     if hasattr(individuals[0], "fitness"):
-        weights, weighted = individuals[0].fitness.weights, [one.fitness.wvalues for one in individuals]
-    if objective >= len(weights):
-        raise InputError(f"there is no objective {objective}: the fitness has {len(weights)}, from 0")
+        errors, rule = _deap_errors([one.fitness for one in individuals], cases, objective)
+    return Snapshot(
+        lambda: grafted(_encode(nodes, sizes, deap_meaning), np.array(counts)).scored(errors), rule
+    )
 
-    def population() -> Population:
-        fitness = np.array([values[objective] if values else np.nan for values in weighted], np.float64)
-        programs = grafted(_encode(nodes, sizes, deap_meaning), np.array(counts))
-        return programs.scored(ranked(fitness / abs(weights[objective]), maximize=True))
 
-    return population
+def _deap_errors(
+    fitnesses: Sequence[Any], cases: bool | None, objective: int | None
+) -> tuple[np.ndarray, ErrorRule]:
+    """A weight's sign says whether its value is maximised. Its size does not count, as in DEAP's selection."""
+    weights = np.abs(fitnesses[0].weights)
+    rows = [fitness.wvalues for fitness in fitnesses]
+    is_valid = np.array(list(map(bool, rows)))
+    rows = list(filter(None, rows))
+    if rows and len(weights) == 1 and np.ndim(rows[0][0]):  # all the cases in one array, under one weight
+        rows = [np.ravel(row) for row in rows]
+        weights = weights.repeat(len(rows[0]))
+    rule = ErrorRule.of(len(weights), cases, objective)
+    counted, weights = rule.counted, weights[rule.counted]
+    is_kept = weights > 0  # DEAP keeps only a value's product with its weight
+    if not is_kept.any():
+        raise InputError(f"{rule}, but its weight is 0, so DEAP does not keep it")
+    weighted = np.full((len(fitnesses), len(weights)), np.nan)
+    if rows:
+        weighted[is_valid] = [row[counted] for row in rows]
+    values = weighted.compress(is_kept, axis=1) / weights[is_kept]
+    return ranked(mean_errors(values), maximize=True), rule
 
 
 def _is_tree(item: Any) -> bool:

@@ -1,13 +1,14 @@
 """The two ways into a study: evolving populations, or reading them."""
 
 import hashlib
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from evolve import InputError, Sampler
+from evolve import InputError, Problem, Sampler
 from evolve.algorithms import Algorithm, rehearse
 from evolve.counts import check_cells
 from evolve.errors import check_count
@@ -17,6 +18,7 @@ from popstat.evidence.blocks import commutative_names
 from popstat.options import CONTROLS, MAX_GENERATIONS, MAX_RUNS, Names, check_run
 from popstat.report.repeat import inputs
 from popstat.sources.constants import name_constants
+from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
@@ -125,7 +127,7 @@ def study(
             **kind.settings,
         }
         with folder.claim("study", settings | plan.settings):
-            folder.note(inputs=given)
+            folder.note(inputs=given, error_note=problem.error_note)
             return plan.carry_out(
                 folder,
                 runs,
@@ -210,9 +212,14 @@ def analyze(
         check_cells(plan.method.max_positions, len(programs))
         if plan.method.top < 1 and np.isnan(programs.errors).all():
             raise InputError("top picks the fittest programs, and these have no fitness")
+    notes = list(map(str, reading.error_rules))
+    if problem is not None and problem.error_note not in ["", *notes]:
+        notes.append(f"in experiments, {problem.error_note}")
+        reading.say("fitness", notes[-1])
     reading.show()
 
     if problem is not None:
+        _warn_of_other_rule(problem, reading)
         judge = judge.with_problem(problem, logged=runs[0][min(runs[0])])
 
     folder, digests = Folder(out), list(map(_digest, runs))
@@ -220,12 +227,22 @@ def analyze(
         held = folder.manifest.get("digests", [])
         if held != digests[: len(held)]:  # more runs may follow those that it has
             raise InputError(f"{folder.path} holds an analysis of other populations; choose another folder")
-        folder.note(digests=digests)
+        folder.note(digests=digests, error_note="; ".join(notes))
         folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
         here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
         return plan.carry_out(
             folder, len(runs), judge, here, store_run, lambda key: (runs[key[1]].items(), plan.needs)
         )
+
+
+def _warn_of_other_rule(problem: Problem, reading: Reading) -> None:
+    own = problem.rule if isinstance(problem, DeapProblem) else None
+    for logged in reading.error_rules:
+        if own and own.values == logged.values and own != logged:
+            warnings.warn(
+                f"in the runs {logged}, but in the problem {own}; give both the same cases= or objective=",
+                stacklevel=3,
+            )
 
 
 def _digest(run: Run) -> str:

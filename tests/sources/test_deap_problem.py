@@ -1,13 +1,14 @@
 import operator
 import random
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import pytest
 from deap import base, gp
 
 import popstat
-from evolve import InputError
+from evolve import InputError, parse
+from evolve.fingerprint import fingerprint
 from popstat.evidence.bench import translated
 from popstat.sources.trees import population_of
 
@@ -116,6 +117,87 @@ def test_a_fitness_that_the_runs_maximised_is_maximised(recwarn):
         popstat.analyze(runs, problem=popstat.DeapProblem(pset, left_x_under_mul, maximize=False), **QUICK)
     with pytest.warns(UserWarning, match="faced another problem"):
         popstat.analyze(runs, problem=popstat.DeapProblem(pset, len), experiments=0, **QUICK)
+
+
+@pytest.mark.parametrize("tolerance", [None, -5.0])
+def test_maximized_is_the_same_as_maximize(tolerance):
+    made = partial(popstat.DeapProblem, plain_set(), len, tolerance=tolerance)
+    assert made().maximized().tolerance == (tolerance or -float("inf"))
+    assert fingerprint(made().maximized()) == fingerprint(made(maximize=True))
+
+
+def given_trees(pset, trees):
+    """What `evaluate` gets for these trees, once they have been through a log."""
+    given = []
+    problem = popstat.DeapProblem(pset, lambda tree: given.append(tree) or 0)
+    given.clear()
+    problem.errors(translated(population_of(trees), problem.language))
+    return given
+
+
+CONSTANTS = {
+    "whole": partial(random.randint, -5000, 5000),
+    "real": partial(random.uniform, -9, 9),
+    "mixed": partial(random.choice, [7001, 0.5, 8000.0]),
+    "fixed": 9000,
+}
+
+
+@pytest.mark.parametrize("order", list(permutations(CONSTANTS, 3)))
+def test_constants_reach_evaluate_as_they_were_in_any_order(order):
+    pset = gp.PrimitiveSet("main", 1)
+    pset.addPrimitive(operator.add, 2)
+    for name in order:
+        if name == "fixed":
+            pset.addTerminal(CONSTANTS[name])
+        else:
+            pset.addEphemeralConstant(name, CONSTANTS[name])
+    trees = run(pset, lambda tree: (0,), seed=0, size=10)
+    assert list(map(str, given_trees(pset, trees))) == list(map(str, trees))
+
+
+def test_a_reported_program_has_the_constants_that_were_evaluated():
+    problem = popstat.DeapProblem(plain_set(), lambda tree: tree[2].value)
+    programs = translated(parse(["add(x, 2.7)"]), problem.language)
+    assert (problem.errors(programs)[0], problem.model(programs).text(0)) == (3, "(add x 3.0)")
+
+
+def overloaded_set():
+    pset = gp.PrimitiveSetTyped("main", [float, float, int, int], bool)
+    pset.addPrimitive(operator.xor, [bool, bool], bool)
+    for kind in int, float:
+        pset.addPrimitive(operator.lt, [kind, kind], bool)
+        pset.addPrimitive(operator.gt, [kind, kind], bool)
+        pset.addPrimitive(operator.neg, [kind], kind)
+    pset.addTerminal(True, bool)
+    pset.addEphemeralConstant("count", partial(random.randint, 2, 9), int)
+    pset.addEphemeralConstant("share", random.random, float)
+    return pset
+
+
+def test_a_name_with_two_signatures_is_told_by_its_arguments():
+    pset = overloaded_set()
+    trees = run(pset, lambda tree: (0,), seed=0)
+    given = given_trees(pset, trees)
+    assert list(map(str, given)) == list(map(str, trees))
+    assert [[node.ret for node in tree] for tree in given] == [[node.ret for node in tree] for tree in trees]
+
+
+def test_names_with_the_same_signatures_may_replace_each_other():
+    problem = popstat.DeapProblem(overloaded_set(), len)
+    signatures = dict(
+        zip((symbol.name for symbol in problem.language.symbols), problem.signatures, strict=True)
+    )
+    assert signatures["lt"] == signatures["gt"] != signatures["xor"]
+
+
+def test_a_broken_function_is_refused_though_deap_cannot_grow_the_sets_trees():
+    pset = gp.PrimitiveSetTyped("main", [float], str)
+    pset.addPrimitive(round, [float], int)
+    pset.addPrimitive(bytes, [int], bytes)
+    pset.addPrimitive(repr, [bytes], str)
+    with pytest.raises(InputError, match=r"such as repr\(bytes\(round\(ARG0"):
+        popstat.DeapProblem(pset, lambda tree: None)
 
 
 def test_study_and_compare_take_it():
