@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -65,14 +66,15 @@ class Table:
 
     def numbers(self, column: str, advice: str = "") -> np.ndarray:
         """A column as floats, with NaN for blanks, and 1 and 0 for yes and no. Any other text is refused."""
-        try:
-            return self.cells[column].to_numpy(object).astype(np.float64)
-        except (ValueError, TypeError):
-            values = np.empty(len(self.cells))
+        cells = self.cells[column].to_numpy(object)
+        if not any(type(cell) is str and "_" in cell for cell in cells.tolist()):  # Python reads 1_2 as 12
+            with suppress(ValueError, TypeError):
+                return cells.astype(np.float64)
+        values = np.empty(len(cells))
         for row, text in enumerate(self.texts(column)):
             word = text.strip().lower().replace("\u2212", "-")
             try:
-                values[row] = np.nan if word in BLANKS else float(TRUTHS.get(word, word))
+                values[row] = np.nan if word in BLANKS else float(TRUTHS.get(word, word.replace("_", "?")))
             except ValueError:
                 raise self.refusal(row, column, f"{text[:40]!r} is not a number{advice}") from None
         return values
@@ -109,11 +111,25 @@ def rows(
     reader = csv.reader(texts(), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
+            if strict and reader.line_num > done + 1:
+                _check_quotes(lines[done : reader.line_num], separator)
             if cells or not lines[done]:
                 yield above + done + 1, cells
             done = reader.line_num
     except csv.Error as error:
         raise csv.Error(f"line {above + done + 1}: {error}") from None
+
+
+def _check_quotes(lines: Sequence[str], separator: str) -> None:
+    """A stray quotation mark would swallow the rows as far as the next quoted cell."""
+    try:
+        next(
+            csv.reader(
+                (line.strip(" ") for line in lines), delimiter=separator, skipinitialspace=True, strict=True
+            )
+        )
+    except csv.Error:
+        raise csv.Error("a quotation mark is never closed") from None
 
 
 def is_filled(cells: list[str]) -> bool:

@@ -61,7 +61,7 @@ def load_table(
         return folded(cell) in names
 
     lines = preamble.without_preamble(name, lines, reading, is_known)
-    separator = layout.find_separator(lines, reading, is_known) or ","
+    separator = layout.table_separator(lines, reading, is_known)
     header, start = find_header(name, lines, separator, reading, is_number, is_known)
     if reading.hints.header is None:
         preamble.check_header(name, lines, header, is_known)

@@ -87,7 +87,22 @@ def test_quoted_cells_may_hold_line_breaks(saved):
     assert listed(programs) == [{0: [("(f x)", 2), ("(g x y)", 1)]}]
 
 
-@pytest.mark.parametrize("text", ['a,b\n1,2\n3,"4', 'a,b\n1,2\n3,"4\n5,6\n', 'a b\n1 2\n3 "4\n5 6\n'])
+@pytest.mark.parametrize(
+    "text",
+    ['a,b\n1,2\n3,"4', 'a,b\n1,2\n3,"4\n5,6\n', 'a b\n1 2\n3 "4\n5 6\n', 'a,b\n1,2\n3,"p\n5,q\n7,"r s"\n'],
+)
 def test_a_quotation_mark_that_is_never_closed_is_refused(saved, text):
     with pytest.raises(InputError, match="line 3: a quotation mark is never closed"):
         cells(saved(text))
+
+
+def test_a_lone_column_is_not_split(saved):
+    assert cells(saved("a\ndark red\nsky blue\n")) == [["dark red"], ["sky blue"]]
+    assert cells(saved("a\n1,5\n2,25\n")) == [["1.5"], ["2.25"]]
+    assert cells(saved("air speed\n1\n"), ["air speed"]) == [["1"]]
+    assert cells(saved("a\nb,a\n1,5\n2,25\n")) == [["1", "5"], ["2", "25"]]
+
+
+def test_a_label_with_an_underscore_is_no_number(saved):
+    with pytest.raises(InputError, match="'1_2' is not a number"):
+        load_table(saved("a,b\n3,1\n1_2,1\n")).numbers("a")

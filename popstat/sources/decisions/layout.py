@@ -52,6 +52,16 @@ def find_separator(
     return min(fitting)[-1] if fitting else None
 
 
+def table_separator(lines: Sequence[str], reading: Reading, is_known: Callable[[str], bool]) -> str:
+    """Under a lone known name, `dark red` and `1,5` are one cell each."""
+    separator = find_separator(lines, reading, is_known)
+    if separator is None or reading.hints.separator:
+        return separator or ","
+    first, *below = islice(filter(None, lines), TOP)
+    is_title = any(is_known(cell.strip('"')) for line in below for cell in line.split(separator))
+    return "\t" if is_known(first) and not is_title else separator
+
+
 def leave_out_title(name: str, line: int, text: str, reading: Reading) -> None:
     reading.leave_out(f"{name}, line {line}: {text[:40]!r} is taken for a title")
 
