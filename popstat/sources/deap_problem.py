@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from math import inf
 from numbers import Integral
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ DRAWS = 200  # from each ephemeral constant, to learn its values
 TRIED_TREES = 20
 ROUNDED = 10**9  # the doubt about a constant that had to be rounded, which outweighs all others
 SOUND_TREES = 3  # that show how many values `evaluate` gives
+
+_Choice = tuple[int, Any]  # how doubtful a node is as the meaning of a symbol, and the node
 
 
 class _Family(NamedTuple):
@@ -125,26 +127,20 @@ class DeapProblem(Problem):
         return float(mean_errors(np.array(list(map(float, values[counted])))))
 
     def _tree(self, symbols: list[int], constants: list[float]) -> gp.PrimitiveTree | None:
-        """DEAP's form of a program, or None if it breaks the types.
+        """DEAP's form of a program, or None if it breaks the types."""
+        choices = list(map(self._choices, symbols, constants))
+        if self.signatures is None:
+            return gp.PrimitiveTree(nodes[0][1] for nodes in choices)
+        return _typed_tree(choices, self._root_type)
 
-        A name with several signatures is told by its arguments as well as by its place, so the work goes from
-        the leaves up, and keeps each way to read a subtree until its parent picks one.
-        """
-        waiting: list[list[_Subtree]] = []
-        for symbol, constant in zip(reversed(symbols), reversed(constants), strict=True):
-            name, arity = self.language.symbols[symbol]
-            children = [waiting.pop() for _ in range(arity)]
-            ways = []
-            for node in self._nodes[symbol]:
-                if isinstance(node, _Family):
-                    ways.append(
-                        _constant(node, constant if symbol == self.language.constant else float(name))
-                    )
-                elif way := _subtree(node, children):
-                    ways.append(way)
-            waiting.append(ways)
-        best = _likeliest(waiting[0], self._root_type) if waiting else None
-        return best and gp.PrimitiveTree(best.nodes)
+    def _choices(self, symbol: int, constant: float) -> list[_Choice]:
+        """The nodes that a symbol may stand for here, the likeliest first."""
+        nodes = self._nodes[symbol]
+        if not isinstance(nodes[-1], _Family):
+            return [(0, node) for node in nodes]
+        value = constant if symbol == self.language.constant else float(self.language.symbols[symbol].name)
+        choices = (_constant(node, value) if isinstance(node, _Family) else (0, node) for node in nodes)
+        return sorted(choices, key=itemgetter(0))
 
     def _try_out(self, pset: gp.PrimitiveSetTyped) -> ErrorRule | None:
         """A function that is simply broken must not pass for one whose programs all fail."""
@@ -163,7 +159,7 @@ class DeapProblem(Problem):
         return max(rules, key=attrgetter("values"), default=None)  # a penalty may be a lone number
 
 
-def _constant(family: _Family, value: float) -> _Subtree:
+def _constant(family: _Family, value: float) -> _Choice:
     """A log does not say which ephemeral gave a number. It is surely not one that would have to round it."""
     is_whole = issubclass(family.number, Integral)
     number = family.number(round(value) if is_whole else value)
@@ -173,25 +169,38 @@ def _constant(family: _Family, value: float) -> _Subtree:
         doubt = 0
     else:
         doubt = 1 if is_whole else 2  # few floats happen to be whole
-    return _Subtree(doubt, [gp.Terminal(number, False, family.ret)])
+    return doubt, gp.Terminal(number, False, family.ret)
 
 
-def _subtree(node: Any, children: list[list[_Subtree]]) -> _Subtree | None:
-    doubt, nodes = 0, [node]
+def _typed_tree(choices: list[list[_Choice]], root_type: type) -> gp.PrimitiveTree | None:
+    """A name with several signatures is told by its arguments as well as by its place.
+
+    So the work goes from the leaves up, and keeps each way to read a subtree until its parent picks one.
+    """
+    waiting: list[list[_Subtree]] = []
+    for own in reversed(choices):
+        children = [waiting.pop() for _ in range(own[0][1].arity)]
+        ways = (_subtree(doubt, node, children) for doubt, node in own)
+        waiting.append(sorted(filter(None, ways), key=attrgetter("doubt")))
+    best = _first_of_type(waiting[0], root_type)
+    return gp.PrimitiveTree(best.nodes) if best else None
+
+
+def _subtree(doubt: int, node: Any, children: list[list[_Subtree]]) -> _Subtree | None:
+    nodes = [node]
     for place, ways in enumerate(children):
-        if not (argument := _likeliest(ways, node.args[place])):
+        if not (argument := _first_of_type(ways, node.args[place])):
             return None
         doubt += argument.doubt
         nodes += argument.nodes
     return _Subtree(doubt, nodes)
 
 
-def _likeliest(ways: list[_Subtree], needed: type) -> _Subtree | None:
-    best = None
+def _first_of_type(ways: list[_Subtree], needed: type) -> _Subtree | None:
     for way in ways:
-        if issubclass(way.nodes[0].ret, needed) and (best is None or way.doubt < best.doubt):
-            best = way
-    return best
+        if issubclass(way.nodes[0].ret, needed):
+            return way
+    return None
 
 
 def _small_trees(pset: gp.PrimitiveSetTyped) -> Iterator[gp.PrimitiveTree]:

@@ -17,6 +17,7 @@ from popstat.options import check_run
 from popstat.sources.cells import Table
 from popstat.sources.decisions import direction
 from popstat.sources.folders import Spooled, file_runs, spooled
+from popstat.sources.frames import as_pandas
 from popstat.sources.listing import Direction, Listing, ranked
 from popstat.sources.reading import Reading
 from popstat.sources.recorder import Recorder
@@ -100,7 +101,7 @@ def _describe(runs: list[Spooled], reading: Reading) -> None:
 
 def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iterable[Listing]]:
     """Each source as a path, or as the programs that it holds in memory."""
-    for source in sources:
+    for source in map(as_pandas, sources):
         if isinstance(source, Recorder) and source.out:
             source = source.out
         if _is_path(source):

@@ -180,10 +180,12 @@ def _filled(lines: list[str], above: int) -> tuple[list[int], list[str]]:
 def _fitness(table: Table, column: str, reading: Reading) -> np.ndarray:
     """A cell may hold several values, as DEAP's `(0.5, 3)` and ECJ's `[0.5 3.0]` do."""
     advice = " (--fitness-column overrides)"
+    is_told = reading.hints.by_case or reading.hints.objective
+    if not is_told and pd.api.types.is_numeric_dtype(table.cells[column]):
+        return table.numbers(column, advice)
     # numpy rounds and shortens the arrays that it prints.
     cells = table.cells[column].map(lambda cell: cell.tolist() if isinstance(cell, np.ndarray) else cell)
     texts = replace(table, cells=cells.to_frame()).texts(column)
-    is_told = reading.hints.by_case or reading.hints.objective
     if not is_told and not any(text.startswith(_SEVERAL) for text in texts):
         return table.numbers(column, advice)
     rows = [re.findall(r"[^,\s()\[\]]+", plain(text).replace("array(", "(")) for text in texts]

@@ -121,6 +121,12 @@ def test_a_logged_penalty_may_be_one_number_but_a_row_cut_short_is_refused(saved
         errors(saved(f"{log}f(x);(1, 2)\n"))
 
 
+@pytest.mark.parametrize(("library", "maker"), [("polars", "DataFrame"), ("pyarrow", "table")])
+def test_another_librarys_frame_with_a_list_of_cases(library, maker):
+    make = getattr(pytest.importorskip(library), maker)
+    assert errors(make({"program": ["f(x)", "g(x)"], "error": [[1, 2, 3, 6], [0, 0, 0, 4]]})) == [3, 1]
+
+
 def test_what_follows_the_objective_need_not_be_a_number():
     problem = popstat.DeapProblem(PSET, lambda tree: (len(tree), {"note": 1}))
     programs = translated(population_of(generation()), problem.language)
