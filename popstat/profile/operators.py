@@ -25,7 +25,7 @@ class Operators:
         self._language, self._nodes = language_of(pset)
         self._limits = Limits.checked(self._language, max_height, max_size)
         self._codes = {_key(node): code for code, node in enumerate(self._nodes)}
-        self._ephemerals = {node.ret: code for code, node in enumerate(self._nodes) if isinstance(node, type)}
+        self._ephemerals = {node.ret: code for code, node in enumerate(self._nodes) if callable(node)}
         self._growers: dict[tuple[type, ...], Grower] = {}
         self._grower([])  # refuses a set that the prior does not suit
 
@@ -57,7 +57,8 @@ class Operators:
         `from_string` makes literals that are not in the set. Each counts as the ephemeral constant of its
         type, and a type that has none gets a further symbol.
         """
-        codes, literals = [], []
+        codes = []
+        literals: list[Any] = []
         by_type = dict(self._ephemerals)
         for node in tree:
             if (code := self._codes.get(_key(node))) is None:

@@ -17,6 +17,7 @@ from popstat.sources import files
 from popstat.sources.decisions.files import find_copies, series, without_companions
 from popstat.sources.listing import Direction, Listing, one_tree
 from popstat.sources.reading import OtherKindError, Reading
+from popstat.sources.recorder import recorded_rule
 from popstat.sources.spool import Piece, Spool
 from popstat.sources.texts import read_programs
 from popstat.store.archive import Archive
@@ -104,7 +105,7 @@ def _files(
     for name, stream in chain.from_iterable(files.documents(path, reading) for path in paths):
         own = Reading(reading.hints)  # what is decided about a file that is then left out goes unsaid
         if name.suffix == ".npz":
-            listings = _recorded(name, stream)
+            listings = _recorded(name, stream, own)
         else:
             listings = read_programs(str(name), files.blocks(name, stream, own), own)
         try:
@@ -120,12 +121,13 @@ def _files(
     return found
 
 
-def _recorded(name: Path, stream: IO[bytes]) -> Iterator[Listing]:
+def _recorded(name: Path, stream: IO[bytes], reading: Reading) -> Iterator[Listing]:
     with files.refusing_damage(name):
         content = files.zip_content(name, stream)
         if b"/language.npy" not in content:
             raise OtherKindError(f"{name} was not recorded by popstat")
         try:
+            reading.note_rule(recorded_rule(content))
             for generation, programs in Archive(content).items():
                 yield Listing(checked(programs), np.full(len(programs), generation))
         except (ValueError, LookupError, TypeError, MemoryError):

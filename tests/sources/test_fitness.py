@@ -157,6 +157,15 @@ def test_the_output_says_how_the_error_was_taken(capsys):
     assert "fitness's" not in str(popstat.preview(generation(cases=1)))
 
 
+def test_a_recorders_folder_and_the_stored_study_remember_it(tmp_path, capsys):
+    recorded(generation(), out=tmp_path / "runs" / "0")
+    study = popstat.analyze(tmp_path / "runs", **QUICK)
+    assert MEAN in capsys.readouterr().out
+    assert MEAN in popstat.load(study.folder.path).error_note
+    with pytest.raises(InputError, match="kept only each program's error"):
+        errors(tmp_path / "runs", objective=0)
+
+
 def test_sources_that_take_the_error_differently_are_named():
     first = recorded(generation(), objective=0)
     with pytest.warns(UserWarning) as caught:
