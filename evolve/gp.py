@@ -1,15 +1,18 @@
-"""Standard tree GP on DEAP, with ECJ's rules where the two differ."""
+"""Standard tree GP as a DEAP toolbox, with ECJ's rules where the two differ.
+
+DEAP's own operators draw from the module `random`, whose state belongs to the user. These take a generator.
+"""
 
 import gc
-import random
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, compress, pairwise
+from functools import partial
+from itertools import chain, compress, cycle, islice, pairwise
+from random import Random
 from typing import Any
 
 import numpy as np
-from deap import gp, tools
+from deap import base, gp
 
 from evolve.errors import check_choice, check_count
 from evolve.memory import check_population
@@ -24,31 +27,27 @@ FUNCTION_BIAS = 0.9
 MAX_ENTRANTS = 50_000_000  # in all of a generation's tournaments
 RETRIES = 100  # for an initial tree that is a duplicate or too large
 _FIRST_NAME = 256  # a node is named by one character, so that one `join` encodes a whole generation
-_ONE_AT_A_TIME = threading.Lock()
+
+
+class Fitness(float):
+    """Minus the error, with what DEAP's selections read. DEAP's own class would slow a run by a quarter."""
+
+    __slots__ = ()
+    weights = (-1.0,)
+
+    @property
+    def values(self) -> tuple[float]:
+        return (-self,)
+
+    @property
+    def wvalues(self) -> tuple[float]:
+        return (float(self),)
 
 
 class Tree(gp.PrimitiveTree):
-    __slots__ = ("fitness",)  # minus the error, as a plain float: DEAP's Fitness compares slowly
+    __slots__ = ("fitness",)
     __init__ = list.__init__
-    __setitem__ = list.__setitem__  # DEAP would check that each slice is a whole subtree, which ours are
-
-
-class _Random(random.Random):
-    def choice(self, options: Any) -> Any:
-        """The standard draw without its helper calls: making trees takes one for each node."""
-        count = len(options)
-        while (index := self.getrandbits(count.bit_length())) >= count:
-            if not count:
-                raise IndexError("there is nothing to choose from")
-        return options[index]
-
-    def many_choices(self, options: list[Any], count: int) -> list[Any]:
-        """What `count` calls of `choice` would give. Each takes the top bits of 32, until they are an index."""
-        pool, chosen = np.fromiter(options, object, len(options)), list[Any]()
-        while missing := count - len(chosen):
-            words = np.frombuffer(self.randbytes(4 * missing), "<u4") >> (32 - len(options).bit_length())
-            chosen += pool[words[words < len(options)]].tolist()
-        return chosen
+    __setitem__ = list.__setitem__  # DEAP would check that each slice is a whole subtree, which is slow
 
 
 class GP:
@@ -56,6 +55,9 @@ class GP:
 
     `operators` is `standard` (breed by crossover 0.9, for two children, or by subtree mutation 0.1, for
     one), or only `crossover`, `mutation` or `point` mutation. A child past a limit becomes its parent.
+
+    To replace an operator, register another `select`, `mate` or `mutate` in `toolbox`, with DEAP's signature.
+    `pset` is the primitive set.
     """
 
     def __init__(
@@ -80,14 +82,20 @@ class GP:
         self.max_size = max_size
         self.tournament = tournament
         self.operators = operators
-        self._random = _Random(int(rng.integers(2**63)))
-        self._primitives = _primitive_set(language, self._random)
-        self._nodes = self._primitives.primitives[object] + self._primitives.terminals[object]
+        self._random = Random(int(rng.integers(2**63)))
+        self.pset = _primitive_set(language, self._random)
         self._trees: list[Tree] = []
         self._adopted: list[Tree] = []
 
+        self.toolbox = base.Toolbox()
+        self.toolbox.register("clone", Tree)  # nodes never change, so trees share them
+        self.toolbox.register("select", select_by_tournament, tournsize=tournament, rng=self._random)
+        self.toolbox.register("mate", swap_subtrees, rng=self._random)
+        mutation = mutate_point if operators == "point" else mutate_subtree
+        self.toolbox.register("mutate", mutation, pset=self.pset, rng=self._random)
+
     def ask(self) -> Population:
-        with _lent_to_deap(self._random), _no_collection():
+        with _no_collection():
             children, parents = self._breed() if self._trees else (self._initial_trees(), [])
         programs = self._encode(children)
         fits = (programs.heights <= self.max_height) & (programs.sizes <= self.max_size)
@@ -97,18 +105,19 @@ class GP:
         return self._asked
 
     def tell(self, errors: np.ndarray) -> None:
-        for child, error in zip(self._children, errors.tolist(), strict=True):
-            child.fitness = -error
-        self._trees = self._children + self._survivors
+        with _no_collection():
+            for child, error in zip(self._children, errors.tolist(), strict=True):
+                child.fitness = Fitness(-error)
+            self._trees = self._children + self._survivors
         self._adopted = []
         self._told = self._asked
 
     def adopt(self, programs: Population) -> None:
         """Programs found elsewhere enter the next tournaments."""
-        nodes = deap_nodes(programs, sorted(self._nodes, key=lambda node: node.name))
+        nodes = deap_nodes(programs, sorted(_nodes(self.pset), key=lambda node: node.name))
         self._adopted = [Tree(program) for program in nodes]
         for tree, error in zip(self._adopted, programs.errors.tolist(), strict=True):
-            tree.fitness = -error
+            tree.fitness = Fitness(-error)
 
     @property
     def population(self) -> Population:
@@ -121,50 +130,33 @@ class GP:
         for _ in range(self.population_size):
             for _ in range(RETRIES):
                 height = self._random.randint(1, min(INITIAL_HEIGHT, self.max_height))
-                full = self._random.random() < 0.5
-                nodes = gp.genFull(self._primitives, height, height) if full else self._grow(height)
+                if self._random.random() < 0.5:
+                    nodes = generate_full(self.pset, height, height, self._random)
+                else:
+                    nodes = generate_grown(self.pset, height, self._random)
                 key = tuple([node.name if type(node) is gp.Primitive else node.value for node in nodes])
                 if key not in seen and len(nodes) <= self.max_size:
                     break
             seen.add(key)
-            trees.append(Tree(nodes if len(nodes) <= self.max_size else self._grow(0)))
+            if len(nodes) > self.max_size:
+                nodes = generate_grown(self.pset, 0, self._random)
+            trees.append(Tree(nodes))
         return trees
-
-    def _grow(self, height: int) -> list[Any]:
-        """Unlike DEAP's grow, any symbol may stand at any level."""
-        nodes, room = [], [height]
-        while room:
-            below = room.pop()
-            node = self._random.choice(self._nodes if below else self._primitives.terminals[object])
-            nodes.append(node() if isinstance(node, type) else node)  # a class is an ephemeral constant
-            room += [below - 1] * nodes[-1].arity
-        return nodes
 
     def _breed(self) -> tuple[list[Tree], list[Tree]]:
         """The children, and the parent that each was copied from."""
-        parents = self._winners(self._trees + self._adopted, self.population_size + 1)
-        children = [Tree(parent) for parent in parents]
-        uniform, crossover, bred = self._random.random, OPERATORS[self.operators], 0
-        while bred < self.population_size:
-            child = children[bred]
-            if uniform() < crossover:
-                bred += 1
-                mate = children[bred]
-                here, there = _subtree(child, uniform), _subtree(mate, uniform)
-                child[here], mate[there] = mate[there], child[here]
-            elif self.operators == "point":
-                gp.mutNodeReplacement(child, self._primitives)
+        toolbox, size = self.toolbox, self.population_size
+        count = size + 1  # the last child may need a mate
+        selected = toolbox.select(self._trees + self._adopted, count)
+        parents = list(islice(cycle(selected), count))  # some of DEAP's selections return no tree twice
+        copies = map(toolbox.clone, parents)
+        children: list[Tree] = []
+        while len(children) < size:
+            if self._random.random() < OPERATORS[self.operators]:
+                children += toolbox.mate(next(copies), next(copies))
             else:
-                child[_subtree(child, uniform)] = self._grow(MUTATION_HEIGHT)
-            bred += 1
-        return children[: self.population_size], parents[: self.population_size]
-
-    def _winners(self, trees: list[Tree], count: int) -> list[Tree]:
-        """DEAP holds the tournaments. Their entrants are drawn in bulk beforehand, which is far quicker."""
-        entrants = iter(self._random.many_choices(trees, count * self.tournament))
-        tournaments = zip(*[entrants] * self.tournament, strict=True)
-        tools.selection.selRandom = lambda _trees, _size: next(tournaments)
-        return tools.selTournament(trees, count, self.tournament)
+                children += toolbox.mutate(next(copies))
+        return children[:size], parents[:size]
 
     def _encode(self, trees: list[Tree]) -> Population:
         names = "".join([node.name for tree in trees for node in tree])
@@ -177,6 +169,47 @@ class GP:
         return Population.of(self.language, symbols, list(map(len, trees)), constants)
 
 
+def select_by_tournament(trees: list[Tree], k: int, tournsize: int, rng: Random) -> list[Tree]:
+    """The winners of `k` tournaments, whose entrants are drawn with replacement."""
+    fitnesses = np.array([tree.fitness for tree in trees], float)
+    entrants = _random_indices(len(trees), k * tournsize, rng).reshape(k, tournsize)
+    winners = entrants[np.arange(k), fitnesses[entrants].argmax(axis=1)]
+    return [trees[winner] for winner in winners.tolist()]
+
+
+def swap_subtrees(first: Tree, second: Tree, rng: Random) -> tuple[Tree, Tree]:
+    here, there = _random_subtree(first, rng), _random_subtree(second, rng)
+    first[here], second[there] = second[there], first[here]
+    return first, second
+
+
+def mutate_subtree(tree: Tree, pset: gp.PrimitiveSetTyped, rng: Random) -> tuple[Tree]:
+    subtree = generate_grown(pset, MUTATION_HEIGHT, rng)
+    tree[_random_subtree(tree, rng)] = subtree
+    return (tree,)
+
+
+def mutate_point(tree: Tree, pset: gp.PrimitiveSetTyped, rng: Random) -> tuple[Tree]:
+    """A node other than the root is drawn again, from the symbols of its arity."""
+    if len(tree) > 1:
+        index = rng.randrange(1, len(tree))
+        if arity := tree[index].arity:
+            tree[index] = rng.choice([node for node in pset.primitives[object] if node.arity == arity])
+        else:
+            tree[index] = _random_node(pset.terminals[object], rng)
+    return (tree,)
+
+
+def generate_full(pset: gp.PrimitiveSetTyped, min_: int, max_: int, rng: Random) -> list[Any]:
+    """Every terminal is at one depth, which is drawn from `min_` to `max_`."""
+    return _generate(pset.primitives[object], pset.terminals[object], rng.randint(min_, max_), rng)
+
+
+def generate_grown(pset: gp.PrimitiveSetTyped, height: int, rng: Random) -> list[Any]:
+    """Unlike DEAP's grow, any symbol may stand at any level above the last."""
+    return _generate(_nodes(pset), pset.terminals[object], height, rng)
+
+
 def deap_nodes(programs: Population, nodes: Sequence[Any]) -> list[list[Any]]:
     """Each program as a list of DEAP's nodes, given one for each symbol. A class is an ephemeral constant."""
     flat = [nodes[code] for code in programs.symbols.tolist()]
@@ -186,22 +219,46 @@ def deap_nodes(programs: Population, nodes: Sequence[Any]) -> list[list[Any]]:
     return [flat[start:stop] for start, stop in pairwise(programs.offsets.tolist())]
 
 
-@contextmanager
-def _lent_to_deap(generator: random.Random) -> Iterator[None]:
-    """DEAP draws from the module `random`, whose state belongs to the caller and to other threads."""
-    with _ONE_AT_A_TIME:
-        gp.random = generator
-        try:
-            yield
-        finally:
-            gp.random, tools.selection.selRandom = random, tools.selRandom
+def _generate(inner: list[Any], terminals: list[Any], height: int, rng: Random) -> list[Any]:
+    """A tree's nodes in prefix order. Those above the last level are drawn from `inner`."""
+    nodes, room = [], [height]
+    while room:
+        below = room.pop()
+        node = _random_node(inner if below else terminals, rng)
+        nodes.append(node)
+        room += [below - 1] * node.arity
+    return nodes
+
+
+def _random_node(options: list[Any], rng: Random) -> Any:
+    node = rng.choice(options)
+    return node() if type(node) is gp.MetaEphemeral else node
+
+
+def _random_subtree(tree: Tree, rng: Random) -> slice:
+    """Koza's choice of a node, which unlike DEAP's may be the root."""
+    size = len(tree)
+    terminal = rng.random() >= FUNCTION_BIAS or size == 1
+    while True:
+        index = int(rng.random() * size)
+        if (not tree[index].arity) is terminal:
+            return tree.searchSubtree(index)
+
+
+def _random_indices(stop: int, count: int, rng: Random) -> np.ndarray:
+    """What `count` calls of `randrange(stop)` would give. Each takes the top bits of 32, until they are in range."""
+    indices = np.empty(0, np.uint32)
+    while missing := count - len(indices):
+        words = np.frombuffer(rng.randbytes(4 * missing), "<u4") >> (32 - stop.bit_length())
+        indices = np.append(indices, words[words < stop])
+    return indices
 
 
 @contextmanager
 def _no_collection() -> Iterator[None]:
     """Trees hold no cycles, and looking for some in every new one would add a quarter to breeding."""
-    enabled = gc.isenabled()
-    gc.disable()
+    if enabled := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:
@@ -209,27 +266,18 @@ def _no_collection() -> Iterator[None]:
             gc.enable()
 
 
-def _subtree(tree: Tree, uniform: Callable[[], float]) -> slice:
-    """Koza's choice of a node, which unlike DEAP's may be the root."""
-    size = len(tree)
-    terminal = uniform() >= FUNCTION_BIAS or size == 1
-    while True:
-        index = int(uniform() * size)
-        if (not tree[index].arity) is terminal:
-            return tree.searchSubtree(index)
+def _nodes(pset: gp.PrimitiveSetTyped) -> list[Any]:
+    return pset.primitives[object] + pset.terminals[object]
 
 
-def _primitive_set(language: Language, generator: random.Random) -> gp.PrimitiveSetTyped:
-    def draw_constant() -> float:
-        return generator.uniform(*language.constant_range)
-
+def _primitive_set(language: Language, rng: Random) -> gp.PrimitiveSetTyped:
     primitives = gp.PrimitiveSetTyped("program", [], object)
     for code, symbol in enumerate(language.symbols):
         name = chr(_FIRST_NAME + code)
         if symbol.arity:
             primitives.addPrimitive(None, [object] * symbol.arity, object, name)
         elif symbol == CONSTANT:
-            primitives.addEphemeralConstant(name, draw_constant, object)
+            primitives.addEphemeralConstant(name, partial(rng.uniform, *language.constant_range), object)
         else:
             # Not DEAP's Terminal: Python reads the attributes of nodes much faster if all have one class.
             primitives.terminals[object].append(gp.Primitive(name, [], object))

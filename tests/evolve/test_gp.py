@@ -4,10 +4,11 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from deap import gp, tools
 from trees import MIXED
 
 from evolve import Numeric, parse, search
-from evolve.gp import GP, OPERATORS, _Random
+from evolve.gp import GP, OPERATORS, Fitness, Tree, generate_full, mutate_point, select_by_tournament
 from evolve.problems import find_problem
 
 PAGIE = find_problem("pagie")
@@ -73,8 +74,69 @@ def test_known_solutions():
         assert find_problem(name).errors(parse([solution, f"(not {solution})"])).tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("options", [1, 2, 5, 2000])
-def test_draws_in_bulk_are_the_standard_draws(options):
-    ours, standard = _Random(3), random.Random(3)
-    assert ours.many_choices(range(options), 500) == [standard.choice(range(options)) for _ in range(500)]
-    assert ours.random() == standard.random()
+@pytest.fixture
+def same_draws():
+    """A generator in the state of the global one, from which DEAP's operators draw."""
+    state = random.getstate()
+    random.seed(3)
+    yield random.Random(3)
+    random.setstate(state)
+
+
+@pytest.mark.parametrize("count", [1, 2, 5, 2000])
+def test_tournaments_are_deaps(count, same_draws):
+    trees = [Tree([k]) for k in range(count)]
+    for tree, error in zip(trees, np.random.default_rng(0).choice([0, 1, 2, np.inf], count), strict=True):
+        tree.fitness = Fitness(-error)
+    assert select_by_tournament(trees, 200, 3, same_draws) == tools.selTournament(trees, 200, 3)
+    assert same_draws.random() == random.random()
+
+
+def test_full_trees_and_point_mutation_are_deaps(same_draws):
+    pset = GP(PAGIE.language, np.random.default_rng(0)).pset
+    for _ in range(50):
+        nodes = generate_full(pset, 0, 3, same_draws)
+        assert nodes == gp.genFull(pset, 0, 3)
+        assert mutate_point(Tree(nodes), pset, same_draws) == gp.mutNodeReplacement(Tree(nodes), pset)
+
+
+@pytest.mark.parametrize("operators", ["standard", "point"])
+def test_a_users_deap_run_is_untouched_in_the_middle_of_breeding(operators, same_draws):
+    sampler = GP(PAGIE.language, np.random.default_rng(0), population=50, operators=operators)
+    mutate, theirs = sampler.toolbox.mutate, []
+
+    def users_steps():
+        trees = [Tree(gp.genFull(sampler.pset, 1, 2)) for _ in range(5)]
+        for tree in trees:
+            tree.fitness = Fitness(-len(tree))
+        return tools.selTournament(trees, 3, 2)
+
+    def interrupted(tree):
+        with ThreadPoolExecutor(1) as thread:
+            theirs.append(thread.submit(users_steps).result())
+        return mutate(tree)
+
+    sampler.toolbox.register("mutate", interrupted)
+    list(islice(search(sampler, PAGIE), 4))
+    random.seed(3)
+    assert theirs and theirs == [users_steps() for _ in theirs]
+
+
+def test_the_operators_can_be_replaced(same_draws):
+    sampler = GP(PAGIE.language, np.random.default_rng(0), population=40)
+    sampler.toolbox.register("select", lambda trees, k: tools.selBest(trees, 1))
+    sampler.toolbox.register("mate", lambda first, second: (first, second))
+    sampler.toolbox.register("mutate", lambda tree: (tree,))
+    first, second = (sampler.population for _ in islice(search(sampler, PAGIE), 2))
+    assert second.hashes.tolist() == first.best(1).hashes.tolist() * 40
+
+
+def test_deaps_own_operators_fit_the_toolbox(same_draws):
+    sampler = GP(PAGIE.language, np.random.default_rng(0), population=40)
+    sampler.toolbox.register("select", tools.selTournament, tournsize=2)
+    sampler.toolbox.register("mate", gp.cxOnePoint)
+    sampler.toolbox.register("mutate", gp.mutShrink)
+    sampler.toolbox.decorate("mate", gp.staticLimit(len, 63))
+    first, last = (sampler.population for _ in islice(search(sampler, PAGIE), 2))
+    assert set(last.hashes) - set(first.hashes) and last.sizes.max() <= 63
+    np.testing.assert_array_equal(last.errors, PAGIE.errors(last))
