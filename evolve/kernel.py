@@ -21,7 +21,7 @@ _OPTIONS: dict[str, Any] = {
 def kernel(function: Function) -> Function:
     """Compile on first call, and cache on disk where a folder is writable.
 
-    There is no fastmath, because evolved programs give NaN and infinity.
+    It allows no fastmath, because evolved programs give NaN and infinity.
     """
     compiled: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # raised when no cache folder is writable
@@ -61,11 +61,15 @@ class _Cache(FunctionCache):
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         self._choose_files(sig, target_context.codegen())
-        return super().load_overload(sig, target_context)
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:  # whatever unpickling a damaged file raises; the kernel is compiled again
+            return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
         self._choose_files(sig, data.codegen)
         with suppress(OSError):  # a full disk costs only another compilation
+            self.flush()  # numba would read the old index first, which may be the damaged file
             super().save_overload(sig, data)
 
     def _choose_files(self, signature: Any, codegen: Any) -> None:

@@ -33,7 +33,7 @@ print(awaits_compiling(outer), outer(10), first(Pair(first=1, second=2)), len(ou
 }
 
 
-def test_compiled_code_is_reused_until_something_that_it_reaches_changes(tmp_path):
+def test_compiled_code_is_reused_until_what_it_reaches_changes_or_its_file_is_damaged(tmp_path):
     """It also fails when numba stops reading the private fields that the cache sets."""
     (tmp_path / "parts").mkdir()
     for name, text in FILES.items():
@@ -52,3 +52,9 @@ def test_compiled_code_is_reused_until_something_that_it_reaches_changes(tmp_pat
     assert run(("STEP = 1", "# a comment\nSTEP = 1")) == ["False", "11", "1", "1"]
     swapped = "first: int\n    second: int", "second: int\n    first: int"
     assert run(("STEP = 1", "STEP = 5"), swapped) == ["True", "15", "1", "0"]
+
+    for pattern, share in ("*.nbi", 0), ("*.nbc", 0.5):
+        for file in (tmp_path / "cache").rglob(pattern):
+            file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
+        assert run()[1:] == ["15", "1", "0"]
+    assert run()[1:] == ["15", "1", "1"]
