@@ -16,11 +16,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
-from importlib import import_module
 from importlib.metadata import distributions
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core.dispatcher import Dispatcher
@@ -40,11 +39,21 @@ _WRAPPERS: Any = (
     type(cache(len)),
     type(intrinsic(lambda _: None)),
 )  # they add nothing to their function's meaning
+_ANNOTATORS = (
+    "__annotate__",
+    "__annotate_func__",
+)  # what Python 3.14 and later make of a class's annotations
 _LARGEST_TYPED_SEED = 2**64  # the system's entropy has 128 bits
 
 
 class UnknowableError(Exception):
     """An object holds something that cannot be looked into, such as a generator or a connection."""
+
+
+class _Import(NamedTuple):
+    module: str
+    members: tuple[str, ...] | None
+    level: int  # the dots of a relative import
 
 
 def fingerprint(*things: Any) -> str:
@@ -138,17 +147,20 @@ def _function(function: FunctionType) -> Iterator[Any]:
     yield function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)
     loaded, imported, attributes = _names(function.__code__)
     used = [function.__globals__[name] for name in loaded if name in function.__globals__]
-    for value in used + _imported(imported):
+    for value in used + _imported(imported, function.__globals__):
         yield from _reached(value, attributes)
 
 
-def _imported(modules: Iterable[str]) -> list[ModuleType]:
-    """The user's modules that a function imports when it runs. Ours put off only slow libraries."""
+def _imported(imports: Iterable[_Import], namespace: dict[str, Any]) -> list[ModuleType]:
+    """The modules that a function's import statements give when it runs."""
     found = []
-    for name in modules:
-        if _package(name) not in _BUNDLED:
-            with suppress(ImportError, ValueError):  # an optional or a relative import
-                found.append(import_module(name))
+    for module, members, level in imports:
+        try:
+            found.append(__import__(module, namespace, None, members or (), level))
+        except ImportError:  # an optional one
+            continue
+        except Exception as error:  # whatever a stranger's module raises
+            raise UnknowableError(f"an import of {module} that fails here ({error!r})") from None
     return found
 
 
@@ -159,7 +171,9 @@ def _reached(value: Any, attributes: frozenset[str]) -> Iterator[Any]:
         yield (value := pending.pop())
         if isinstance(value, ModuleType) and value not in seen and not _is_library(value.__name__):
             seen.add(value)
-            pending += [vars(value)[name] for name in sorted(attributes & vars(value).keys())]
+            names = [name for name in sorted(attributes) if not name.startswith("__")]
+            # Not `vars`, which lacks the members that are imported on use.
+            pending += [getattr(value, name) for name in names if hasattr(value, name)]
 
 
 def _class(cls: type) -> Iterator[Any]:
@@ -171,7 +185,7 @@ def _class(cls: type) -> Iterator[Any]:
     yield cls.__bases__
     for name, member in sorted(vars(cls).items()):
         is_pythons_own = name.startswith(("__", "_abc_")) and not callable(member)
-        if not is_pythons_own:
+        if not is_pythons_own and name not in _ANNOTATORS:
             yield name, member
 
 
@@ -229,11 +243,15 @@ def _state(thing: Any) -> list[Any]:
 
 
 @cache
-def _names(code: CodeType) -> tuple[list[str], list[str], frozenset[str]]:
+def _names(code: CodeType) -> tuple[list[str], list[_Import], frozenset[str]]:
     """The globals that some code loads, the modules that it imports, and every name that it uses."""
-    instructions = list(dis.get_instructions(code))
+    instructions = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     loaded = [step.argval for step in instructions if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    imported = [step.argval for step in instructions if step.opname == "IMPORT_NAME"]
+    imported = [
+        _Import(step.argval, members.argval, level.argval)
+        for level, members, step in zip(instructions, instructions[1:], instructions[2:], strict=False)
+        if step.opname == "IMPORT_NAME"
+    ]
     used = frozenset(code.co_names)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):

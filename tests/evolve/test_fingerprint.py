@@ -1,10 +1,13 @@
 import os
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
-from evolve.fingerprint import fingerprint
+from evolve import Formula
+from evolve.fingerprint import UnknowableError, fingerprint
+from evolve.programs.formulas import symbolic
 
 EVERYTHING = """
 from evolve.algorithms import ALGORITHMS, Algorithm
@@ -50,3 +53,57 @@ def test_a_change_deep_in_a_deap_set_up_is_seen(edit):
         return fingerprint(names["toolbox"])
 
     assert stamp(DEAP) == stamp(DEAP) != stamp(DEAP.replace(*edit))
+
+
+@pytest.fixture
+def lab(tmp_path, monkeypatch):
+    """Writes a user's package, and gives its function `rate` as a new process would import it."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    (tmp_path / "lab/samplers").mkdir(parents=True)
+
+    def forget():
+        for name in [name for name in sys.modules if name.partition(".")[0] == "lab"]:
+            del sys.modules[name]
+
+    def written(body, settings):
+        forget()
+        files = {"__init__": "", "rates": settings, "samplers/__init__": "", "samplers/settings": settings}
+        for name, text in {**files, "samplers/mine": f"def rate():\n    {body}"}.items():
+            (tmp_path / f"lab/{name}.py").write_text(text)
+        return import_module("lab.samplers.mine").rate
+
+    yield written
+    forget()
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "from .settings import X; return X",
+        "from . import settings; return settings.X",
+        "from ..rates import X as x; return x",
+        "from lab import rates; return rates.X",
+        "from lab import rates; return getattr(rates, 'X')",
+        "import lab.rates; return lab.rates.X",
+        "import lab.samplers.settings as s; return s.X",
+        "".join(f"a = 0.{k}1; " for k in range(300)) + "from .settings import X; return X",
+    ],
+    ids=lambda body: body[-50:],
+)
+def test_what_a_function_imports_counts_whether_or_not_it_has_run(body, lab):
+    rate = lab(body, "X = 1")
+    before = fingerprint(rate)
+    assert rate() == 1 and fingerprint(rate) == before
+    assert fingerprint(lab(body, "X = 1  # a comment")) == before != fingerprint(lab(body, "X = 2"))
+
+
+def test_an_import_that_breaks_cannot_be_looked_into(lab):
+    with pytest.raises(UnknowableError, match="no GPU"):
+        fingerprint(lab("from . import settings", "raise RuntimeError('no GPU')"))
+
+
+def test_our_own_imports_inside_functions_count(monkeypatch):
+    before = fingerprint(Formula)
+    monkeypatch.setattr(symbolic, "as_sympy", lambda *_: None)
+    assert fingerprint(Formula) != before
