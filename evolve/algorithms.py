@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from evolve.errors import InputError, check_choice
+from evolve.fingerprint import UnknowableError, fingerprint
 from evolve.problems.base import Problem
 from evolve.problems.settings import split_settings
 from evolve.programs.checking import checked
@@ -74,6 +77,12 @@ class Algorithm:
         named, takes_any = _keywords(self.sampler)
         return {**dict.fromkeys(OPTIONS if takes_any else ()), **named}
 
+    @property
+    def population(self) -> int:
+        """The programs in a generation, or 0 if no setting says."""
+        population = {**self.defaults, **self.settings}.get("population")
+        return int(population) if isinstance(population, Real) else 0
+
     def given(self, **settings: Any) -> "Algorithm":
         """With more settings, which the sampler must know, and which must agree with those that it has."""
         spelt = {name.replace("-", "_"): value for name, value in settings.items()}
@@ -115,7 +124,7 @@ def rehearse(sampler: Any) -> None:
         except (AttributeError, TypeError):
             form = f"{method}({', '.join(['self', *parameters])})"
             raise InputError(f"the sampler {kind.__name__} needs a method {form}") from None
-    if not kind.__module__.startswith(("evolve.", "popstat.")):
+    if not _is_bundled(kind):
         try:
             asked = sampler.ask()
         except Exception:  # its run reports that, with the traceback
@@ -126,6 +135,37 @@ def rehearse(sampler: Any) -> None:
                 f"{kind.__name__}.ask must return a Population, not {type(asked).__name__}; {advice}"
             )
         checked(asked)
+
+
+def start_stamp(algorithm: Algorithm, problem: Problem) -> str:
+    """A digest of how a user's sampler starts, which shows a change in a file that it reads.
+
+    It covers the data that the constructor keeps, and the first programs. Whatever differs between two starts
+    is noise, and is left out.
+    """
+    if _is_bundled(algorithm.sampler):
+        return ""
+    first, second = (algorithm.start(problem, np.random.default_rng(0)) for _ in range(2))
+    stamps = _first_stamps(first, twin=second), _first_stamps(second, twin=first)
+    return fingerprint(set.intersection(*stamps))
+
+
+def _first_stamps(sampler: Sampler, twin: Sampler) -> set[str]:
+    stamps = set()
+    for name, value in getattr(sampler, "__dict__", {}).items():
+        # A container that both share is a global, in which earlier runs may have logged.
+        is_own = isinstance(value, dict | list | np.ndarray) and value is not getattr(twin, name, None)
+        if is_own or isinstance(value, Real | str | tuple):
+            with suppress(UnknowableError):
+                stamps.add(fingerprint(name, value))
+    with suppress(Exception):  # its run reports that, with the traceback
+        programs = sampler.ask()
+        stamps.add(fingerprint(programs.symbols, programs.constants))
+    return stamps
+
+
+def _is_bundled(sampler: Callable[..., Sampler]) -> bool:
+    return sampler.__module__.startswith(("evolve.", "popstat."))
 
 
 def _keywords(sampler: Callable[..., Sampler]) -> tuple[dict[str, Any], bool]:

@@ -1,5 +1,9 @@
 """Work that this machine cannot hold is refused before it starts."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
 import psutil
 
 from evolve.errors import InputError, check_count
@@ -10,6 +14,8 @@ PROGRAM_BYTES = 2000  # what a sampler needs for each program of a usual size
 _NODE_BYTES = 6  # and for each node that it keeps room for
 _PROCESS_BYTES = 400_000_000  # for Python and the libraries
 _MAPPED_BYTES = 500_000_000  # more, which they never touch, but which count against `ulimit -v`
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+_CGROUPS = Path("/sys/fs/cgroup")
 
 
 def check_population(population: int, least: int = 1, nodes: float = 1) -> None:
@@ -29,12 +35,37 @@ def check_memory(work: str, needed: float) -> None:
 
 def processes_that_fit(needed: float) -> int:
     """How many workers this machine holds, if each needs that many bytes and so does their parent."""
-    return max(int(psutil.virtual_memory().total // (needed + _PROCESS_BYTES)) - 1, 1)
+    return max(int(_shared_room() // (needed + _PROCESS_BYTES)) - 1, 1)
 
 
 def _room() -> int:
     """The most that this process can have."""
-    room = psutil.virtual_memory().total
+    room = _shared_room()
     if psutil.LINUX and (cap := psutil.Process().rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         return min(room, cap - _MAPPED_BYTES)
     return room
+
+
+def _shared_room() -> int:
+    """The most that this process and its workers can have together."""
+    limits = [psutil.virtual_memory().total]
+    for file in _cgroup_limit_files():
+        with suppress(OSError, ValueError):  # a group without a limit has no such file, or `max` in it
+            limits.append(int(file.read_text()))
+    return min(limits)
+
+
+def _cgroup_limit_files() -> Iterator[Path]:
+    """Where Linux may state the limit of a container or a cluster's job.
+
+    The groups above this process's own count too. SLURM limits a job and not its tasks, and a container sees
+    its own group as the root.
+    """
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        own = PurePosixPath(path.lstrip("/"))
+        for group in (own, *own.parents):
+            if not controllers:  # version 2
+                yield _CGROUPS / group / "memory.max"
+            elif "memory" in controllers.split(","):
+                yield _CGROUPS / controllers / group / "memory.limit_in_bytes"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve import InputError, Problem, Sampler, search
-from evolve.algorithms import rehearse
+from evolve.algorithms import Algorithm, rehearse, start_stamp
 from evolve.problems.meter import Meter
 from evolve.search import generator
 from popstat.comparisons.entrants import Entrant
@@ -44,12 +44,18 @@ class Trial:
     def label(self) -> str:
         return self.entrant.label
 
+    @property
+    def population(self) -> int:
+        return self._algorithm.offered(**self.problem.limits).population
+
+    def start_stamp(self) -> str:
+        return start_stamp(self._algorithm, self._instance(0))
+
     def check(self) -> None:
         """Refuse what would fail at the start of every run."""
         try:
             problem = self._instance(0)
-            alone = self.entrant.algorithm.offered(**self.options, evaluations=self._evaluations)
-            rehearse(alone.start(problem, self._rng(0)))
+            rehearse(self._algorithm.start(problem, self._rng(0)))
             if self.entrant.is_informed:
                 self._start(problem, run=0)
             behaviour(self.problem)  # evaluates a few programs
@@ -80,6 +86,11 @@ class Trial:
             "pilot_evaluations": sampler.pilot_evaluations if isinstance(sampler, Piloted) else 0,
             "changes": [change._asdict() for change in changes],
         }
+
+    @property
+    def _algorithm(self) -> Algorithm:
+        """With this trial's settings, and without a profile."""
+        return self.entrant.algorithm.offered(**self.options, evaluations=self._evaluations)
 
     @property
     def _evaluations(self) -> int:

@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from evolve import InputError, Problem
@@ -95,7 +96,7 @@ def compare(
         if value is not None:
             check_count(name, value, 1)
     options = {name: value for name, value in given.items() if value is not None}
-    workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * (population or 0))
+    workers = Workers(jobs, scheduler, progress)
     supplied = profile if profile is None or isinstance(profile, Profile) else Profile.load(profile)
     if roles and supplied is None:
         raise InputError("roles apply to a supplied profile, and none is given")
@@ -123,6 +124,7 @@ def compare(
     with Origins(Trial, *tasks, *entrants, is_stored=out is not None) as origins:
         for trial in trials:
             trial.check()
+        workers = replace(workers, task_bytes=PROGRAM_BYTES * max(trial.population for trial in trials))
         placed = _placed(trials, origins)
         with folder.claim(KIND, settings):
             earlier = listed_runs(folder.manifest)
@@ -165,7 +167,8 @@ def _placed(trials: list[Trial], origins: Origins) -> dict[str, Trial]:
     placed = {}
     for trial in trials:
         words = re.sub(r"[^A-Za-z0-9]+", "-", f"{trial.problem.name[:40]} {trial.label[:60]}")
-        stamp = fingerprint(stamps[trial.problem.name], origins.stamp(Trial, trial.entrant), trial.budget)
+        sampler = origins.stamp(Trial, trial.entrant), trial.start_stamp()
+        stamp = fingerprint(stamps[trial.problem.name], sampler, trial.budget)
         placed[f"runs/{words}-{stamp}"] = trial
     return placed
 

@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 import popstat
-from evolve import InputError, Language, random_trees, seen
+from evolve import InputError, Language, memory, random_trees, seen
 from evolve.algorithms import Algorithm
-from evolve.memory import check_memory
+from evolve.memory import check_memory, processes_that_fit
 from evolve.problems import find_problem
 from popstat.cli import main
 from popstat.comparisons import progress
@@ -25,7 +25,9 @@ SMALL = {"runs": 1, "views": "local", "controls": "none", "experiments": 0, "job
 
 
 @pytest.fixture
-def machine(monkeypatch):
+def machine(monkeypatch, tmp_path):
+    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "no cgroups")
+
     def of(gigabytes):
         monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=gigabytes * 1e9))
 
@@ -76,6 +78,51 @@ def test_a_cap_on_the_process_counts(monkeypatch):
     monkeypatch.setattr(psutil.Process, "rlimit", lambda *_: (2 << 30, 2 << 30))
     with pytest.raises(InputError, match=r"this needs about 1\.9 GB of memory, past the limit of 1\.6 GB"):
         check_memory("this", 1.5e9)
+
+
+V1, V2, NO_LIMIT = "memory.limit_in_bytes", "memory.max", 2**63 - 4096
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "gigabytes"),
+    [
+        ("0::/", {V2: 2e9}, 2),  # Docker
+        ("0::/", {V2: "max"}, 64),
+        ("0::/slurm/job_7/task_0", {f"slurm/job_7/task_0/{V2}": "max", f"slurm/job_7/{V2}": 4e9}, 4),
+        ("0::/slurm/job_7", {f"slurm/job_7/{V2}": 8e9, f"slurm/{V2}": 6e9, f"slurm/job_8/{V2}": 1e9}, 6),
+        ("4:memory:/docker/ab12\n3:cpu:/docker/ab12\n0::/", {f"memory/{V1}": 2e9}, 2),
+        ("4:memory:/job_7/task_0", {f"memory/job_7/{V1}": 4e9, f"memory/job_7/task_0/{V1}": NO_LIMIT}, 4),
+        ("4:memory:/\n3:cpu:/job_8", {f"memory/{V1}": NO_LIMIT, f"memory/job_8/{V1}": 1e9}, 64),
+        (None, {}, 64),  # not Linux
+    ],
+)
+def test_the_limit_of_a_container_or_a_job_counts(own, files, gigabytes, machine, tmp_path, monkeypatch):
+    machine(64)
+    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    if own:
+        (tmp_path / "own").write_text(f"{own}\n")
+    for name, limit in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{int(limit) if isinstance(limit, float) else limit}\n")
+    assert processes_that_fit(0.6e9) == gigabytes - 1
+    with pytest.raises(InputError, match=f"past the limit of {gigabytes}.0 GB"):
+        check_memory("this", gigabytes * 1e9)
+
+
+@pytest.mark.parametrize(
+    ("options", "population"),
+    [
+        ({"algorithms": "gp"}, 2000),
+        ({"algorithms": "gp", "population": 3000}, 3000),
+        ({"algorithms": "gp,gp:population=4000", "population": 50}, 4000),
+    ],
+)
+def test_a_comparison_reckons_with_its_largest_population(options, population, monkeypatch):
+    reckoned = []
+    monkeypatch.setattr("popstat.workers.processes_that_fit", lambda needed: reckoned.append(needed) or 1)
+    popstat.compare("pagie", runs=1, evaluations=4000, **options)
+    assert reckoned == [population * memory.PROGRAM_BYTES]
 
 
 def test_tasks_that_need_most_of_the_memory_run_one_at_a_time(machine):
