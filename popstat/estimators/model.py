@@ -1,23 +1,25 @@
 """A fitted formula with all that it needs to predict, and its JSON file."""
 
+import errno
 import json
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.special import log_expit, softmax
 
-from evolve import Formula, InputError, Language
+from evolve import Formula, InputError
 from evolve.programs.assembly import assembled
 from evolve.programs.checking import checked
 from evolve.programs.definitions import Definition
-from evolve.programs.interpreter import Interpreter
 from evolve.programs.powers import Tree
-from popstat.store import PathLike
+from popstat.sources.codings import SWITCHES, Coding
+from popstat.store import PathLike, write_file
 
-FORMAT = 1
+FORMAT = 2
 KIND = "popstat model"
 KIND_OF_FOLDER = "fit"
 FILE = "model.json"
@@ -29,12 +31,14 @@ class Model:
 
     Attributes:
         programs: The nodes of one program or, for three or more classes, of one for each class.
-        formulas: The same as mathematics.
+        formulas: The same as mathematics. Predictions are the values of these.
         fills: For each variable that they use, the value that stands in for a blank.
         classes: Empty for regression. A lone program gives the log-odds of the second class.
         definitions: The numpy functions that they call.
         origins: The table's column behind a variable, and the category that it marks, if any.
         target: The name of what is predicted.
+        codings: How each of those columns is read: its categories, or its words for yes and no.
+        header: All the fitted table's columns, in order, with None for the target. Format 1 did not keep them.
     """
 
     programs: Sequence[Tree]
@@ -44,18 +48,24 @@ class Model:
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     origins: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     target: str = "y"
+    codings: Mapping[str, Coding] = field(default_factory=dict)
+    header: Sequence[str | None] = ()
+
+    def origin(self, variable: str) -> tuple[str, str]:
+        """Its column and category. In format 1, a scikit-learn estimator's variables were its columns."""
+        return self.origins.get(variable, (variable, ""))
 
     def outputs(self, inputs: Mapping[str, np.ndarray], rows: int) -> np.ndarray:
-        """A row of outputs for each program. `inputs` has a column for each of `fills`."""
+        """A row of values for each formula, all NaN where one has none. `inputs` has a column for each of `fills`."""
         filled = {
             name: np.where(np.isnan(inputs[name]), fill, inputs[name]) for name, fill in self.fills.items()
         }
-        return run(self.programs, filled or {"": np.zeros(rows)}, self.definitions)
+        values = np.array([formula.values(filled, rows, self.definitions) for formula in self.formulas])
+        return np.where(np.isnan(values).any(axis=0), np.nan, values)
 
     def predict(self, inputs: Mapping[str, np.ndarray], rows: int) -> np.ndarray:
         """The values, or the likeliest classes."""
-        outputs = self.outputs(inputs, rows)
-        return np.asarray(self.classes)[chances(outputs).argmax(axis=1)] if len(self.classes) else outputs[0]
+        return predicted(self.outputs(inputs, rows), self.classes)
 
     def to_json(self) -> str:
         """The file's text. Of the functions that are not built in, only numpy's own can be named in it."""
@@ -71,7 +81,9 @@ class Model:
             "infix": [formula.infix() for formula in self.formulas],  # for people; it is not read back
             "classes": np.asarray(self.classes).tolist(),
             "fills": self.fills,
+            "header": self.header,
             "origins": self.origins,
+            "codings": {column: asdict(coding) for column, coding in self.codings.items()},
             "numpy": list(self.definitions),
             "programs": self.programs,
             "formulas": self.formulas,
@@ -82,9 +94,9 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model to a new JSON file, `path`."""
-        text = self.to_json()
-        with Path(path).expanduser().open("x", encoding="utf-8") as file:
-            file.write(text)
+        if Path(path).expanduser().exists():
+            raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
+        write_file(path, self.to_json())
 
     @classmethod
     def load(cls, path: PathLike) -> "Model":
@@ -92,40 +104,95 @@ class Model:
         path = Path(path).expanduser()
         path = path / FILE if path.is_dir() else path
         try:
-            content = json.loads(path.read_bytes())
-            if content["kind"] != KIND or content["format"] > FORMAT:
-                raise ValueError("it is of another kind, or from a newer popstat")
-            model = cls(
-                programs=[
-                    [(str(label), int(arity)) for label, arity in nodes] for nodes in content["programs"]
-                ],
-                formulas=[Formula(*stored) for stored in content["formulas"]],
-                fills={name: float(fill) for name, fill in content["fills"].items()},
-                classes=content["classes"],
-                definitions={name: _from_numpy(name) for name in content["numpy"]},
-                origins={name: (column, category) for name, (column, category) in content["origins"].items()},
-                target=content["target"],
-            )
-            checked(assembled(model.programs))
-            model.predict(dict.fromkeys(model.fills, np.zeros(1)), 1)
-        except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-            raise InputError(f"{path} is not a model that this popstat can read: {error}") from None
+            model = _parsed(json.loads(path.read_bytes()))
+            _check(model)
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else error
+            raise InputError(f"{path} is not a model that this popstat can read: {cause}") from None
         return model
 
 
-def run(
-    programs: Sequence[Tree], inputs: Mapping[str, np.ndarray], definitions: Mapping[str, Definition]
-) -> np.ndarray:
-    """A row of outputs for each program."""
-    called = {label: definitions[label] for tree in programs for label, _ in tree if label in definitions}
-    population = assembled(programs, Language((), definitions=called))
-    return Interpreter(population.language, inputs)(population)
+def predicted(outputs: np.ndarray, classes: Sequence[Any] | np.ndarray) -> np.ndarray:
+    """The values or, if there are classes, the likeliest. A case without outputs gets NaN."""
+    if not len(classes):
+        return outputs[0]
+    likeliest, is_blank = np.asarray(classes)[chances(outputs).argmax(axis=1)], np.isnan(outputs).any(axis=0)
+    if not is_blank.any():
+        return likeliest
+    return np.where(is_blank, np.nan, likeliest.astype(float if likeliest.dtype.kind in "iuf" else object))
 
 
 def chances(log_odds: np.ndarray) -> np.ndarray:
     """A row of the classes' chances for each case, from each class's log-odds against the rest."""
-    log_odds = np.nan_to_num(np.vstack([-log_odds, log_odds]) if len(log_odds) == 1 else log_odds)
+    log_odds = np.vstack([-log_odds, log_odds]) if len(log_odds) == 1 else log_odds
     return softmax(log_expit(log_odds), axis=0).T
+
+
+def _parsed(content: Any) -> Model:
+    if content["kind"] != KIND or content["format"] > FORMAT:
+        raise ValueError("it is of another kind, or from a newer popstat")
+    if content["format"] == 1:
+        content |= {"header": [], "codings": _codings_of_format_1(content)}
+    return Model(
+        programs=list(map(_nodes, content["programs"])),
+        formulas=[Formula(_nodes(nodes), int(digits)) for nodes, digits in content["formulas"]],
+        fills={name: float(fill) for name, fill in content["fills"].items()},
+        classes=content["classes"],
+        definitions={name: _from_numpy(name) for name in content["numpy"]},
+        origins={name: (column, category) for name, (column, category) in content["origins"].items()},
+        target=content["target"],
+        codings={
+            column: Coding(
+                tuple(own["categories"]),
+                {word: float(value) for word, value in own["words"].items()},
+                bool(own["is_open"]),
+            )
+            for column, own in content["codings"].items()
+        },
+        header=list(content["header"]),
+    )
+
+
+def _nodes(stored: Any) -> Tree:
+    return [(str(label), int(arity)) for label, arity in stored]
+
+
+def _codings_of_format_1(content: Any) -> dict[str, Any]:
+    """It has only the categories that its formulas use, and does not say which words meant yes and no."""
+    words = {word: value for pair in SWITCHES for value, word in enumerate(pair)}
+    codings: dict[str, Any] = {}
+    for name in content["fills"]:
+        column, category = content["origins"].get(name, (name, ""))
+        coding = codings.setdefault(column, {"categories": [], "words": words, "is_open": True})
+        coding["categories"] += [category] if category else []
+    return codings
+
+
+def _check(model: Model) -> None:
+    """The file may have been edited by hand."""
+    categories = [category for coding in model.codings.values() for category in coding.categories]
+    names = [model.target, *categories, *(column for column in model.header if column is not None)]
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError("its target, columns and categories must be texts")
+    classes = model.classes
+    if not isinstance(classes, list) or not all(isinstance(label, str | int | float) for label in classes):
+        raise ValueError("its classes must be a list of texts or numbers")
+    if len(classes) == 1 or len(set(classes)) < len(classes):
+        raise ValueError("it must have no classes, or two or more that differ")
+    needed = len(classes) if len(classes) > 2 else 1
+    if not len(model.programs) == len(model.formulas) == needed:
+        raise ValueError(f"the number of its programs, and of its formulas, must be {needed}")
+    trees = [*model.programs, *(formula.nodes for formula in model.formulas)]
+    if not checked(assembled(trees)).sizes.all():
+        raise ValueError("a program or a formula is empty")
+    for name, fill in model.fills.items():
+        column, category = model.origin(name)
+        if bool(category) != bool(model.codings[column].categories) or not np.isfinite(fill):
+            raise ValueError(f"the variable {name!r} has no sound origin or fill")
+    if unknown := [name for name, definition in model.definitions.items() if definition is None]:
+        raise ValueError(f"{unknown[0]!r} is none of numpy's elementwise functions")
+    if model.outputs(dict.fromkeys(model.fills, np.zeros(3)), 3).shape != (needed, 3):
+        raise ValueError("a formula does not give one value for each row")
 
 
 def _from_numpy(name: str) -> Any:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,14 +19,19 @@ from evolve import Formula, InputError, Language
 from evolve.errors import check_count, check_number
 from evolve.problems.meter import Meter
 from evolve.problems.numeric import rmse, share_wrong
+from evolve.programs.assembly import assembled
+from evolve.programs.formulas.names import variable_names
 from evolve.programs.functions import Functions, function_set
+from evolve.programs.interpreter import Interpreter
 from evolve.programs.powers import Tree
 from evolve.programs.printing import lisp
-from evolve.programs.syntax import NUMBER
 from popstat.estimators.columns import Columns
 from popstat.estimators.fitting import Task, starter
-from popstat.estimators.model import Model, chances, run
+from popstat.estimators.model import Model, chances, predicted
+from popstat.estimators.predicting import table_outputs
 from popstat.estimators.units import Unit
+from popstat.sources.cells import Table
+from popstat.sources.codings import Coding
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -61,6 +67,9 @@ class _Estimator(BaseEstimator):
         tags.non_deterministic = self.seconds is not None or self.evaluations is None
         return tags
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
     def sympy(self) -> "Expr | dict[Any, Expr]":
         """The formula over the columns' names. For three or more classes, a mapping with one for each."""
         return self._each(lambda formula: formula.sympy(self.model_.definitions))
@@ -77,6 +86,10 @@ class _Estimator(BaseEstimator):
         check_is_fitted(self)
         forms = list(map(form, self.model_.formulas))
         return forms[0] if len(forms) == 1 else dict(zip(self.model_.classes, forms, strict=True))
+
+    def _validated(self, X: ArrayLike, y: ArrayLike, **checks: Any) -> tuple[np.ndarray, np.ndarray]:
+        vars(self).pop("model_", None)  # if this fit fails, an earlier model must not meet the new columns
+        return validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", **checks)
 
     def _task(self, classify: bool) -> Task:
         functions = function_set(self.functions)
@@ -96,42 +109,48 @@ class _Estimator(BaseEstimator):
     ) -> None:
         """A formula for each of the targets. What one leaves of its share of the budget goes to the others."""
         task, meter = self._task(classify=bool(np.size(classes))), Meter()
+        header = self._header()
+        names = variable_names(header)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with meter.running():
-            columns = Columns(self._variables(), X)
+            columns = Columns(names, X)
 
         def report(size: float, error: float) -> None:
             spent = max(meter.seconds / task.seconds, meter.evaluations / task.evaluations)
             if progress:
                 progress(spent, size * error)
 
-        programs, fronts = [], []
+        fronts = []
         for place, (label, values) in enumerate(targets.items(), 1):
             unit, share = Unit.of(values.min(), values.max()), place / len(targets)
             own = replace(task, evaluations=share * task.evaluations, seconds=share * task.seconds)
             found = own.run(columns.measured(), unit.measured(values), rng, meter, partial(report, unit.size))
             trees = [unit.as_output(columns.restored(tree)) for tree in found.front]
-            programs.append(trees[found.chosen])
             with meter.running():
                 front = _front(trees, columns, values, task)
             front["chosen"] = front.index == found.chosen
+            # The chosen formula is written for all the rows, so that each of them has a value.
+            chosen = trees[found.chosen]
+            inputs = columns.used_by([chosen]) or {"": values}
+            front.at[found.chosen, "written"] = Formula.of(chosen, inputs, task.definitions)
+            front.insert(2, "formula", list(map(str, front["written"])))
             fronts.append(front.assign(**{"class": label}) if len(targets) > 1 else front)
-        self.model_ = _model(programs, columns, classes, task)
         self.front_ = pd.concat(fronts, ignore_index=True)
-        self.size_ = sum(map(len, programs))
+        self.model_ = _model(self.front_, columns, dict(zip(names, header, strict=True)), classes, task)
+        self.size_ = sum(map(len, self.model_.programs))
         self.evaluations_, self.seconds_ = meter.evaluations, meter.seconds
 
-    def _variables(self) -> list[str]:
-        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
-        variables = [f"x{name}" if NUMBER.fullmatch(name) or not name else str(name) for name in names]
-        if len(set(variables)) < len(variables):
-            raise InputError(f"two columns are called {max(variables, key=variables.count)!r}")
-        return variables
+    def _header(self) -> list[str]:
+        header = list(getattr(self, "feature_names_in_", [f"x{k}" for k in range(self.n_features_in_)]))
+        if len(set(header)) < len(header):
+            raise InputError(f"two columns are called {max(header, key=header.count)!r}")
+        return header
 
     def _outputs(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        checked = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan")
-        return self.model_.outputs(dict(zip(self._variables(), checked.T, strict=True)), len(checked))
+        checked = validate_data(self, X, reset=False, dtype=None, ensure_all_finite=False)
+        cells = pd.DataFrame(checked, columns=list(self.model_.header), copy=False)
+        return table_outputs(self.model_, Table("X", cells, "row"))
 
 
 class Regressor(RegressorMixin, _Estimator):
@@ -164,13 +183,19 @@ class Regressor(RegressorMixin, _Estimator):
             y: The targets.
             progress: Is told the share of the budget that is spent, and the best error so far.
         """
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", y_numeric=True)
-        self._fit(np.asarray(X), {None: np.asarray(y, np.float64)}, (), progress)
+        inputs, targets = self._validated(X, y, y_numeric=True)
+        targets = np.asarray(targets, np.float64)
+        self._fit(inputs, {None: targets}, (), progress)
+        self._mean = targets.mean()
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The formula's value for each row of `X`."""
+        """The formula's value for each row of `X`. Rows that have none get NaN, and one warning."""
         return self._outputs(X)[0]
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R², in which a row without a prediction gets the training rows' mean."""
+        return r2_score(y, np.nan_to_num(self.predict(X), nan=self._mean), sample_weight=sample_weight)
 
 
 class Classifier(ClassifierMixin, _Estimator):
@@ -187,14 +212,14 @@ class Classifier(ClassifierMixin, _Estimator):
             y: The classes.
             progress: Is told the share of the budget that is spent, and the share of rows that are wrong so far.
         """
-        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
-        classes, codes = np.unique(y, return_inverse=True)
+        inputs, labels = self._validated(X, y)
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
         if not 2 <= len(classes) <= MAX_CLASSES:
             found = "1 class" if len(classes) == 1 else f"{len(classes):,}"
             raise InputError(f"the target must have from 2 to {MAX_CLASSES} classes, and it has {found}")
         sought = range(1 if len(classes) == 2 else 0, len(classes))
-        self._fit(np.asarray(X), {classes[code]: 1.0 * (codes == code) for code in sought}, classes, progress)
+        self._fit(inputs, {classes[code]: 1.0 * (codes == code) for code in sought}, classes, progress)
         self.classes_ = classes
         return self
 
@@ -208,34 +233,46 @@ class Classifier(ClassifierMixin, _Estimator):
         return chances(self._outputs(X))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The likeliest class for each row of `X`."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+        """The likeliest class for each row of `X`. Rows where a formula has no value get NaN, and one warning."""
+        return predicted(self._outputs(X), self.classes_)
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows that get the right class. A row without a prediction does not."""
+        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
 
 
-def _model(programs: list[Tree], columns: Columns, classes: ArrayLike, task: Task) -> Model:
+def _model(
+    front: pd.DataFrame, columns: Columns, header: Mapping[str, str], classes: ArrayLike, task: Task
+) -> Model:
+    """`header` has each variable's column."""
+    programs = front["nodes"][front["chosen"]].tolist()
     used = columns.used_by(programs)
     called = {label for tree in programs for label, arity in tree if arity}
-    definitions = {name: given for name, given in task.definitions.items() if name in called}
     return Model(
         programs=programs,
-        formulas=[Formula.of(tree, used or {"": np.zeros(1)}, definitions) for tree in programs],
+        formulas=front["written"][front["chosen"]].tolist(),
         fills={name: columns.fill(name) for name in used},
         classes=list(np.ravel(classes)),
-        definitions=definitions,
+        definitions={name: given for name, given in task.definitions.items() if name in called},
+        origins={name: (header[name], "") for name in used},
+        codings={header[name]: Coding.of_numbers(values) for name, values in used.items()},
+        header=list(header.values()),
     )
 
 
 def _front(trees: list[Tree], columns: Columns, targets: np.ndarray, task: Task) -> pd.DataFrame:
     rows = slice(None, None, ceil(len(targets) / FRONT_ROWS))
     inputs = {name: column[rows] for name, column in columns.used_by(trees).items()} or {"": targets[rows]}
+    called = {label for tree in trees for label, _ in tree}
+    definitions = {name: given for name, given in task.definitions.items() if name in called}
+    programs = assembled(trees, Language((), definitions=definitions))
     return pd.DataFrame(
         {
             "size": list(map(len, trees)),
-            "error": errors(run(trees, inputs, task.definitions), targets[rows], task.classify),
-            "formula": [str(Formula.of(tree, inputs, task.definitions)) for tree in trees],
+            "error": errors(Interpreter(programs.language, inputs)(programs), targets[rows], task.classify),
             "program": list(map(lisp, trees)),
             "nodes": trees,
+            "written": [Formula.of(tree, inputs, definitions) for tree in trees],
         }
     )
 

@@ -1,6 +1,5 @@
 """`popstat fit` and `popstat predict`: the estimators on users' tables."""
 
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,18 +15,18 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn
 
 from evolve import InputError
 from evolve.errors import check_count
-from evolve.problems.classification import split
 from evolve.programs.functions import Functions, function_set
 from popstat.estimators import scikit
-from popstat.estimators.model import FILE, KIND_OF_FOLDER, Model, run
+from popstat.estimators.fit_folder import FRONT, LATEX, PREDICTIONS, FitFolder
+from popstat.estimators.held_out import HeldOut
+from popstat.estimators.model import FILE, Model
+from popstat.estimators.predicting import predictions, table_for
 from popstat.options import Names
-from popstat.sources.cells import Table
-from popstat.sources.decisions.columns import input_columns, labels
-from popstat.sources.files import stem
-from popstat.sources.problems import table_columns
+from popstat.sources.problems import CodedTable, coded_table, renamings
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.tables import load_table
-from popstat.store import Folder, PathLike
+from popstat.store import PathLike
+from popstat.store.folder import as_csv
 
 _WIDEST_FORMULA = 90  # characters, on the printed front
 
@@ -42,6 +41,8 @@ class Fit:
         test_error: The model's RMSE on the held-out rows, or the share of them that it classes wrongly.
         baseline: The same for the training rows' mean, or their commonest class.
         held_out: The number of those rows.
+        unpredicted: How many of them get no prediction. Each counts as the mean, or as a wrong class.
+        earlier: The folder to which an earlier fit's files were moved, if any were.
     """
 
     model: Model
@@ -49,6 +50,8 @@ class Fit:
     test_error: float
     baseline: float
     held_out: int
+    unpredicted: int = 0
+    earlier: Path | None = None
 
     def summary(self) -> str:
         """The front, and then the chosen formula with its held-out error."""
@@ -67,6 +70,15 @@ class Fit:
             f"On {self.held_out:,} held-out rows, which chose nothing, the {measure} is {self.test_error:.3g}; "
             f"that of the {plain} is {self.baseline:.3g}."
         )
+        if self.unpredicted:
+            lines.append(
+                f"The formula has no value, or meets a new category, in {self.unpredicted:,} of those rows. "
+                f"Each counts as {'wrong' if sought else 'if the mean had been predicted'}."
+            )
+        if legend := renamings(model.origins):
+            lines.append(f"In the formula, {'; '.join(legend)}.")
+        if self.earlier:
+            lines.append(f"The earlier fit's files are now in {self.earlier}.")
         return "\n".join(lines)
 
     __repr__ = summary
@@ -102,21 +114,22 @@ def fit(
         seed: Draws the held-out rows, and seeds the search.
         predict: Another table, whose predictions are written to `out`.
         hints: How to read the tables.
-        out: A folder for `model.json`, `front.csv` and `formula.tex`. They replace those of an earlier fit
-            of the same column.
+        out: A folder for `model.json`, `front.csv` and `formula.tex`. Those of an earlier fit of this table
+            and target move to a subfolder. A folder that holds any other results is refused.
         progress: Whether to say how the table was read, and show a progress bar.
     """
     check_count("seed", seed, 0, 2**32 - 1)
     if predict is not None and out is None:
         raise InputError("predictions need a folder, `out`; or call popstat.predict on the fit's model")
     reading = Reading(hints)
-    inputs, targets, classify = _read(table, target, ignore, reading)
+    data = _read(table, target, ignore, reading)
+    folder = None if out is None else FitFolder(out, data.table, data.target)
     if progress:
         reading.show()
-    columns = [column for column, _ in reading.origins.values()]
-    other = None if predict is None else load_table(predict, Reading(hints), columns)
-    train, test = split(inputs, targets, _held_out(targets, classify, seed))
-    estimator = (scikit.Classifier if classify else scikit.Regressor)(
+    if predict is not None:  # which columns it needs is known only after the search
+        load_table(predict, Reading(hints), list(data.codings), every_row=True)
+    rows = HeldOut(data, seed)
+    estimator = (scikit.Classifier if rows.classify else scikit.Regressor)(
         seconds=seconds,
         evaluations=evaluations,
         functions=functions,
@@ -124,108 +137,74 @@ def fit(
         profile=profile,
         random_state=seed,
     )
-    folder = Folder(out)
-    name = stem(Path(table)) if isinstance(table, str | os.PathLike) else "table"
-    with folder.claim(KIND_OF_FOLDER, {"table": name, "target": str(target).casefold()}):
-        with _progress_bar(progress) as report:
-            estimator.fit(pd.DataFrame(train[0]), train[1], report)
-        origins = {variable: reading.origins[variable] for variable in estimator.model_.fills}
-        model = replace(estimator.model_, origins=origins, target=target or "y")
-        known, unknown = np.asarray(train[1]), np.asarray(test[1])
-        front = _tested(estimator.front_, model, test[0], unknown, functions)
-        result = Fit(model, front, *_test_errors(model, test[0], known, unknown), held_out=len(unknown))
-        if out is not None:
-            _write(folder, result, other)
-    return result
+    with _progress_bar(progress) as report:
+        estimator.fit(rows.training_inputs, rows.known, report)
+    origins = {variable: data.origins[variable] for variable in estimator.model_.fills}
+    model = replace(
+        estimator.model_,
+        origins=origins,
+        target=data.target if target else "y",
+        codings={column: rows.codings[column] for column, _ in origins.values()},
+        header=[None if column == data.target else column for column in data.table.cells],
+    )
+    error, unpredicted = rows.model_error(model)
+    front = _tested(estimator.front_, model, rows, functions)
+    result = Fit(model, front, error, rows.baseline, len(rows), unpredicted)
+    if folder is None:
+        return result
+    files = _files(result)
+    if predict is not None:
+        found = predictions(model, table_for(model, predict, hints))
+        files[PREDICTIONS] = as_csv(found.reset_index(allow_duplicates=True), header=True)
+    return replace(result, earlier=folder.write(files))
 
 
 def predict(model: Model | PathLike, table: Any, *, hints: Hints | None = None) -> pd.Series:
     """A model's prediction for each row of a table, which needs only the columns that its formula uses.
 
+    A row gets NaN if the formula has no finite value there, if its category is new, or if it has text where a
+    number should be. One warning counts such rows.
+
     Args:
         model: A `Model`, its JSON file, or the folder that `popstat fit` wrote.
-        table: A path or a data frame.
+        table: A path, a data frame, or an array with the columns that the model was fitted to.
         hints: How to read the table.
     """
     model = model if isinstance(model, Model) else Model.load(model)
-    columns = [model.origins.get(name, (name, ""))[0] for name in model.fills]
-    return _predictions(model, load_table(table, Reading(hints), columns))
+    return predictions(model, table_for(model, table, hints))
 
 
-def _read(
-    table: Any, target: str | None, ignore: Names, reading: Reading
-) -> tuple[dict[str, np.ndarray], np.ndarray, bool]:
-    """The inputs, the targets, and whether those are classes, which are then text."""
+def _read(table: Any, target: str | None, ignore: Names, reading: Reading) -> CodedTable:
+    """The targets are text if they are classes."""
     if reading.hints.scaling:
         raise InputError("scaling does not apply to fit, which fits all its constants")
     classify = reading.hints.task == "classification" if reading.hints.task else None
-    inputs, targets = table_columns(table, target, ignore, reading, classify)
-    if targets.dtype.kind == "f" and (classify or (classify is None and len(np.unique(targets)) == 2)):
-        targets = np.array([f"{value:.15g}" for value in targets])
-    return inputs, targets, targets.dtype.kind != "f"
+    data = coded_table(table, target, ignore, reading, classify)
+    if data.targets.dtype.kind == "f" and (classify or (classify is None and len(set(data.targets)) == 2)):
+        return data._replace(targets=np.array([f"{value:.15g}" for value in data.targets]))
+    return data
 
 
-def _predictions(model: Model, table: Table) -> pd.Series:
-    inputs = {}
-    for name in model.fills:
-        wanted, category = model.origins.get(name, (name, ""))
-        column = table.column(wanted)
-        if category:
-            inputs[name] = 1.0 * (np.strings.lower(labels(table, column)) == category.lower())
-        else:
-            found = input_columns(table, column, False, Reading())
-            inputs[name] = found[""] if "" in found else table.numbers(column)
-    return pd.Series(
-        model.predict(inputs, len(table.cells)), table.cells.index.rename(table.unit), name=model.target
-    )
-
-
-def _held_out(targets: np.ndarray, classify: bool, seed: int) -> np.ndarray:
-    """Every fourth row of a shuffle, in which each class's rows stand together."""
-    draws = np.random.default_rng(seed).random(len(targets))
-    order = np.lexsort((draws, targets)) if classify else draws.argsort()
-    return order.argsort() % 4 == 3
-
-
-def _tested(
-    front: pd.DataFrame, model: Model, test: Any, unknown: np.ndarray, functions: Functions
-) -> pd.DataFrame:
+def _tested(front: pd.DataFrame, model: Model, rows: HeldOut, functions: Functions) -> pd.DataFrame:
     definitions = {name: given for name, given in function_set(functions).items() if callable(given)}
-    errors = []
-    for row in front.to_dict("records"):
-        truth = 1.0 * (unknown == row.get("class", model.classes[-1])) if model.classes else unknown
-        errors.append(scikit.errors(run([row["nodes"]], test, definitions), truth, bool(model.classes))[0])
-    front = front.drop(columns="nodes").rename(columns={"error": "train_error"})
+    second = model.classes[-1] if model.classes else None
+    errors = [
+        rows.error(rows.values(row["written"], definitions), row.get("class", second))
+        for row in front.to_dict("records")
+    ]
+    front = front.drop(columns=["nodes", "written"]).rename(columns={"error": "train_error"})
     front.insert(2, "test_error", errors)
     return front
 
 
-def _test_errors(model: Model, test: Any, known: np.ndarray, unknown: np.ndarray) -> tuple[float, float]:
-    """Of the model, and of the best constant."""
-    predicted = model.predict(test, len(unknown))
-    if model.classes:
-        return float(np.mean(predicted != unknown)), float(np.mean(pd.Series(known).mode()[0] != unknown))
-    own, plain = scikit.errors(
-        np.array([predicted, np.full(len(unknown), known.mean())]), unknown, classify=False
-    )
-    return float(own), float(plain)
-
-
-def _write(folder: Folder, result: Fit, other: Table | None) -> None:
-    for name in FILE, "predictions.csv":  # they would be another model's
-        (folder.path / name).unlink(missing_ok=True)
+def _files(result: Fit) -> dict[str, bytes]:
+    latex = "".join(f"\\[ {formula.latex()} \\]\n" for formula in result.model.formulas)
+    files = {FRONT: as_csv(result.front, header=True), LATEX: latex.encode()}
     try:
-        folder.write(FILE, result.model.to_json().encode())
+        files[FILE] = result.model.to_json().encode()
     except InputError as error:
         warnings.warn(str(error), stacklevel=3)
-    folder.write_table("front.csv", result.front)
-    folder.write(
-        "formula.tex", "".join(f"\\[ {formula.latex()} \\]\n" for formula in result.model.formulas).encode()
-    )
-    if other:
-        folder.write_table(
-            "predictions.csv", _predictions(result.model, other).reset_index(allow_duplicates=True)
-        )
+    return files
 
 
 @contextmanager

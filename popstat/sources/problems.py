@@ -1,10 +1,10 @@
 """A user's table as a problem: regression or classification."""
 
 import os
-import re
+from collections.abc import Mapping
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from evolve.problems.checking import check_problem
 from evolve.problems.classification import FOLDS, Classification, split
 from evolve.problems.multiclass import Multiclass
 from evolve.problems.numeric import relative_tolerance
+from evolve.programs.formulas.names import variable_names
 from evolve.programs.functions import Functions, function_set
-from evolve.programs.syntax import NUMBER
 from popstat.options import Names
 from popstat.sources.cells import Table
-from popstat.sources.decisions.columns import input_columns, target_column
+from popstat.sources.codings import Coding
+from popstat.sources.decisions.columns import input_coding, target_column
 from popstat.sources.files import stem
 from popstat.sources.reading import Hints, Reading, split_names
 from popstat.sources.tables import load_table
@@ -27,6 +28,17 @@ MIN_ROWS = 6
 PLAIN_SPREADS = 0.01, 1000  # of targets that programs reach with constants from -1 to 1
 
 _ROW_NUMBERS = ("", "Unnamed: 0")  # their header as pandas writes it, and as it reads that back
+
+
+class CodedTable(NamedTuple):
+    """A table as inputs and targets, with all that it takes to read another in the same way."""
+
+    inputs: dict[str, np.ndarray]  # by names fit for formulas, with NaN for blanks
+    targets: np.ndarray  # floats, or labels
+    table: Table
+    target: str  # as the table spells it
+    codings: dict[str, Coding]  # by column
+    origins: dict[str, tuple[str, str]]  # each input's column, and its category or ''
 
 
 def find_problem(
@@ -151,8 +163,13 @@ def table_columns(
     reading: Reading | None = None,
     classify: bool | None = None,
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The inputs, with NaN for blanks and names fit for formulas, and the targets: floats, or labels."""
-    reading = reading or Reading()
+    """The inputs and the targets alone."""
+    return coded_table(source, target, ignore, reading or Reading(), classify)[:2]
+
+
+def coded_table(
+    source: Any, target: str | None, ignore: Names, reading: Reading, classify: bool | None
+) -> CodedTable:
     if isinstance(source, tuple) and len(source) == 2:
         table, target = _paired(*source)
     else:
@@ -170,35 +187,43 @@ def table_columns(
     if len(table.cells) < MIN_ROWS:
         raise InputError(f"{table.name} has {len(table.cells)} rows, and a problem needs {MIN_ROWS}")
     targets = target_column(table, target, classify)
-    inputs = _inputs(table, [column for column in table.cells if column not in {target, *ignored}], reading)
-    if not inputs:
+    codings = _codings(table, [column for column in table.cells if column not in {target, *ignored}], reading)
+    found = {
+        (column, category): values
+        for column, coding in codings.items()
+        for category, values in coding.read(table, column)[0].items()
+    }
+    if not found:
         raise InputError(f"{table.name} has no column to predict {target!r} from")
+    names = variable_names([f"{column}_{category}" if category else column for column, category in found])
+    origins = dict(zip(names, found, strict=True))
+    reading.say("inputs", *renamings(origins))
     reading.warn()
-    return inputs, targets
+    inputs = {name: found[origin] for name, origin in origins.items()}
+    return CodedTable(inputs, targets, table, target, codings, origins)
 
 
-def _inputs(table: Table, columns: list[str], reading: Reading) -> dict[str, np.ndarray]:
+def renamings(origins: Mapping[str, tuple[str, str]]) -> list[str]:
+    """What each variable stands for, where that takes more than an underscore for a space."""
+    return [
+        f"{name} is 1 where {column!r} is {category!r}" if category else f"{name} is the column {column!r}"
+        for name, (column, category) in origins.items()
+        if name != "_".join(f"{column} {category}".split())
+    ]
+
+
+def _codings(table: Table, columns: list[str], reading: Reading) -> dict[str, Coding]:
     categories = set(map(table.column, split_names(reading.hints.categories, table.cells)))
     found, faults = {}, []
     for column in columns:
         try:
-            found[column] = input_columns(table, column, column in categories, reading)
+            found[column] = input_coding(table, column, column in categories, reading)
         except InputError as error:
             faults.append(str(error).removeprefix(f"{table.name}, "))
     if faults:
         advice = "mend each column, leave it out with --ignore, or read it with --decimal or --categories"
         raise InputError(f"{table.name}, {'; '.join(faults)}; {advice}")
-    inputs: dict[str, np.ndarray] = {}
-    for column, parts in found.items():
-        for place, (category, values) in enumerate(parts.items(), 1):
-            name = _variable(f"{column}_{category}" if category else column)
-            if category and name in inputs:  # as for <5 and >5
-                name = f"{name}_{place}"
-            if name in inputs:
-                raise InputError(f"{table.name} has two columns that formulas would call {name!r}")
-            inputs[name] = values
-            reading.origins[name] = column, category
-    return inputs
+    return {column: coding for column, coding in found.items() if coding}
 
 
 def _paired(inputs: Any, targets: Any) -> tuple[Table, str]:
@@ -211,9 +236,3 @@ def _paired(inputs: Any, targets: Any) -> tuple[Table, str]:
 def _offset(targets: np.ndarray) -> list[str]:
     """The mean of a target far from zero, as a terminal. Otherwise runs are spent on building it."""
     return [f"{targets.mean():.6g}"] if abs(targets.mean()) > 5 * targets.std() else []
-
-
-def _variable(column: str) -> str:
-    """A name that reads back as one terminal, in any syntax."""
-    name = re.sub(r"[\s()\[\],+\-*/%^<>=!&|~]+", "_", column).strip("_")
-    return f"x{name}" if not name or (NUMBER.match(name) and not name[0].isalpha()) else name

@@ -1,4 +1,6 @@
+import errno
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -6,6 +8,8 @@ import pytest
 
 import popstat
 from popstat.cli import main
+from popstat.estimators import fit_folder, scikit
+from popstat.store import OtherResults, write_file
 
 
 @pytest.fixture
@@ -21,7 +25,7 @@ def table(tmp_path, monkeypatch):
 
 
 def test_fit_shows_the_formula_and_its_model_predicts_another_table(table, capsys):
-    pd.DataFrame({"Site": ["SEA", "moor"], "wind speed": [10, 20]}).to_csv("new.csv", index=False, sep=";")
+    pd.DataFrame({"Site": ["SEA", "town"], "wind speed": [10, 20]}).to_csv("new.csv", index=False, sep=";")
     assert (
         main(["fit", "wind.csv", "--target", "power", "--evaluations", "20000", "--predict", "new.csv"]) == 0
     )
@@ -64,3 +68,63 @@ def test_three_classes_get_a_formula_each(table):
 def test_a_folder_of_other_files_is_left_alone(table, capsys):
     assert main(["fit", "wind.csv", "--target", "power", "--out", "."]) == 2
     assert "holds other files" in capsys.readouterr().err
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in Path(folder).rglob("[!.]*") if file.is_file()}
+
+
+def refit(table, **options):
+    return popstat.fit(table, **{"target": "power", "evaluations": 5000, "out": "fitted"} | options)
+
+
+def test_results_of_other_data_or_another_target_are_never_replaced(table):
+    table["POWER"] = 2 * table.power
+    refit(table)
+    before = contents("fitted")
+    for other, target in (table, "POWER"), (table.assign(site=table.site[::-1].to_numpy()), "power"):
+        with pytest.raises(OtherResults):
+            refit(other, target=target)
+    assert contents("fitted") == before
+
+
+def test_a_refit_keeps_the_earlier_fit_if_it_differs(table):
+    refit(table, predict=table)
+    first = contents("fitted")
+    assert refit(table, target="Power").earlier is None
+    assert contents("fitted") == first
+    assert "now in fitted/earlier/1" in refit(table, ignore="site").summary()
+    assert not Path("fitted/predictions.csv").exists()
+    for name in "model.json", "front.csv", "formula.tex", "predictions.csv":
+        assert Path("fitted/earlier/1", name).read_bytes() == first[Path("fitted", name)]
+
+
+@pytest.mark.parametrize("fault", ["column", "option", "interrupt", "disk", "move"])
+def test_a_fit_that_fails_changes_nothing_and_claims_no_folder(table, fault, monkeypatch):
+    refit(table, ignore="site", predict=table)
+    before, rename = contents("fitted"), Path.rename
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    def unless_model(action):
+        def act(path, other):
+            if path.name == "model.json" and path.parent.name.startswith(".new"):
+                raise OSError(errno.ENOSPC, "No space left on device")
+            return action(path, other)
+
+        return act
+
+    patches = {
+        "interrupt": (scikit.Regressor, "fit", interrupt),
+        "disk": (fit_folder, "write_file", unless_model(write_file)),
+        "move": (Path, "rename", unless_model(rename)),
+    }
+    if fault in patches:
+        monkeypatch.setattr(*patches[fault])
+    options = {"column": {"predict": table[["site"]]}, "option": {"seconds": 0}}.get(fault, {})
+    for out in "fitted", "new":
+        with pytest.raises((ValueError, OSError, KeyboardInterrupt)):
+            refit(table, out=out, **options)
+    assert contents("fitted") == before
+    assert not contents("new")

@@ -39,6 +39,7 @@ def test_infix_and_sympy_have_the_interpreters_values(language, inputs):
     for k, expected in enumerate(Interpreter(language, GRID)(programs)):
         written = Formula(*json.loads(json.dumps(Formula.of(programs.nodes(k), inputs))))
         finite = np.isfinite(expected)
+        np.testing.assert_allclose(written.values(GRID, 25)[finite], expected[finite], 1e-9, 1e-12)
         for expression in written.sympy(), sympy.sympify(written.infix()):
             found = values(expression, GRID)
             np.testing.assert_allclose(found[finite], expected[finite], 1e-9, 1e-12, err_msg=programs.text(k))
@@ -74,6 +75,15 @@ def test_a_zero_divisor_is_provided_for_only_where_it_can_occur():
     assert guarded == formula("(% u v)")._replace(digits=guarded.digits)
     assert guarded.latex().startswith(r"\operatorname{div}\left(u, v\right), \quad")
     assert [guarded.sympy().subs({"u": 6, "v": v}) for v in (0, 3)] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "program", ["(% u v)", "(tanh (% u v))", "(exp (log v))", "(sqrt u)", "(< 0 (% u v))"]
+)
+def test_a_formula_has_no_value_where_its_printed_form_has_none(program):
+    written = formula(program, {"u": [1, 2], "v": [1, 2]})
+    found = written.values({"u": np.array([1.0, -4]), "v": np.array([1.0, 0])}, 2)
+    assert np.isnan(found).tolist() == [False, True]
 
 
 def test_a_constant_keeps_the_digits_that_cancellation_needs():

@@ -11,6 +11,7 @@ from evolve.programs.definitions import Definition
 from evolve.programs.formulas.infix import as_infix
 from evolve.programs.formulas.latex import as_latex
 from evolve.programs.formulas.notation import ALL_DIGITS
+from evolve.programs.formulas.numeric import as_values
 from evolve.programs.formulas.rewriting import rewritten
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.language import Language
@@ -61,7 +62,7 @@ class Formula(NamedTuple):
         return cls(rewritten(nodes, language, interpreter), _digits_needed(nodes, interpreter))
 
     def infix(self, rounded: bool = False) -> str:
-        """Text that `sympy.sympify` reads.
+        """Text that `sympy.sympify` reads. A variable that it would misread is written as `Symbol('E')`.
 
         Args:
             rounded: Whether to give constants only the digits that they need, as the LaTeX does.
@@ -81,6 +82,18 @@ class Formula(NamedTuple):
         from evolve.programs.formulas.symbolic import as_sympy  # SymPy is slow to import
 
         return as_sympy(self.nodes, definitions or {})
+
+    def values(
+        self, inputs: Mapping[str, np.ndarray], rows: int, definitions: Mapping[str, Definition] | None = None
+    ) -> np.ndarray:
+        """The formula's value for each row, or NaN where it has no finite one, as `a / b` has none at b = 0.
+
+        Args:
+            inputs: A column for each variable.
+            rows: The length of the columns.
+            definitions: The language's own numpy functions.
+        """
+        return as_values(self.nodes, inputs, rows, definitions or {})
 
     def __str__(self) -> str:
         return self.infix(rounded=True)

@@ -1,8 +1,14 @@
 """A formula as text that SymPy reads."""
 
+import builtins
+import re
+from inspect import isbuiltin
+from keyword import iskeyword
+
 from evolve.programs.formulas import notation
 from evolve.programs.formulas.notation import ATOM, POWER, Term, bracketed, joined, negated, shortened
 from evolve.programs.printing import Nodes, fold
+from evolve.programs.syntax import NUMBER
 
 _BRACKETS = "({})"
 _SIGNS = {"+": " + ", "-": " - ", "*": " * ", "/": " / ", "%": " / "}
@@ -16,6 +22,7 @@ _BY_EXPONENTS = {
     notation.GUARDED_DIVISION: "((({0}) / ({1}))**sign(abs({1})))",
     notation.GUARDED_LOG: "log(abs({0})**sign(abs({0})))",
 }
+_PLAIN_NAME = re.compile(r"[a-z]\d*|X\d+")  # known to be free without importing SymPy, which is slow
 _LONGEST_REPEATED = (
     500  # characters. A tested argument is written twice, which doubles the text at each level.
 )
@@ -41,6 +48,18 @@ def as_infix(nodes: Nodes, digits: int) -> str:
             return negated(terms[0], _BRACKETS)
         if terms:
             return Term(f"{label}({', '.join(texts)})")
+        if not NUMBER.fullmatch(label):
+            return Term(label if _is_free(label) else f"Symbol({label!r})")
         return Term(shortened(label, digits), notation.PRODUCT if label.startswith("-") else ATOM)
 
     return (fold(nodes, combine) or Term("")).text
+
+
+def _is_free(name: str) -> bool:
+    """Whether `sympify` takes the name for a variable, and not for syntax, a constant or a function."""
+    if _PLAIN_NAME.fullmatch(name):
+        return True
+    import sympy
+
+    is_taken = iskeyword(name) or name in sympy.__all__ or isbuiltin(vars(builtins).get(name))
+    return name.isidentifier() and not is_taken

@@ -1,6 +1,7 @@
 """A formula for LaTeX's math mode."""
 
 import re
+from collections import Counter
 
 from evolve.programs.formulas import notation
 from evolve.programs.formulas.notation import (
@@ -58,9 +59,13 @@ def as_latex(nodes: Nodes, digits: int) -> str:
             return negated(terms[0], _BRACKETS)
         if terms:
             return Term(rf"\text{{{escape_latex(label)}}}" + _BRACKETS.format(", ".join(texts)))
-        return _terminal(shortened(label, digits))
+        term = _terminal(shortened(label, digits))
+        return _as_text(label) if meanings[term.text] > 1 else term
 
     nodes = list(nodes)
+    # x1 and x_1 would look alike, and so would a variable called pi and the number.
+    variables = {label for label, arity in nodes if not arity and _LETTER.fullmatch(label)}
+    meanings = Counter([r"\pi", *(_terminal(label).text for label in variables)])
     legends = [legend for guard, legend in _LEGENDS.items() if any(label == guard for label, _ in nodes)]
     return r", \quad ".join([(fold(nodes, combine) or Term("")).text, *legends])
 
@@ -74,4 +79,8 @@ def _terminal(label: str) -> Term:
         name, index = GREEK.get(variable[1], variable[1]), variable[2].lstrip("_")
         letter = name if len(name) == 1 else f"\\{name}"
         return Term(f"{letter}_{{{index}}}" if index else letter)
+    return _as_text(label)
+
+
+def _as_text(label: str) -> Term:
     return Term(rf"\text{{{escape_latex(label)}}}")

@@ -6,12 +6,12 @@ from collections import Counter
 import numpy as np
 
 from evolve import InputError
-from popstat.sources.cells import BLANKS, Table, is_number
+from popstat.sources.cells import TRUTHS, Table, is_number
+from popstat.sources.codings import BLANK, SWITCHES, Coding, category_key
 from popstat.sources.reading import Reading
 
 MAX_CATEGORIES = 50
 
-_SWITCHES = [("no", "yes"), ("n", "y"), ("f", "t"), ("false", "true"), ("off", "on")]
 _DATE = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?:\d\d|\d{4}[-/](\d\d?|q\d)$"  # 2024-03-01, 9:30, 2024-03
     r"|\d\d?[- ][a-z]{3,9}[- ]\d|[a-z]{3,9}\.? \d\d?,? \d{4}"  # 1 mar 24, march 1, 2024
@@ -21,8 +21,8 @@ _DRESSED_NUMBER = re.compile(
 )  # 12%, $1,200, 5 kg
 
 
-def input_columns(table: Table, column: str, is_category: bool, reading: Reading) -> dict[str, np.ndarray]:
-    """The column as numbers under the key '', or as a 0/1 column for each category. Dates and labels give none."""
+def input_coding(table: Table, column: str, is_category: bool, reading: Reading) -> Coding | None:
+    """How the column is read: as numbers, or as categories. Dates and labels are left out."""
     is_category |= table.cells[column].dtype == "category"
     try:
         values = table.numbers(column)
@@ -32,16 +32,20 @@ def input_columns(table: Table, column: str, is_category: bool, reading: Reading
     else:
         table.refuse_any(np.isinf(values), column, "the value is infinite")
         if not is_category or set(values[~np.isnan(values)]) <= {0, 1}:
-            is_spelt = any(
-                text.isalpha() and text.lower() not in BLANKS for text in table.texts(column)[:100]
+            cells = table.cells[column]
+            is_spelt = cells.dtype.kind not in "fiu" and any(
+                str(cell).strip().lower() in TRUTHS for cell in set(cells.tolist())
             )
             reading.say("inputs", f"{column!r}{' (yes is 1, no is 0)' if is_spelt else ''}")
-            return {"": values}
+            if is_category or (is_spelt and not any(map(is_number, set(table.texts(column))))):
+                return Coding(words={"no": 0.0, "yes": 1.0} | TRUTHS)
+            return Coding(words=TRUTHS, is_open=True) if is_spelt else Coding.of_numbers(values)
     found = labels(table, column)
-    kinds = sorted(set(found.tolist()) - {""})
-    if (spelt := tuple(kind.lower() for kind in kinds)) in _SWITCHES:
+    categories = sorted(set(found.tolist()))
+    kinds = [category for category in categories if category != BLANK]
+    if (spelt := tuple(sorted(map(category_key, kinds)))) in SWITCHES:
         reading.say("inputs", f"{column!r} ({spelt[1]} is 1, {spelt[0]} is 0)")
-        return {"": np.where(found == "", np.nan, found == kinds[1])}
+        return Coding(words={spelt[0]: 0.0, spelt[1]: 1.0} | TRUTHS)
     if not is_category and any(_DATE.match(kind.lower()) for kind in kinds):
         reading.leave_out(f"the column {column!r} holds dates or times", "unused")
     elif not is_category and not 2 <= len(kinds) <= min(MAX_CATEGORIES, len(found) / 2):
@@ -49,8 +53,8 @@ def input_columns(table: Table, column: str, is_category: bool, reading: Reading
         reading.leave_out(f"the column {column!r} holds {cause} (--categories overrides)", "unused")
     else:
         reading.say("inputs", f"{column!r} (1 or 0 for each of {len(kinds)} categories)")
-        return {kind: (found == kind).astype(float) for kind in kinds}
-    return {}
+        return Coding(tuple(categories))
+    return None
 
 
 def target_column(table: Table, column: str, classify: bool | None) -> np.ndarray:
@@ -71,10 +75,10 @@ def target_column(table: Table, column: str, classify: bool | None) -> np.ndarra
 
 
 def labels(table: Table, column: str) -> np.ndarray:
-    """Each text as it is most often spelt, whatever its case, and '' for blanks. `none` may be a category."""
+    """Each text as it is most often spelt, and `BLANK` for blanks."""
     texts = [text.strip() for text in table.texts(column)]
-    keys = {text: text.lower().rstrip(".") for text, _ in Counter(texts).most_common()}
-    spellings = {key: text for text, key in reversed(keys.items())} | dict.fromkeys(BLANKS - {"none"}, "")
+    keys = {text: category_key(text) for text, _ in Counter(texts).most_common()}
+    spellings = {key: text for text, key in reversed(keys.items())} | {BLANK: BLANK}
     return np.array([spellings[keys[text]] for text in texts], str)
 
 

@@ -1,0 +1,66 @@
+"""The folder of a fit. It is for one target of one table, and loses nothing when that is fitted again."""
+
+import hashlib
+from collections.abc import Mapping
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from popstat.estimators.model import FILE, KIND_OF_FOLDER
+from popstat.sources.cells import Table
+from popstat.store import Folder, PathLike, write_file
+from popstat.store.folder import MANIFEST
+from popstat.store.writing import check_writable
+
+FRONT, LATEX, PREDICTIONS = "front.csv", "formula.tex", "predictions.csv"
+EARLIER = "earlier"
+
+
+class FitFolder:
+    """It is refused at once if it holds other results, and is made only when there is a fit to write."""
+
+    def __init__(self, path: PathLike, table: Table, target: str) -> None:
+        self._folder = Folder(path)
+        self._settings = {"target": target, "data": _digest(table)}
+        self.path = self._folder.path
+        check_writable(self.path)
+        if self.path.is_file() or any(self.path.glob("[!.]*")):
+            with self._folder.claim(KIND_OF_FOLDER, self._settings):
+                pass
+
+    def write(self, files: Mapping[str, bytes]) -> Path | None:
+        """Write all the files or none. If they differ from an earlier fit's, this says where those now are."""
+        with self._folder.claim(KIND_OF_FOLDER, self._settings):
+            held = [name for name in (FILE, FRONT, LATEX, PREDICTIONS) if self._folder.has(name)]
+            differing = {name for name in held if (self.path / name).read_bytes() != files.get(name)}
+            if PREDICTIONS not in files and FILE in files:  # the same model's predictions still hold
+                differing.discard(PREDICTIONS)
+            places = (self.path / EARLIER / str(number) for number in count(1))
+            earlier = next(place for place in places if not place.exists())
+            moves = {self.path / name: earlier / name for name in held if differing}
+            try:
+                self._replace({name: files[name] for name in files if differing or name not in held}, moves)
+            except BaseException:
+                if [file.name for file in self.path.glob("[!.]*")] == [MANIFEST]:
+                    (self.path / MANIFEST).unlink()  # it would keep other fits out of an empty folder
+                raise
+        return earlier if differing else None
+
+    def _replace(self, files: Mapping[str, bytes], moves: dict[Path, Path]) -> None:
+        """Nothing moves until every new file is whole, and a move that fails takes the others back."""
+        with TemporaryDirectory(prefix=".new-", dir=self.path) as new, ExitStack() as undo:
+            for name, content in files.items():
+                write_file(Path(new, name), content)
+            for source, target in (moves | {Path(new, name): self.path / name for name in files}).items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                source.rename(target)
+                undo.callback(target.rename, source)
+            undo.pop_all()
+
+
+def _digest(table: Table) -> str:
+    rows = pd.util.hash_pandas_object(table.cells, index=False, categorize=False)
+    return hashlib.sha256(table.listing.encode() + rows.to_numpy().tobytes()).hexdigest()[:16]
