@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.metrics import r2_score
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -88,7 +88,8 @@ class _Estimator(BaseEstimator):
         return forms[0] if len(forms) == 1 else dict(zip(self.model_.classes, forms, strict=True))
 
     def _validated(self, X: ArrayLike, y: ArrayLike, **checks: Any) -> tuple[np.ndarray, np.ndarray]:
-        vars(self).pop("model_", None)  # if this fit fails, an earlier model must not meet the new columns
+        if hasattr(self, "model_"):
+            del self.model_  # if this fit fails, an earlier model must not meet the new columns
         return validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", **checks)
 
     def _task(self, classify: bool) -> Task:
@@ -238,7 +239,8 @@ class Classifier(ClassifierMixin, _Estimator):
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows that get the right class. A row without a prediction does not."""
-        return float(np.average(self.predict(X) == np.ravel(y), weights=sample_weight))
+        is_right = self.predict(X) == np.ravel(y)
+        return accuracy_score(np.ones_like(is_right), is_right, sample_weight=sample_weight)
 
 
 def _model(

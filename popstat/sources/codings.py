@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -47,11 +48,7 @@ class Coding:
             found = np.array([_place(category_key(text), keys) for text in texts], int)[places]
             marks = {name: 1.0 * (found == place) for place, name in enumerate(self.categories) if name}
             return marks, (found < 0) & (not self.is_open)
-        if self.is_open and table.cells[column].dtype.kind in "fiub":
-            values = table.cells[column].to_numpy(np.float64, na_value=np.nan)
-        else:
-            places, texts = pd.factorize(np.array(table.texts(column), object))
-            values = np.array(list(map(self._value, texts)))[places]
+        values = self._numbers(table, column)
         return {"": values}, np.isinf(values)
 
     @property
@@ -61,13 +58,22 @@ class Coding:
             return "a category of the training rows"
         return "a finite number" if self.is_open else " or ".join(map(repr, list(self.words)[:2]))
 
+    def _numbers(self, table: Table, column: str) -> np.ndarray:
+        cells = table.cells[column]
+        if self.is_open:
+            with suppress(ValueError, TypeError, OverflowError):  # most columns hold nothing but numbers
+                return cells.to_numpy(None if cells.dtype.kind in "fiub" else object).astype(np.float64)
+        texts = table.texts(column)
+        values = {text: self._value(text) for text in set(texts)}
+        return np.array([values[text] for text in texts])
+
     def _value(self, text: str) -> float:
         """Infinity for a text that cannot be read."""
+        number = _number(text)
+        if number is not None and (self.is_open or number in (0, 1)):
+            return number
         key = category_key(text)
-        if key in BLANKS:
-            return np.nan
-        number = self.words.get(key, _number(text))
-        return number if number is not None and (self.is_open or number in (0, 1)) else np.inf
+        return np.nan if key in BLANKS else self.words.get(key, np.inf)
 
 
 def category_key(text: str) -> str:

@@ -106,7 +106,6 @@ class Reading:
             raise InputError(f"hints must be a popstat.Hints, not a {type(hints).__name__}")
         self.hints = replace(hints or Hints(), **{name: value for name, value in more.items() if value})
         self.facts: dict[str, dict[str, None]] = defaultdict(dict)  # in order, and once however many files
-        self.origins: dict[str, tuple[str, str]] = {}  # each input's column, and its category or ''
         self.doubts: list[str] = []  # warnings not yet given
         self.error_rules: dict[ErrorRule, None] = {}  # of each fitness with several values, in order
 
