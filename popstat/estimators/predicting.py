@@ -51,7 +51,7 @@ def table_outputs(model: Model, table: Table) -> np.ndarray:
         causes.append(f"{_places(table, is_undefined)}, the formula has no finite value")
     if causes:
         count = f"{(is_unread | is_undefined).sum():,} of {rows:,} rows"
-        warnings.warn(f"{table.name} gets no prediction for {count}: {'; '.join(causes)}", stacklevel=3)
+        warnings.warn(f"{table.name} gets no prediction for {count}: {'; '.join(causes)}", stacklevel=4)
     return np.where(is_unread, np.nan, outputs)
 
 
