@@ -39,6 +39,7 @@ class Model:
         target: The name of what is predicted.
         codings: How each of those columns is read: its categories, or its words for yes and no.
         header: All the fitted table's columns, in order, with None for the target. Format 1 did not keep them.
+        decimal: That table's decimal mark, if the user had to give it.
     """
 
     programs: Sequence[Tree]
@@ -50,6 +51,7 @@ class Model:
     target: str = "y"
     codings: Mapping[str, Coding] = field(default_factory=dict)
     header: Sequence[str | None] = ()
+    decimal: str | None = None
 
     def origin(self, variable: str) -> tuple[str, str]:
         """Its column and category. In format 1, a scikit-learn estimator's variables were its columns."""
@@ -82,6 +84,7 @@ class Model:
             "classes": np.asarray(self.classes).tolist(),
             "fills": self.fills,
             "header": self.header,
+            "decimal": self.decimal,
             "origins": self.origins,
             "codings": {column: asdict(coding) for column, coding in self.codings.items()},
             "numpy": list(self.definitions),
@@ -132,7 +135,7 @@ def _parsed(content: Any) -> Model:
     if content["kind"] != KIND or content["format"] > FORMAT:
         raise ValueError("it is of another kind, or from a newer popstat")
     if content["format"] == 1:
-        content |= {"header": [], "codings": _codings_of_format_1(content)}
+        content |= {"header": [], "decimal": None, "codings": _codings_of_format_1(content)}
     return Model(
         programs=list(map(_nodes, content["programs"])),
         formulas=[Formula(_nodes(nodes), int(digits)) for nodes, digits in content["formulas"]],
@@ -150,6 +153,7 @@ def _parsed(content: Any) -> Model:
             for column, own in content["codings"].items()
         },
         header=list(content["header"]),
+        decimal=content["decimal"],
     )
 
 
@@ -174,6 +178,8 @@ def _check(model: Model) -> None:
     names = [model.target, *categories, *(column for column in model.header if column is not None)]
     if not all(isinstance(name, str) for name in names):
         raise ValueError("its target, columns and categories must be texts")
+    if model.decimal not in (None, ".", ","):
+        raise ValueError("its decimal mark must be a point, a comma or null")
     classes = model.classes
     if not isinstance(classes, list) or not all(isinstance(label, str | int | float) for label in classes):
         raise ValueError("its classes must be a list of texts or numbers")

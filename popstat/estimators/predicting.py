@@ -20,8 +20,19 @@ _SHOWN = 5  # cells that a warning quotes from one column
 
 
 def table_for(model: Model, source: Any, hints: Hints | None) -> Table:
-    """Every row of a table. Columns without names stand in the order of those that the model was fitted to."""
+    """Every row of a table. A number such as 1.500 is refused if the fitted table's marks give it another value."""
     reading = Reading(hints)
+    table = _named_table(model, source, reading)
+    if model.decimal and not reading.hints.decimal:
+        as_fitted = _named_table(model, source, Reading(hints, decimal=model.decimal))
+        cause = f"the number can be read in two ways; give --decimal, which was {model.decimal!r} for the fit"
+        for column in (_column(model, table, wanted) for wanted in model.codings):
+            table.refuse_any(np.array(table.texts(column)) != as_fitted.texts(column), column, cause)
+    return table
+
+
+def _named_table(model: Model, source: Any, reading: Reading) -> Table:
+    """Columns without names stand in the order of those that the model was fitted to."""
     table = load_table(source, reading, list(model.codings), every_row=True)
     if not model.codings or _has_names(source, reading):
         return table

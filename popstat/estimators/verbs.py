@@ -146,6 +146,7 @@ def fit(
         target=data.target if target else "y",
         codings={column: rows.codings[column] for column, _ in origins.values()},
         header=[None if column == data.target else column for column in data.table.cells],
+        decimal=reading.hints.decimal,
     )
     error, unpredicted = rows.model_error(model)
     front = _tested(estimator.front_, model, rows, functions)

@@ -110,6 +110,15 @@ def test_the_target_does_not_stand_in_for_an_input_of_another_case():
         predicted("y,z\n2,1\n3,7\n")
 
 
+def test_a_number_that_the_fitted_tables_decimal_mark_would_change_is_not_guessed():
+    fitted(3 * np.arange(80), Hints(decimal=","), a=np.arange(80))
+    for text in "a;b\n1,5;2\n", "a,b\n1.5,1.500\n":
+        assert predicted(text) == ([4.5], [])
+    with pytest.raises(InputError, match=r"line 2, column 'a'.*give --decimal"):
+        predicted("a;b\n1.500;2\n")
+    assert popstat.predict("fitted", "new.csv", hints=Hints(decimal=",")).tolist() == pytest.approx([4500])
+
+
 def test_columns_without_names_go_by_their_places():
     X = np.column_stack([RNG.random(80), A, B, RNG.random(80)])
     model = Regressor(evaluations=20_000, random_state=0).fit(X, A / B).model_

@@ -56,6 +56,7 @@ def test_save_replaces_no_file(tmp_path):
         {"classes": [1, 2, 3]},
         {"target": ["a", "b"]},
         {"header": [1]},
+        {"decimal": 1},
         {"formulas": []},
         {"formulas": [[[], 4]]},
         {"formulas": [[[["1", 0], ["2", 0]], 4]]},
