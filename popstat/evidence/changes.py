@@ -9,7 +9,9 @@ from popstat.evidence.bench import Bench
 from popstat.evidence.nodes import Nodes
 
 NODES_AT_ONCE = 1 << 20
-ROUNDING = 1e-9  # errors that differ by less than this share of themselves are equal
+ROUNDING = (
+    1e-12  # errors that differ by less than this share tie. With more, an offset would hide differences
+)
 
 
 class Grids(NamedTuple):
@@ -55,10 +57,10 @@ class Grids(NamedTuple):
         return np.concatenate(parts).reshape(*self.shape, repeats)
 
 
-def exceeds(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+def exceeds(ones: np.ndarray | float, others: np.ndarray | float) -> np.ndarray:
     """Where one error is the greater by more than rounding. Two failed programs tie."""
     with np.errstate(invalid="ignore", over="ignore"):
-        return ones - others > ROUNDING * np.minimum(np.abs(ones), np.abs(others))
+        return np.subtract(ones, others) > ROUNDING * np.minimum(np.abs(ones), np.abs(others))
 
 
 def order(ones: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -48,8 +48,7 @@ def _pair(one: pd.DataFrame, other: pd.DataFrame, pairs: int) -> pd.DataFrame:
         reason = f"{len(one)} runs against {len(other)} are too few to show any difference"
         return table.assign(p=np.nan, verdict=UNTESTABLE, reason=reason)
     values = without_rounding(both.to_numpy(), 0)
-    for column in np.flatnonzero(is_error):
-        values[:, column] = _tamed(values[:, column])
+    values[:, is_error] = stats.rankdata(values[:, is_error], axis=0)  # or one wild run hides a difference
     p = np.minimum(_step_down(values, len(one)) * pairs, 1)
     return table.assign(p=p, verdict=np.where(p < LEVEL, REAL, NOT_DETECTED), reason="")
 
@@ -62,11 +61,6 @@ def _intervals(one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     margin = np.sqrt(sum(variances)) * stats.t.ppf(0.975, freedom.fillna(1))
     gap = one.mean() - other.mean()
     return pd.DataFrame({"low": gap - margin, "high": gap + margin})
-
-
-def _tamed(errors: np.ndarray) -> np.ndarray:
-    """Logarithms, or ranks where there are none, so that one wild run does not hide a difference."""
-    return np.log(errors) if np.isfinite(errors).all() and (errors > 0).all() else stats.rankdata(errors)
 
 
 def _step_down(values: np.ndarray, count: int) -> np.ndarray:

@@ -124,6 +124,15 @@ def spread_generations(run: Run) -> list[int]:
     return [held[place] for place in places]
 
 
+def best_lead(errors: np.ndarray) -> float:
+    """How far the least error is below the edge of the best tenth: a unit that moves with no offset.
+
+    Each value counts once. The worse nine tenths are ignored, since they hold penalties and huge errors.
+    """
+    values = np.unique(without_rounding(errors[np.isfinite(errors)], 0))
+    return float(np.quantile(values, 0.1, method="higher") - values[0]) if len(values) else np.nan
+
+
 def _cohort(programs: Population, met: np.ndarray) -> Population:
     """The scored programs whose hashes are not among those already `met`."""
     programs = programs.distinct()

@@ -10,10 +10,11 @@ from evolve.prior import Lesson
 from evolve.programs.assembly import assembled
 from evolve.pruning import pruned
 from popstat.evidence.bench import Bench
+from popstat.evidence.changes import exceeds
 
 PRUNING_BUDGET = 3000  # evaluations for each program
 SLACK = 0.01  # of its lead over a constant, which a program may give up to be smaller, unless it solves
-MARGIN = 0.01  # of a constant's error, by which a program must beat it
+MARGIN = 0.01  # of a constant's loss on targets, by which a program must beat it
 FAMILY = 4  # from this many problems on, each is held out whole; before that, each run is
 ENOUGH_SOLVED = 4  # with this many solutions, mere approximations are left out
 BLOAT = 1.4  # times the size of the smallest solution
@@ -38,7 +39,7 @@ class Find(NamedTuple):
             return cls(best.take(slice(0)), beats_constant=False, evaluations=spent)
         terminals = _lone_terminals(problem.language)
         trivial, error = _least_trivial(bench.errors(terminals), problem, held_out=False), best.errors[0]
-        solved = bool(problem.solved(best)[0] and (not problem.has_test_set or problem.passed(best)[0]))
+        solved = _solves(best, problem, trivial)
         if solved:
             allowed = error + problem.rounding * (abs(error) < problem.rounding)
         else:
@@ -47,7 +48,10 @@ class Find(NamedTuple):
         if problem.has_test_set:
             trivial = _least_trivial(problem.test_errors(terminals), problem, held_out=True)
             error = np.ravel(problem.test_errors(program))[0]
-        return cls(program, max_height, solved, solved or _beats(error, trivial), spent + bench.evaluations)
+        if isinstance(problem, Numeric):  # other errors have no known zero, so a share of them means nothing
+            trivial *= 1 - MARGIN
+        beats_constant = solved or bool(exceeds(trivial, error))
+        return cls(program, max_height, solved, beats_constant, spent + bench.evaluations)
 
     @classmethod
     def in_log(cls, run: Mapping[int, Population], problem: Problem | None = None, budget: int = 0) -> "Find":
@@ -60,7 +64,7 @@ class Find(NamedTuple):
         best = smallest_of_best(Population.join(bests))
         if problem is not None and budget > MOST_LONE_TERMINALS:
             return cls.of(best, problem, budget=min(budget, PRUNING_BUDGET))
-        return cls(best, beats_constant=_beats(best.errors.min(initial=np.inf), trivial))
+        return cls(best, beats_constant=bool(exceeds(trivial, best.errors.min(initial=np.inf))))
 
     def to_record(self) -> dict[str, Any]:
         nodes = [list(self.program.nodes(index)) for index in range(len(self.program))]
@@ -119,5 +123,9 @@ def _least_trivial(terminals_errors: np.ndarray, problem: Problem, held_out: boo
     return float(errors[np.isfinite(errors)].min(initial=np.inf))
 
 
-def _beats(error: float, trivial: float) -> bool:
-    return bool(error < (trivial - MARGIN * abs(trivial) if np.isfinite(trivial) else np.inf))
+def _solves(best: Population, problem: Problem, trivial: float) -> bool:
+    """A tolerance marks no solution if errors fall below zero in spite of it, or a worse constant meets it too."""
+    error = best.errors[0]
+    if error < -problem.rounding < 0 or error < trivial < problem.tolerance:
+        return False
+    return bool(problem.solved(best)[0] and (not problem.has_test_set or problem.passed(best)[0]))
