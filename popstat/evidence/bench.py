@@ -14,6 +14,7 @@ class Bench:
     Attributes:
         kinds: A number for each symbol. Symbols of one kind have the same arity and types.
         choices: For each symbol, how many symbols its kind has.
+        can_drop: For each symbol, whether its one argument can take its place.
         evaluations: The programs run so far.
         failed: Those of them that gave no finite error.
     """
@@ -26,6 +27,8 @@ class Bench:
         described = problem.signatures or self.language.arities.tolist()
         self.kinds = np.array([numbers.setdefault(kind, len(numbers)) for kind in described])
         self.choices = np.bincount(self.kinds)[self.kinds]
+        keeps_type = [len(set(types)) < len(types) for types in problem.signatures or ()]
+        self.can_drop = (self.language.arities == 1) & (keeps_type if self.is_typed else True)
         self.evaluations = 0
         self.failed = 0
         self._least = np.inf

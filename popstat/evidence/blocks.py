@@ -71,7 +71,7 @@ def find_blocks(
         reason = reason or ("no program has two nodes" if log.programs.sizes.max(initial=0) < 2 else "")
         return Blocks(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=SHARE_COLUMNS), reason)
 
-    table["knockout"] = np.nan
+    table = table.assign(knockout=np.nan, reason="")
     if benches:
         rng = generator(seed, 0, "knock-outs")
         knockouts = knock_out(list(table.fragment), log, forest, benches, evaluations, rng)
@@ -80,12 +80,12 @@ def find_blocks(
     untested = table.q.isna()
     table["verdict"] = np.select([untested, table.is_real], [UNTESTABLE, REAL], NOT_DETECTED)
     why = reason or f"fewer than {LEAST_RUNS} runs vary it apart from its symbols"
-    table["reason"] = np.where(untested, why, "")
+    table.loc[untested & (table.reason == ""), "reason"] = why
     table["size"] = [block.size for block in table.fragment]
     table["example"] = [_example(block, forest) for block in table.fragment]
     spread, shares = block_histories(runs, list(table.fragment), commutes, seed)
     table = table.join(spread)[COLUMNS].round(dict.fromkeys(["effect", "low", "high", "knockout"], 4))
-    return Blocks(table, shares, why if untested.all() else "")
+    return Blocks(table, shares, (reason or "; ".join(table.reason.unique())) if untested.all() else "")
 
 
 def commutative_names(
@@ -153,11 +153,16 @@ def _what_recurs(log: Log, commutes: Collection[str], seed: int) -> pd.DataFrame
 
 
 def _decided_by(table: pd.DataFrame, knockouts: pd.DataFrame) -> pd.DataFrame:
-    """Experiments overrule the log wherever they could run, and the causes that they find come first."""
+    """Experiments overrule the log wherever they could run, and the causes that they find come first.
+
+    A block with no fair knock-out can be confirmed, by mild ones or by the log, but not ruled out.
+    """
     tried = knockouts.p.dropna()
     q = pd.Series(scipy.stats.false_discovery_control(tried), tried.index)
-    table = table.assign(knockout=knockouts.knockout)
-    table.loc[q.index, "evidence"] = "experiment"
+    q = q[knockouts.is_fair[q.index] | (q < FALSE_DISCOVERIES)]
+    table = table.assign(knockout=knockouts.knockout, reason=knockouts.reason)
+    table.loc[~knockouts.is_fair & ~table.is_real, "q"] = np.nan
+    table.loc[q.index, ["evidence", "reason"]] = "experiment", ""
     table.loc[q.index, "q"] = q
     table.loc[q.index, "is_real"] = q < FALSE_DISCOVERIES
     return table.sort_values("is_real", ascending=False, kind="stable", ignore_index=True)

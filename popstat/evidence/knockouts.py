@@ -1,7 +1,7 @@
 """Breaking a block inside good programs, to tell a cause from a passenger.
 
-A trial changes some of the block's nodes to other symbols. Cutting any edge of the block gives two parts.
-The block is a cause if four things hold:
+A trial changes some of the block's nodes to other symbols, or drops a unary function that has no other.
+Cutting any edge of the block gives two parts. The block is a cause if four things hold:
 
 1. Every part is needed: changing it hurts.
 2. The two parts of every cut work together: changing one hurts more than it does once the other is changed.
@@ -20,6 +20,7 @@ from scipy.special import stdtr
 
 from evolve import Population
 from popstat.evidence.bench import Bench
+from popstat.evidence.changes import order
 from popstat.evidence.fragments import Forest, Fragment
 from popstat.evidence.logs import Log
 
@@ -27,13 +28,13 @@ STAGES = (16, 48, 128)  # trials in all. A block goes on to the next stage only 
 LEAST_TRIALS = 10
 MOST_FROM_A_RUN = 32
 SETTLED = 1e-3  # a p-value that needs no more trials
-ROUNDING = 1e-9
 LUCK = 0.1  # a margin on the last condition, which is all that stands between a hash and a finding
 
 
 class Hosts(NamedTuple):
     copies: np.ndarray  # [copy, node]: the block's changeable nodes, in one program after another
     cuts: np.ndarray  # [cut, node]: the nodes on one side
+    is_fair: bool  # whether two of the nodes have other symbols. Dropping a function is a milder change
 
 
 class Trials(NamedTuple):
@@ -55,7 +56,8 @@ def knock_out(
 ) -> pd.DataFrame:
     """A row for each block: `p`, and `knockout`, the net share of trials that its least needed part hurt.
 
-    Both are NaN for a block that could not be tried within `evaluations`. Earlier blocks are served first.
+    Both are NaN for a block that could not be tried. Earlier blocks are served first. `is_fair` is as in
+    `Hosts`, and `reason` is the one to give if the trials decide nothing.
     """
     hosts = [_hosts(block, log, forest, benches[0], rng) for block in blocks]
     done: list[list[Trials]] = [[] for _ in blocks]
@@ -70,24 +72,34 @@ def knock_out(
                 done[block].append(_tried(copies, cuts, log, benches, rng))
                 table.loc[block] = _judged(done[block])
         waiting = list(table.index[table.p.between(SETTLED, 0.3 if start else 0.7)])
-    return table
+    return table.assign(is_fair=[found.is_fair for found in hosts], reason=list(map(_obstacle, hosts)))
+
+
+def _obstacle(hosts: Hosts) -> str:
+    if not hosts.is_fair:
+        return "knock-outs need two of its symbols to have others of the same arity and types"
+    if len(hosts.copies) < LEAST_TRIALS:
+        return "too few programs have it for knock-outs"
+    return "the budget for knock-outs ran out"
 
 
 def _hosts(block: Fragment, log: Log, forest: Forest, bench: Bench, rng: np.random.Generator) -> Hosts:
     """A copy in each of the best programs that have one. Runs take turns, and none gives more than its share."""
-    can_change = bench.choices[log.programs.symbols] > 1
+    can_replace = bench.choices[log.programs.symbols] > 1
     copies = rng.permutation(forest.copies(block))
-    changeable = can_change[copies].all(axis=0)
+    replaceable = can_replace[copies].all(axis=0)
+    changeable = replaceable | bench.can_drop[log.programs.symbols[copies]].all(axis=0)
     copies, cuts = copies[:, changeable], block.cuts()[:, changeable]
     cuts = np.unique(cuts[cuts.any(axis=1) & ~cuts.all(axis=1)], axis=0)
-    if not len(cuts):
-        return Hosts(copies[:0], cuts)
+    if not len(cuts) or not replaceable.any():
+        return Hosts(copies[:0], cuts, is_fair=False)
     owners = log.owners[copies[:, 0]]
     table = pd.DataFrame({"owner": owners, "run": log.run[owners], "error": log.programs.errors[owners]})
-    has_more = np.bincount(log.owners, can_change)[owners] > copies.shape[1]
+    has_more = np.bincount(log.owners, can_replace)[owners] > replaceable.sum()
     table = table[has_more].drop_duplicates("owner").sort_values("error", kind="stable")
     best = table.groupby("run").head(MOST_FROM_A_RUN).head(STAGES[-1])
-    return Hosts(copies[best.groupby("run").cumcount().sort_values(kind="stable").index], cuts)
+    in_turns = best.groupby("run").cumcount().sort_values(kind="stable").index
+    return Hosts(copies[in_turns], cuts, is_fair=replaceable.sum() > 1)
 
 
 def _tried(
@@ -104,7 +116,8 @@ def _tried(
         """[trial, change]: the errors once these nodes have taken their substitutes."""
         return _errors([_mixed(programs, substitutes, changed) for changed in changes], runs, benches)
 
-    picked = nodes[np.arange(len(hosts)), rng.integers(nodes.shape[1], size=len(hosts))]
+    replaceable = nodes[:, others[nodes[0]] >= 0]
+    picked = replaceable[np.arange(len(hosts)), rng.integers(replaceable.shape[1], size=len(hosts))]
     is_outside = ~np.isin(np.arange(len(others)), nodes)
     disturbed = _mixed(hosts, substitutes, _one_of(is_outside & (others >= 0), hosts, picked, rng))
     own = hosts.symbols[picked].repeat(hosts.sizes)
@@ -117,10 +130,10 @@ def _tried(
     upper_changed = errors(hosts, *(nodes[:, ~below] for below in cuts))
     with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
         return Trials(
-            harm=_sign(np.hstack([lower_changed, upper_changed]), whole),
-            synergy=_sign(lower_changed + upper_changed, whole + broken),
-            swap_harm=_sign(errors(swapped, none), whole),
-            lasting_harm=_sign(errors(disturbed, picked), errors(disturbed, none)) - LUCK,
+            harm=order(np.hstack([lower_changed, upper_changed]), whole),
+            synergy=order(lower_changed + upper_changed, whole + broken),
+            swap_harm=order(errors(swapped, none), whole),
+            lasting_harm=order(errors(disturbed, picked), errors(disturbed, none)) - LUCK,
         )
 
 
@@ -134,16 +147,18 @@ def _one_of(
 
 
 def _swapped(programs: Population, ones: np.ndarray, others: np.ndarray) -> Population:
-    order = np.arange(len(programs.symbols))
-    order[ones], order[others] = others, ones
-    return replace(programs, symbols=programs.symbols[order], constants=programs.constants[order])
+    sources = np.arange(len(programs.symbols))
+    sources[ones], sources[others] = others, ones
+    return replace(programs, symbols=programs.symbols[sources], constants=programs.constants[sources])
 
 
 def _mixed(programs: Population, donors: Population, nodes: np.ndarray) -> Population:
-    """The programs, with the donors' symbols at these nodes."""
+    """The programs, with the donors' symbols at these nodes. Where a donor has none, the node is dropped."""
     symbols, constants = programs.symbols.copy(), programs.constants.copy()
     symbols[nodes], constants[nodes] = donors.symbols[nodes], donors.constants[nodes]
-    return replace(programs, symbols=symbols, constants=constants)
+    kept = symbols >= 0
+    sizes = np.add.reduceat(kept, programs.offsets[:-1])
+    return Population.of(programs.language, symbols[kept], sizes, constants[kept])
 
 
 def _errors(variants: list[Population], runs: np.ndarray, benches: Sequence[Bench]) -> np.ndarray:
@@ -153,12 +168,6 @@ def _errors(variants: list[Population], runs: np.ndarray, benches: Sequence[Benc
     for run in np.unique(runs):
         errors[runs == run] = benches[run].errors(programs.take(runs == run))
     return errors.reshape(len(variants), -1).T
-
-
-def _sign(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Of `one - other`, or 0 if rounding could account for it."""
-    margin = ROUNDING * np.minimum(np.abs(one), np.abs(other))
-    return (one - other > margin).astype(float) - (other - one > margin)
 
 
 def _judged(stages: list[Trials]) -> tuple[float, float]:

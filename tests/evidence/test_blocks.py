@@ -132,3 +132,37 @@ def test_programs_with_nothing_to_compare_give_a_reason(texts):
     programs = parse(texts).scored(np.arange(len(texts)))
     blocks = find_blocks([{0: programs, 1: programs}] * 3)
     assert blocks.reason and blocks.table.columns.tolist() == COLUMNS and not real(blocks)
+
+
+class LoneSine(Problem):
+    """Points for each (sin x), where no other function has one argument."""
+
+    name = "lone-sine"
+    language = Language.of({"+": 2, "*": 2, "sin": 1}, "xyz")
+
+    def errors(self, programs):
+        return programs.sizes / 10 - [programs.text(k).count("(sin x)") for k in range(len(programs))]
+
+
+def test_a_lone_unary_function_is_knocked_out_by_dropping_it(evolved):
+    runs, instances = evolved(LoneSine(), generations=2)
+    table = find_blocks(runs, benches=list(map(Bench, instances))).table.set_index("block")
+    assert table.loc["(sin x)", ["verdict", "evidence", "reason"]].tolist() == ["real", "experiment", ""]
+    assert table.verdict.get("(sin y)") != "real"
+
+
+def test_a_block_with_no_fair_knock_out_is_never_ruled_out(evolved):
+    class Typed(LoneSine):
+        signatures = ((0, 0, 0), (0, 0, 0), (0, 1), (1,), (2,), (3,))  # no terminal can be changed
+
+    runs, _ = evolved(LoneSine(), generations=2)
+    table = find_blocks(runs, benches=[Bench(Typed())] * len(runs)).table
+    unfair = table[table.block.str.count(r"[+*]") < 2]
+    assert set(unfair.verdict) == {"real", "cannot be tested"}
+    assert unfair.reason.str.contains("same arity and types").all()
+
+
+def test_a_block_that_the_budget_leaves_to_the_log_says_so(runs):
+    table = find_blocks(runs, benches=[Bench(Rewarding())] * 8, evaluations=300).table
+    assert ((table.evidence == "prediction") == (table.reason != "")).all()
+    assert table.reason.str.contains("budget").any()
