@@ -5,13 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from popstat.evidence.verdicts import REAL
+from popstat.evidence.logs import best_lead
+from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.profile import Profile
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
 from popstat.results.words import counted, listed
 
-LITTLE_PROGRESS = 0.2  # a fall in the best error of less than this share of its first value
+LITTLE_PROGRESS = (
+    0.2  # a fall in the best error of less than this share of the first generation's `best_lead`
+)
 
 
 def scope(study: StudyTables) -> str:
@@ -22,18 +25,19 @@ def scope(study: StudyTables) -> str:
 
 def stall(study: StudyTables) -> str:
     """A sentence if the runs' best errors hardly fell, and otherwise nothing."""
-    errors = study.generations.dropna(subset="best_error").groupby("run").best_error
-    first, best = errors.first().median(), errors.min().median()
-    if (
-        not errors.size().gt(1).any()
-        or not np.isfinite(first)
-        or first - best >= LITTLE_PROGRESS * abs(first)
-    ):
+    census = study.generations[np.isfinite(study.generations.best_error.astype(float))]
+    runs = census.groupby("run")
+    if not runs.size().gt(1).any() or np.mean([find.solved for find in study.finds]) > 0.5:
         return ""
-    progress = "little progress" if best < first else "no progress"
+    first, best = runs.best_error.first(), runs.best_error.min()
+    leads = [best_lead(study.population(*start).errors) for start in runs.generation.first().items()]
+    fall = (first - best).median()
+    if fall > LITTLE_PROGRESS * np.median(leads):
+        return ""
     return (
-        f"The search made {progress}: the median run's best error was {first:.3g} in its first generation, "
-        f"and {best:.3g} at its lowest. So these populations may say little about good solutions."
+        f"The search made {'little' if fall else 'no'} progress: the median run's best error was "
+        f"{first.median():.6g} in its first generation, and fell by {fall:.3g}. Unless that error is "
+        "already a good one, these populations may say little about good solutions."
     )
 
 
@@ -107,7 +111,7 @@ def block_facts(study: StudyTables) -> list[dict[str, Any]]:
     facts = []
     for row in real_first(study.blocks).itertuples():
         sentences = [
-            f"Verdict: {row.verdict}, by {row.evidence}." if not row.reason else f"Not tested: {row.reason}.",
+            _block_verdict(row),
             f"It is in {row.first_share:.0%} of the programs at first, and {row.last_share:.0%} at last. "
             f"It lasts to the end of {counted(row.runs, 'run')}.",
         ]
@@ -117,6 +121,12 @@ def block_facts(study: StudyTables) -> list[dict[str, Any]]:
             sentences.insert(1, f"Breaking it hurt in a net {row.knockout:z.0%} of the trials.")
         facts.append({"text": row.block, "sentences": sentences, "example": row.example})
     return facts
+
+
+def _block_verdict(row: Any) -> str:
+    if row.verdict == UNTESTABLE:
+        return f"Not tested: {row.reason}."
+    return f"Verdict: {row.verdict}, by {row.evidence}{f', since {row.reason}' if row.reason else ''}."
 
 
 def _estimate(value: float, low: float, high: float) -> str:

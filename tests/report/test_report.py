@@ -63,8 +63,14 @@ def test_names_stay_text_everywhere(planted, rewarded):
     ],
 )
 def test_a_search_that_stalled_is_named(errors, said):
-    sentence = stall(SimpleNamespace(generations=pd.DataFrame({"run": 0, "best_error": errors})))
-    assert said in sentence if said else not sentence
+    for offset in (0, -0.48, 200):
+        best = np.array(errors) + offset
+        study = SimpleNamespace(
+            generations=pd.DataFrame({"run": 0, "generation": range(len(best)), "best_error": best}),
+            population=lambda *_, first=best[0]: SimpleNamespace(errors=first + np.arange(100) / 10),
+            finds=[SimpleNamespace(solved=not any(errors))],
+        )
+        assert said in stall(study) if said else not stall(study)
 
 
 def test_a_band_stops_at_zero(planted):
