@@ -117,7 +117,7 @@ def consensus(pairs: pd.DataFrame, networks: pd.DataFrame) -> pd.DataFrame:
     """Each pair that is ever joined: in what share of a view's networks, and how strongly when it is."""
     table = pairs.groupby(["view", "source", "target", "relation"], as_index=False)[["runs", "bits"]].sum()
     joined = table.pop("runs")
-    table.insert(4, "share", joined / table["view"].map(networks["view"].value_counts()))
+    table.insert(4, "share", joined / table["view"].map(networks["view"].value_counts()).astype(float))
     return table.assign(bits=table.bits / joined).round(6)
 
 
