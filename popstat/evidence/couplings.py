@@ -161,7 +161,7 @@ def _judged(trials: pd.DataFrame, instances_differ: bool) -> dict[str, Any]:
     residuals = excess - excess.mean()
     by_unit = residuals.groupby([trials[name] for name in units]).sum()
     if len(trials) < MIN_TRIALS or len(by_unit) < MIN_UNITS:
-        reason = "the programs and the budget allow too few trials"
+        reason = "the programs allow too few trials"
         if may_be_luck and len(trials) >= MIN_TRIALS:
             reason = f"a problem that changes from run to run takes {MIN_UNITS} runs"
         return {"verdict": UNTESTABLE, "reason": reason, "trials": len(trials)}

@@ -1,6 +1,7 @@
 """A study's experiments: those of each run, and what they show together."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,13 @@ GENERATIONS = 8  # of a run supply the programs to change
 MAX_NODES = 200_000  # in those programs
 NOISE_CHECKS = 20  # programs that are run twice
 NOISY_REPEATS = 3
-SHARE_FOR_RELATIONS = 1 / 5  # of the evaluations, for each repeat; groups may use the rest
+SHARE_FOR_BLOCKS = 1 / 5  # of a study's budget. The experiments here have the rest
+SHARE_FOR_RELATIONS = 1 / 5  # of that rest, for each repeat, before groups have their turn
+ROUND = len(STEPS) * couplings.PROGRAMS_IN_TRIAL  # the evaluations in one trial of every relation
+FIRST_FOR_RELATIONS = 2 * couplings.MIN_TRIALS * ROUND  # comes before groups, however small the budget
+USUAL_FOR_RELATIONS = (
+    80_000  # their share by default. On a smaller budget they get what groups leave, up to this
+)
 DENSE = 0.1  # where distant nodes reverse more choices than this, no group can stand out
 
 Record = dict[str, Any]
@@ -56,17 +63,24 @@ def experiment_on_run(
     noisy = bool(order(bench.errors(checked), bench.errors(checked)).any())
     repeats = NOISY_REPEATS if noisy else 1
 
-    count = int(budget * SHARE_FOR_RELATIONS / (len(STEPS) * couplings.PROGRAMS_IN_TRIAL))
-    trials = couplings.try_relations(Nodes(programs), bench, count, repeats, rng)
+    def affordable(wanted: float) -> int:
+        return int(min(wanted, (budget - bench.evaluations) / repeats))
+
+    nodes = Nodes(programs)
+    rounds = affordable(max(budget * SHARE_FOR_RELATIONS, FIRST_FOR_RELATIONS / runs)) // ROUND
+    trials = couplings.try_relations(nodes, bench, rounds, repeats, rng)
 
     symbols = groups.candidates(bench)
     wanted = groups.MEETINGS * len(symbols) ** 2 // (2 * runs)
-    affordable = min(wanted, (budget - bench.evaluations) // repeats)
     meetings = None
     if 0 < len(symbols) <= groups.MAX_SYMBOLS and not trials.distant.mean() > DENSE:
-        meetings = groups.meet_symbols(programs, bench, affordable, repeats, rng)
+        meetings = groups.meet_symbols(programs, bench, affordable(wanted), repeats, rng)
+
+    if (more := affordable(USUAL_FOR_RELATIONS / runs - rounds * ROUND) // ROUND) > 0:
+        trials = pd.concat([trials, couplings.try_relations(nodes, bench, more, repeats, rng)])
     return {
         "trials": trials.to_dict("list"),
+        "budget": budget,
         "symbols": [bench.language.symbols[code].name for code in symbols],
         "meetings": meetings,
         "evaluations": bench.evaluations,
@@ -110,6 +124,9 @@ def judge_experiments(runs: Sequence[Record], instances_differ: bool = True) -> 
     parts = [pd.DataFrame(record["trials"]).assign(run=run) for run, record in enumerate(runs)]
     trials = pd.concat(parts, ignore_index=True)
     verdicts = couplings.judge_relations(trials, instances_differ)
+    verdicts.loc[verdicts.trials < couplings.MIN_TRIALS, "reason"] = _too_few_trials(
+        runs, FIRST_FOR_RELATIONS
+    )
     verdicts.loc[verdicts.relation.isin(runs[0]["fixed"]), "reason"] = (
         "no symbol can take the place of another"
     )
@@ -130,18 +147,29 @@ def judge_experiments(runs: Sequence[Record], instances_differ: bool = True) -> 
     )
 
 
+def _too_few_trials(runs: Sequence[Record], needed: int) -> str:
+    """Blames the budget if it has no room for `needed` changed programs, and otherwise the programs."""
+    repeats = NOISY_REPEATS if any(run["noisy"] for run in runs) else 1
+    for_each_run = (ceil(needed / len(runs)) + ROUND) * repeats + 2 * NOISE_CHECKS
+    if runs[0]["budget"] >= for_each_run:
+        return "the programs allow too few trials"
+    thousands = ceil(for_each_run * len(runs) / (1 - SHARE_FOR_BLOCKS) / 1000)
+    return f"the budget allows too few trials, so raise `experiments` to at least {1000 * thousands:,}"
+
+
 def _groups(runs: Sequence[Record]) -> tuple[pd.DataFrame, str]:
     """The groups, and why none could be sought."""
     names = runs[0]["symbols"]
     counts = [run["meetings"] for run in runs if run["meetings"] is not None]
+    least = groups.MIN_MEETINGS * len(names) ** 2 // 2
     if not names:
         reason = f"no arity has {groups.MIN_SIDE} symbols that can take each other's place"
     elif len(names) > groups.MAX_SYMBOLS:
         reason = f"the language has more than {groups.MAX_SYMBOLS} symbols"
     elif len(counts) <= len(runs) / 2:
         reason = "distant nodes are coupled too often for a group to stand out"
-    elif (total := np.sum(counts, axis=0))[:, 0].sum() < groups.MIN_MEETINGS * len(names) ** 2 / 2:
-        reason = "the programs and the budget allow too few trials"
+    elif (total := np.sum(counts, axis=0))[:, 0].sum() < least:
+        reason = _too_few_trials(runs, 2 * (FIRST_FOR_RELATIONS + least))
     else:
         return groups.judge_groups(total, names), ""
     return pd.DataFrame(columns=groups.COLUMNS), reason

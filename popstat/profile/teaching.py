@@ -24,7 +24,7 @@ class Material:
     finds: list[list[Find]] = field(default_factory=list)  # for each problem or study, one for each run
     programs: list[Lesson] = field(default_factory=list)  # given as good, and never run
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
-    blocks: list[str] = field(default_factory=list)  # the real ones that help, in Lisp
+    blocks: list[str] = field(default_factory=list)  # the real ones, in Lisp
     experiments: int = 0  # evaluations spent on finding those relations
 
     def add_study(
@@ -35,7 +35,7 @@ class Material:
         for relation, strength in zip(real.relation, real.strength, strict=True):
             self.relations[relation] = max(round(float(strength), 6), self.relations.get(relation, 0.0))
         if blocks is not None:
-            self.blocks += blocks.block[(blocks.verdict == REAL) & (blocks.effect > 0)].tolist()
+            self.blocks += blocks.block[blocks.verdict == REAL].tolist()
 
     @property
     def is_empty(self) -> bool:

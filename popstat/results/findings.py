@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from popstat.evidence.experiments import NOISY_REPEATS, SHARE_FOR_BLOCKS, USUAL_FOR_RELATIONS
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 from popstat.results.study import StudyTables
 from popstat.results.words import counted, listed
@@ -19,9 +20,10 @@ def findings(study: StudyTables) -> list[tuple[str, str]]:
         "relations": _relations(study.verdicts),
         "blocks": _blocks(study.blocks, study.testing["blocks_reason"]),
         "groups": _groups(study.groups),
-        "untested": _untested(study),
+        "error": study.error_note,
+        "untested": f"{_predicted(study.verdicts)} {_untested(study)}".strip(),
         "recurrence": _recurrence(study),
-        "cost": _cost(study),
+        "cost": f"{_cost(study)} {_small_budget(study)}".strip(),
     }
     return [(topic, sentence) for topic, sentence in sentences.items() if sentence]
 
@@ -68,6 +70,15 @@ def _groups(groups: pd.DataFrame) -> str:
     return f"Symbols interact wherever they stand, in {counted(len(members), 'group')}: {listed(named)}."
 
 
+def _predicted(verdicts: pd.DataFrame) -> str:
+    """Where the problem was at hand, and yet the log had to decide."""
+    predicted = verdicts[(verdicts.verdict != UNTESTABLE) & (verdicts.reason != "")]
+    clauses = [
+        f"{listed(rows.relation)} ({reason})" for reason, rows in predicted.groupby("reason", sort=False)
+    ]
+    return f"Prediction decided where experiments could not: {'; '.join(clauses)}." if clauses else ""
+
+
 def _untested(study: StudyTables) -> str:
     untested = study.verdicts[study.verdicts.verdict == UNTESTABLE]
     subjects: dict[str, list[str]] = {}
@@ -103,6 +114,17 @@ def _cost(study: StudyTables) -> str:
     sentence = f"Experiments took {testing['evaluations']:,} of {budget} allowed"
     sentence += f", and {counted(testing['failed'], 'changed program')} failed." if testing["failed"] else "."
     return f"{sentence} The errors are noisy, so trials were repeated." if testing["noisy"] else sentence
+
+
+def _small_budget(study: StudyTables) -> str:
+    repeats = NOISY_REPEATS if study.testing["noisy"] else 1
+    usual = USUAL_FOR_RELATIONS * repeats / (1 - SHARE_FOR_BLOCKS)
+    if not 0 < study.testing["budget"] < usual or not (study.verdicts.verdict == NOT_DETECTED).any():
+        return ""
+    return (
+        "A budget this small may miss weak couplings. "
+        f"For the usual number of trials, raise `experiments` to at least {usual:,.0f}."
+    )
 
 
 def description(study: StudyTables) -> str:

@@ -13,9 +13,16 @@ from evolve import InputError, Population, Problem, problems
 from evolve.errors import check_count
 from evolve.fingerprint import fingerprint
 from evolve.search import generator
+from popstat.evidence.agreement import Rescoring
 from popstat.evidence.bench import Bench, translated
 from popstat.evidence.blocks import find_blocks
-from popstat.evidence.experiments import Experiments, Record, experiment_on_run, judge_experiments
+from popstat.evidence.experiments import (
+    SHARE_FOR_BLOCKS,
+    Experiments,
+    Record,
+    experiment_on_run,
+    judge_experiments,
+)
 from popstat.evidence.prediction import predict_relations
 from popstat.evidence.verdicts import UNTESTABLE
 from popstat.options import Names
@@ -31,10 +38,7 @@ from popstat.workers import Workers
 
 EXPERIMENTS = 500_000
 MAX_EXPERIMENTS = 100_000_000
-SHARE_FOR_BLOCKS = 1 / 5
 SHARE_FOR_PRUNING = 1 / 40  # out of the blocks' share, for the programs that the profile learns from
-CHECKED_PROGRAMS = 200
-AGREEMENT = 0.5  # the least rank correlation between logged errors and a problem's, short of a warning
 
 
 @dataclass(frozen=True)
@@ -116,15 +120,15 @@ class Judge:
             Find.in_log(stored[run], benches[run].problem if benches else None, for_pruning)
             for run in range(runs)
         ]
+        pruning = sum(find.evaluations for find in finds)
+        found = judge_experiments(records, any(bench.problem is not self.problem for bench in benches))
         blocks = find_blocks(
             stored,
             commutative=self.commutative,
             benches=benches or None,
-            evaluations=int(self.experiments * SHARE_FOR_BLOCKS) - runs * for_pruning,
+            evaluations=self.experiments - found.evaluations - pruning,
             seed=self.seed,
         )
-        found = judge_experiments(records, any(bench.problem is not self.problem for bench in benches))
-        pruning = sum(find.evaluations for find in finds)
         testing = Testing(
             evaluations=found.evaluations + sum(bench.evaluations for bench in benches) + pruning,
             budget=self.experiments if records else 0,
@@ -144,33 +148,35 @@ class Judge:
         )
 
     def _verdicts(self, found: Experiments, runs: "_StoredRuns") -> pd.DataFrame:
-        """Experiments decide where they can, and prediction otherwise."""
+        """Experiments decide where they can, and prediction otherwise. The reason why they could not is kept."""
         verdicts = found.verdicts
         is_open = verdicts.verdict == UNTESTABLE
         if not is_open.any():
             return verdicts
         predicted = predict_relations(runs, self.seed).reindex(columns=verdicts.columns)
-        if found.evaluations:
+        if self.problem is not None and self.experiments:
             is_open &= predicted.verdict != UNTESTABLE
+            predicted["reason"] = verdicts.reason
         return pd.concat([verdicts[~is_open], predicted[is_open]]).sort_index()
 
     def with_problem(self, problem: Problem, logged: Population) -> "Judge":
         """With a problem that did not score the runs itself, and so is checked against a logged population."""
         with Origins(problem, is_stored=False) as origins:
             judge = replace(self, problem=problem, problem_stamp=origins.problem_stamp(problem))
-            errors = _both_errors(judge._instance(0), logged)
-        agreement = errors.rank().corr().iloc[0, 1]  # NaN without logged errors
-        if agreement < -AGREEMENT and isinstance(problem, DeapProblem) and problem.maximize is None:
+            rescored = Rescoring(judge._instance(0), logged)
+            rescored.check_runnable()
+            disagreement = rescored.disagreement()
+        if rescored.is_opposite and isinstance(problem, DeapProblem) and problem.maximize is None:
             return self.with_problem(problem.maximized(), logged)
-        if agreement < -AGREEMENT:
+        if rescored.is_opposite:
             raise InputError(
                 f"{problem.name} ranks the programs in the opposite order to their logged errors; "
                 "one of the two is a fitness that needs `maximize`"
             )
-        if agreement < AGREEMENT:
+        if disagreement:
             warnings.warn(
-                f"the errors of {problem.name} differ from the logged ones (rank correlation "
-                f"{agreement:.2f}); unless it is noisy, these runs faced another problem",
+                f"the errors of {problem.name} differ from the logged ones {disagreement}; "
+                "unless it is noisy, these runs faced another problem",
                 stacklevel=3,
             )
         return judge
@@ -198,8 +204,8 @@ def built_in_judge(folder: Folder) -> Judge:
     name, _, stamp = settings.get("problem", "").rpartition("#")
     with suppress(InputError):
         judge = Judge(problems.find_problem(name), stamp, seed=settings["seed"])
-        errors = _both_errors(judge._instance(0), _first_population(folder))
-        if len(errors) and np.allclose(errors.logged, errors.own):
+        rescored = Rescoring(judge._instance(0), _first_population(folder))
+        if len(rescored.own) and np.allclose(rescored.logged, rescored.own):
             return judge
     return Judge(seed=settings["seed"])
 
@@ -207,12 +213,6 @@ def built_in_judge(folder: Folder) -> Judge:
 def _first_population(folder: Folder) -> Population:
     archive = Archive(folder.read(archive_file(DATA, 0)))
     return archive[min(archive)]
-
-
-def _both_errors(problem: Problem, logged: Population) -> pd.DataFrame:
-    programs = translated(logged.take(logged.sizes > 0), problem.language)
-    programs = programs.take(np.flatnonzero(np.isfinite(programs.errors))[:CHECKED_PROGRAMS])
-    return pd.DataFrame({"logged": programs.errors, "own": Bench(problem).errors(programs)})
 
 
 class _StoredRuns(Sequence[Mapping[int, Population]]):

@@ -10,6 +10,7 @@ import popstat
 from evolve import InputError, random_trees
 from evolve.problems.known import LANGUAGE, planted
 from popstat.cli import main
+from popstat.profile.teaching import Material
 from popstat.studies import judging
 
 SMALL = {"runs": 3, "population": 60, "generations": 2, "views": "labels", "controls": "shuffle", "jobs": 1}
@@ -97,3 +98,28 @@ def test_a_namesake_of_a_built_in_problem_is_not_mistaken_for_it(tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     assert popstat.load(tmp_path).testing["evaluations"] == 0
     assert real(popstat.redraw(tmp_path, problem=problem, experiments=40_000)) == ["sibling"]
+
+
+def test_a_small_budget_is_used():
+    result = popstat.study("planted-uncle:seed=2", experiments=20_000, **SMALL)
+    assert real(result) == ["uncle"] and set(result.verdicts.evidence) == {"experiment"}
+    assert 16_000 < result.testing["evaluations"] <= 20_000
+    assert "raise `experiments` to at least 100,000" in result.summary()
+
+
+@pytest.mark.parametrize("noise", [0, 0.5])
+def test_too_small_a_budget_names_one_that_is_enough(noise):
+    problem = planted("uncle", noise=noise)
+    result = popstat.study(problem, experiments=3000, **SMALL)
+    (reason,) = set(result.verdicts.reason)
+    assert "the budget allows too few trials" in reason and reason in result.summary()
+    enough = popstat.study(problem, experiments=int(reason.split()[-1].replace(",", "")), **SMALL)
+    assert set(enough.verdicts.evidence) == {"experiment"} and set(enough.verdicts.reason) == {""}
+
+
+def test_a_real_block_reaches_the_prior_whatever_its_effect_in_the_log():
+    blocks = pd.DataFrame({"block": list("abcd"), "effect": [1, -1, np.nan, 1], "verdict": "real"})
+    blocks.loc[3, "verdict"] = "not detected"
+    material = Material()
+    material.add_study([], pd.DataFrame(columns=["relation", "verdict", "strength"]), blocks)
+    assert material.blocks == ["a", "b", "c"]
