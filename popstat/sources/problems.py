@@ -194,7 +194,8 @@ def coded_table(
         for category, values in coding.read(table, column)[0].items()
     }
     if not found:
-        raise InputError(f"{table.name} has no column to predict {target!r} from")
+        left_out = "".join(f"; left out: {fact}" for fact in reading.facts["unused"])
+        raise InputError(f"{table.name} has no column to predict {target!r} from{left_out}")
     names = variable_names([f"{column}_{category}" if category else column for column, category in found])
     origins = dict(zip(names, found, strict=True))
     reading.say("inputs", *renamings(origins))

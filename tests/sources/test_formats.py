@@ -1,5 +1,7 @@
 """Tables as Weka, NIST, instruments and other libraries give them."""
 
+import tracemalloc
+
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -112,3 +114,19 @@ def test_files_named_one_by_one_are_read_as_their_folder(saved):
     assert listed(paths) == listed(paths[0].parent) == [{0: [("x0", 2.5), ("(* x0 x1)", 0.5)]}]
     with pytest.raises(InputError, match="is a pickle"):
         read_runs(paths[2])
+
+
+def test_a_date_that_leaves_no_input_is_named(saved):
+    rows = "".join(f"{y},2024-03-0{day}\n" for day, y in enumerate(Y, 1))
+    with pytest.raises(InputError, match="left out: the column 'day' holds dates"):
+        table_columns(saved("@relation r\n@attribute y real\n@attribute day date\n@data\n" + rows), "y")
+
+
+def test_one_long_note_costs_no_memory_in_other_rows(saved):
+    path = saved("x,note,y\n" + f"1,{'z' * 30_000},2\n" + "".join(f"{k},n{k},{k % 7}\n" for k in range(1000)))
+    tracemalloc.start()
+    with pytest.warns(UserWarning, match="'note' holds"):
+        table_columns(path, "y")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 10_000_000

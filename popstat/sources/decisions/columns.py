@@ -79,7 +79,8 @@ def labels(table: Table, column: str) -> np.ndarray:
     texts = [text.strip() for text in table.texts(column)]
     keys = {text: category_key(text) for text, _ in Counter(texts).most_common()}
     spellings = {key: text for text, key in reversed(keys.items())} | {BLANK: BLANK}
-    return np.array([spellings[keys[text]] for text in texts], str)
+    # An array of str would give every row the room of the longest text.
+    return np.array([spellings[keys[text]] for text in texts], object)
 
 
 def _meant_as_numbers(found: np.ndarray) -> bool:
