@@ -16,7 +16,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, cached_property
+from importlib.abc import SourceLoader
 from importlib.metadata import distributions
+from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
@@ -147,7 +149,11 @@ def _function(function: FunctionType) -> Iterator[Any]:
     yield function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)
     loaded, imported, attributes = _names(function.__code__)
     used = [function.__globals__[name] for name in loaded if name in function.__globals__]
-    for value in used + _imported(imported, function.__globals__):
+    if _package(module) in _BUNDLED:  # we put off an import only because it is slow
+        used += map(_source_digest, imported)
+    else:
+        used += _imported(imported, function.__globals__)
+    for value in used:
         yield from _reached(value, attributes)
 
 
@@ -162,6 +168,25 @@ def _imported(imports: Iterable[_Import], namespace: dict[str, Any]) -> list[Mod
         except Exception as error:  # whatever a stranger's module raises
             raise UnknowableError(f"an import of {module} that fails here ({error!r})") from None
     return found
+
+
+@cache
+def _source_digest(statement: _Import) -> str:
+    """What an import leads to, found without making it: the code of our modules, and libraries' versions."""
+    found: dict[str, Any] = {}
+    pending = [statement]
+    while pending:
+        module, members, _ = pending.pop()
+        if (package := _package(module)) not in _BUNDLED:
+            if package not in found:
+                found[package] = [release.version for release in distributions(name=package)]
+        elif (spec := find_spec(module)) and isinstance(spec.loader, SourceLoader):
+            if spec.submodule_search_locations:  # a package's members may be modules
+                pending += [_Import(f"{module}.{member}", None, 0) for member in members or ()]
+            if module not in found:
+                found[module] = code = spec.loader.get_code(module)
+                pending += _names(code)[1]
+    return _digest(sorted(found.items()))
 
 
 def _reached(value: Any, attributes: frozenset[str]) -> Iterator[Any]:

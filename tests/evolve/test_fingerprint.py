@@ -1,13 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import pytest
 
-from evolve import Formula
+import evolve
 from evolve.fingerprint import UnknowableError, fingerprint
-from evolve.programs.formulas import symbolic
 
 EVERYTHING = """
 from evolve.algorithms import ALGORITHMS, Algorithm
@@ -103,7 +104,14 @@ def test_an_import_that_breaks_cannot_be_looked_into(lab):
         fingerprint(lab("from . import settings", "raise RuntimeError('no GPU')"))
 
 
-def test_our_own_imports_inside_functions_count(monkeypatch):
-    before = fingerprint(Formula)
-    monkeypatch.setattr(symbolic, "as_sympy", lambda *_: None)
-    assert fingerprint(Formula) != before
+def test_our_own_imports_inside_functions_count_without_being_made(tmp_path):
+    shutil.copytree(Path(evolve.__file__).parent, tmp_path / "evolve", ignore=lambda *_: ["__pycache__"])
+    (tmp_path / "evolve/early.py").write_text("def work():\n    from evolve import late")
+    (tmp_path / "evolve/late.py").write_text("from evolve.later import X\nraise SystemExit(1)")
+    script = "import evolve; print(evolve.fingerprint.fingerprint(evolve.early.work))"
+
+    def stamp(text):
+        (tmp_path / "evolve/later.py").write_text(text)
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path)
+
+    assert stamp("X = 1") != stamp("X = 2")
