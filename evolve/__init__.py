@@ -1,5 +1,8 @@
 """Programs, the problems they are scored on, and the algorithms that search over them."""
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from evolve.errors import InputError
 from evolve.problems.base import Problem
 from evolve.problems.meter import Meter
@@ -11,6 +14,7 @@ from evolve.programs.language import CONSTANT, Language, Symbol
 from evolve.programs.parsing import parse
 from evolve.programs.population import Population
 from evolve.search import Sampler, search
+from evolve.submodules import submodule
 
 __all__ = [
     "CONSTANT",
@@ -28,3 +32,6 @@ __all__ = [
     "random_trees",
     "search",
 ]
+
+if not TYPE_CHECKING:  # a checker would take any misspelt name for a module
+    __getattr__ = partial(submodule, __name__)

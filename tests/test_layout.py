@@ -1,6 +1,9 @@
 """The layers are import-linter's to check. These are the rules that it cannot state."""
 
 import ast
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import grimp
@@ -31,3 +34,12 @@ def test_type_checkers_see_the_public_names_that_programs_get():
     typed = {alias.name: line.module for line in typing_only.body for alias in line.names}
     assert typed == {name: f"popstat.{home}" for name, home in popstat._HOMES.items()}
     assert all(callable(getattr(popstat, name)) for name in popstat.__all__)
+
+
+def test_every_name_in_the_docs_is_reached_after_a_bare_import():
+    pages = [page.read_text() for page in (Path(__file__).parents[1] / "docs").rglob("*.md")]
+    names = {name for page in pages for name in re.findall(r"`((?:popstat|evolve)(?:\.[a-z]\w*)+)", page)}
+    assert "popstat.plots.relations" in names
+    lines = ["import evolve, popstat", "popstat.plots.blocks", *sorted(names)]
+    assert subprocess.run([sys.executable, "-c", "\n".join(lines)]).returncode == 0
+    assert not hasattr(popstat.plots, "missing")

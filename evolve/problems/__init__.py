@@ -12,6 +12,9 @@ from evolve.problems.scaling import Scaled
 from evolve.problems.settings import split_settings
 from evolve.problems.standard import BENCHMARKS, SUITES, standard
 from evolve.problems.surfaces import SURFACES, surface
+from evolve.submodules import submodule
+
+__getattr__ = partial(submodule, __name__)
 
 FACTORIES = {  # imported on use. A factory's parameters are the problem's settings.
     "multiplexer": "boolean.multiplexer",
