@@ -1,5 +1,7 @@
 """Refusals: what a user reads when an option or a file is wrong."""
 
+import re
+import warnings
 from collections.abc import Collection
 from difflib import get_close_matches
 from math import inf, isfinite
@@ -7,9 +9,25 @@ from numbers import Integral, Real
 
 LARGEST = 10**15  # of a count with no limit of its own, so that sums of them fit a kernel's 64 bits
 
+TEXT_DIRECTIONS = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"  # marks that reorder a line
+_CONTROL = re.compile(f"[\x00-\x1f\x7f-\x9f\ud800-\udfff{TEXT_DIRECTIONS}]")
+
+
+def printable(text: object, keep: str = "\n") -> str:
+    """Text for a terminal: each control character that is not in `keep` is spelt out, as in `\\x1b`."""
+    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], str(text))
+
 
 class InputError(ValueError):
     """Bad input. The message is one line that names the cause."""
+
+    def __str__(self) -> str:
+        return printable(super().__str__(), keep="")
+
+
+def warn(message: str, stacklevel: int = 1) -> None:
+    """Give a warning of one line, which may hold users' names."""
+    warnings.warn(printable(message, keep=""), stacklevel=stacklevel + 1)
 
 
 def check_choice(kind: str, name: str, choices: Collection[str]) -> None:

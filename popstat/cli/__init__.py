@@ -1,6 +1,7 @@
 """The `popstat` command: parse, call one public function, print."""
 
 import io
+import os
 import re
 import sys
 import warnings
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import popstat
-from popstat.cli.arguments import parse
+from popstat.cli.arguments import parse, say
 from popstat.cli.reading import dry_run, gather_hints
 from popstat.collector import collect_seldom
 
@@ -31,24 +32,26 @@ def main(words: list[str] | None = None) -> int:
 
         sys.path.append("")  # for `mymodule.MySampler`
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
-            print(_run(command, arguments, options))
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            _show(_run(command, arguments, options), is_table=command == "predict")
     except KeyboardInterrupt:
-        _say(f"stopped. {kept}")
+        say(f"stopped. {kept}")
         return 130
     except InputError as error:
-        _say(str(error))
+        say(str(error))
         return 2
     except MemoryError:
-        _say(f"out of memory; try smaller sizes or fewer jobs. {kept}")
+        say(f"out of memory; try smaller sizes or fewer jobs. {kept}")
         return 1
     except OSError as error:
-        _say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
         return 1
     return 0
 
 
 def _run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
+    from popstat.store.places import DefaultOut
+
     if command == "report":
         return popstat.redraw(*arguments, **options).summary()
     if options.pop("dry_run", False):
@@ -61,12 +64,15 @@ def _run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
         return as_csv(predictions, header=True).decode().rstrip("\n")
     named = [*arguments, *filter(None, [options.get("formulas")])] or ["pagie"]
     subject = "-".join(re.sub("[:=]", "-", Path(argument).name.partition(".")[0]) for argument in named[:3])
-    out = options.setdefault("out", f"results/{command}-{subject}{'.json' * (command == 'learn')}")
+    default = DefaultOut(f"results/{command}-{subject}", suffix=".json" * (command == "learn"))
+    out = options.setdefault("out", default)
     family = _formulas(options)
     gather_hints(options)
     result = getattr(popstat, command)(*arguments, *family, progress=True, **options)
     text = result.to_string(index=False) if command == "reproduce" else result.summary()
-    lines = [text, "", f"Results are in {out}."]
+    has_moved = isinstance(out, DefaultOut) and out.path != out.first
+    reason = f", which leaves {out.first} as it was" if has_moved else ""
+    lines = [text, "", f"Results are in {os.fspath(out)}{reason}."]
     if command == "study" and not {"runs", "population"} & options.keys():
         lines.append(f"For the study of Hemberg et al. at its full size: {PAPERS_SIZE}")
     return "\n".join(lines)
@@ -88,5 +94,9 @@ def _formulas(options: dict[str, Any]) -> list[Any]:
     return [popstat.formulas(options.pop("formulas"), **own)]
 
 
-def _say(message: str) -> None:
-    print(f"popstat: {message}", file=sys.stderr)
+def _show(text: str, is_table: bool) -> None:
+    """A table that goes to a file or a pipe keeps the marks that belong in its cells."""
+    from evolve.errors import TEXT_DIRECTIONS, printable
+
+    is_data = is_table and not sys.stdout.isatty()
+    print(printable(text, keep=f"\n\r\t{TEXT_DIRECTIONS}" if is_data else "\n"))

@@ -1,6 +1,7 @@
 """The command line's grammar. An option that is not typed is not passed on, so defaults live in the library."""
 
 import argparse
+import sys
 from typing import Any, NoReturn
 
 from popstat.cli import reading
@@ -117,9 +118,17 @@ _COMMANDS = {  # help, the arguments' name and number, options
 }
 
 
+def say(message: str) -> None:
+    """One line on stderr."""
+    from evolve.errors import printable  # only now, so that help is instant
+
+    print(f"popstat: {printable(message, keep='')}", file=sys.stderr)
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"popstat: {message}\n")
+        say(message)
+        self.exit(2)
 
 
 def parse(words: list[str] | None) -> tuple[str, list[str], dict[str, Any]]:

@@ -1,5 +1,6 @@
 """What `contrast` returns. matplotlib is slow to import, so it waits until something is drawn."""
 
+from evolve.errors import printable
 from popstat.results import contrast
 from popstat.results.contrast import TABLES, ContrastTables
 
@@ -10,11 +11,11 @@ class Contrast(ContrastTables):
     @property
     def headline(self) -> str:
         """What differs, in words."""
-        return contrast.headline(self)
+        return printable(contrast.headline(self))
 
     def summary(self) -> str:
         """What differs, then every measure and verdict side by side, as plain text."""
-        return contrast.summary(self)
+        return printable(contrast.summary(self))
 
     def report(self) -> None:
         """Write the tables, the figure and report.html into the folder."""

@@ -1,7 +1,10 @@
 """Set-ups side by side."""
 
+import hashlib
+import json
 import os
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +18,7 @@ from popstat.options import Names
 from popstat.report.repeat import inputs
 from popstat.results.contrast import KIND, RECORD
 from popstat.store import Folder, PathLike
-from popstat.store.folder import MANIFEST
+from popstat.store.manifest import MANIFEST
 from popstat.studies.study import Study
 from popstat.studies.verbs import analyze
 
@@ -55,7 +58,9 @@ def contrast(
         f"{name}={os.fspath(source)}" if _is_path(source) else source for name, source in named.items()
     ]
     folder = Folder(out)
-    with folder.claim(KIND, {"setups": list(named)}):
+    sources = list(map(_source, studies.values()))
+    with folder.claim(KIND, {"setups": list(named)}, partial(_other_sources, sources)):
+        folder.note(sources=sources)
         folder.write_record(RECORD, record)
         pooled = commutative if isinstance(commutative, str | None) else ",".join(commutative) or "none"
         folder.note(inputs=inputs(arguments, commutative=pooled))
@@ -63,6 +68,22 @@ def contrast(
         if out is not None:
             result.report()
     return result
+
+
+def _source(study: Study) -> list[str]:
+    """What tells a set-up from others. More runs only add to the end of it."""
+    settings = {name: value for name, value in study.settings.items() if name != "code"}
+    stamp = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+    return [stamp, *study.folder.manifest.get("digests", [])]
+
+
+def _other_sources(sources: list[list[str]], manifest: Mapping[str, Any]) -> str | None:
+    if "sources" not in manifest:
+        return "it does not say which runs its set-ups had"
+    for name, held, asked in zip(manifest["settings"]["setups"], manifest["sources"], sources, strict=False):
+        if held != asked[: len(held)]:
+            return f"its set-up {name} has other runs"
+    return None
 
 
 def _is_path(source: Any) -> bool:

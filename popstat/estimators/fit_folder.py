@@ -12,7 +12,6 @@ import pandas as pd
 from popstat.estimators.model import FILE, KIND_OF_FOLDER
 from popstat.sources.cells import Table
 from popstat.store import Folder, PathLike, write_file
-from popstat.store.folder import MANIFEST
 from popstat.store.writing import check_writable
 
 FRONT, LATEX, PREDICTIONS = "front.csv", "formula.tex", "predictions.csv"
@@ -25,11 +24,12 @@ class FitFolder:
     def __init__(self, path: PathLike, table: Table, target: str) -> None:
         self._folder = Folder(path)
         self._settings = {"target": target, "data": _digest(table)}
-        self.path = self._folder.path
+        self._folder.choose(KIND_OF_FOLDER, self._settings)
         check_writable(self.path)
-        if self.path.is_file() or any(self.path.glob("[!.]*")):
-            with self._folder.claim(KIND_OF_FOLDER, self._settings):
-                pass
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
 
     def write(self, files: Mapping[str, bytes]) -> Path | None:
         """Write all the files or none. If they differ from an earlier fit's, this says where those now are."""
@@ -41,12 +41,7 @@ class FitFolder:
             places = (self.path / EARLIER / str(number) for number in count(1))
             earlier = next(place for place in places if not place.exists())
             moves = {self.path / name: earlier / name for name in held if differing}
-            try:
-                self._replace({name: files[name] for name in files if differing or name not in held}, moves)
-            except BaseException:
-                if [file.name for file in self.path.glob("[!.]*")] == [MANIFEST]:
-                    (self.path / MANIFEST).unlink()  # it would keep other fits out of an empty folder
-                raise
+            self._replace({name: files[name] for name in files if differing or name not in held}, moves)
         return earlier if differing else None
 
     def _replace(self, files: Mapping[str, bytes], moves: dict[Path, Path]) -> None:

@@ -1,7 +1,6 @@
 """A model applied to a table. Every interface predicts through here, so all give the same."""
 
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import InputError
+from evolve.errors import warn
 from popstat.estimators.model import Model, predicted
 from popstat.sources.cells import Table, folded
 from popstat.sources.frames import as_pandas
@@ -62,7 +62,7 @@ def table_outputs(model: Model, table: Table) -> np.ndarray:
         causes.append(f"{_places(table, is_undefined)}, the formula has no finite value")
     if causes:
         count = f"{(is_unread | is_undefined).sum():,} of {rows:,} rows"
-        warnings.warn(f"{table.name} gets no prediction for {count}: {'; '.join(causes)}", stacklevel=4)
+        warn(f"{table.name} gets no prediction for {count}: {'; '.join(causes)}", stacklevel=4)
     return np.where(is_unread, np.nan, outputs)
 
 

@@ -1,6 +1,5 @@
 """`popstat fit` and `popstat predict`: the estimators on users' tables."""
 
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn
 
 from evolve import InputError
-from evolve.errors import check_count
+from evolve.errors import check_count, printable, warn
 from evolve.programs.functions import Functions, function_set
 from popstat.estimators import scikit
 from popstat.estimators.fit_folder import FRONT, LATEX, PREDICTIONS, FitFolder
@@ -79,7 +78,7 @@ class Fit:
             lines.append(f"In the formula, {'; '.join(legend)}.")
         if self.earlier:
             lines.append(f"The earlier fit's files are now in {self.earlier}.")
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
     __repr__ = summary
 
@@ -204,7 +203,7 @@ def _files(result: Fit) -> dict[str, bytes]:
     try:
         files[FILE] = result.model.to_json().encode()
     except InputError as error:
-        warnings.warn(str(error), stacklevel=3)
+        warn(str(error), stacklevel=3)
     return files
 
 

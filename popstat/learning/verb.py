@@ -10,11 +10,13 @@ import numpy as np
 from evolve import InputError, Population, Problem, Sampler
 from evolve.algorithms import Algorithm
 from evolve.errors import LARGEST, check_count, check_seed
+from evolve.fingerprint import fingerprint
 from evolve.memory import PROGRAM_BYTES, check_population
 from evolve.problems import is_built_in, members
 from evolve.programs.relatives import CONTEXT, relatives
 from popstat.learning.programs import given_lessons
 from popstat.learning.runs import Searches
+from popstat.learning.saving import ProfileFile
 from popstat.options import Names
 from popstat.profile.finds import Find
 from popstat.profile.teaching import Material
@@ -23,6 +25,7 @@ from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
 from popstat.store import Folder, PathLike
+from popstat.store.origin import Origins
 from popstat.studies.judging import MAX_EXPERIMENTS
 from popstat.studies.study import Study
 from popstat.workers import Workers
@@ -57,7 +60,7 @@ def learn(
         *sources: Problems, which are run: a name, a suite, a `Problem`, or a table with its `target`. Studies,
             or their folders. Programs in any form that `analyze` reads: of a log with errors each run's best
             is taken, and otherwise all count as good. A list may hold several sources.
-        out: A file to save the profile in. It may replace only another profile.
+        out: A file to save the profile in. It replaces only an unedited profile of the same sources.
         algorithm: What runs the problems.
         runs: Of each problem. By default 10, or 3 if there are four problems or more.
         evaluations: The most that a run may take. By default the problem's budget, up to 30,000.
@@ -92,29 +95,31 @@ def learn(
     check_seed(seed)
     if not sources:
         raise InputError("name at least one problem, study or file of programs to learn from")
-    if out is not None:
-        _check_replaceable(Path(out).expanduser())
     stated_context = None if context is None else relatives(context, known=CONTEXT)
     check_population(population or 1)
     workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * (population or 0))
     chosen = algorithm if isinstance(algorithm, Algorithm) else Algorithm.find(algorithm)
     chosen = chosen.offered(**{name: value for name, value in limits.items() if value is not None})
 
-    material, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)
-    Searches(chosen, runs, evaluations, experiments, seed).add_to(material, problems, workers)
+    material, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)
+    with Origins(*problems, is_stored=False) as origins:
+        file = None if out is None else ProfileFile(out, fingerprint(material, origins.stamp(*problems)))
+        if file:
+            file.check()
+        Searches(chosen, runs, evaluations, experiments, seed).add_to(material, problems, workers)
     material.check_worthwhile()
-    profile = Profile(**vars(material.profile(roles=roles or {}, context=stated_context)))
-    if out is not None:
-        Path(out).expanduser().parent.mkdir(parents=True, exist_ok=True)
-        profile.save(Path(out).expanduser())
+    names += [problem.name for problem in problems]
+    profile = Profile(**vars(material.profile(names=names, roles=roles or {}, context=stated_context)))
+    if file:
+        file.write(profile)
     return profile
 
 
 def _gathered(
     sources: list[Any], target: str | None, ignore: Names, functions: Names | None, hints: Hints | None
-) -> tuple[Material, list[Problem]]:
-    """What studies and programs give at once, and the problems that are still to be run."""
-    material, problems, logs = Material(), [], []
+) -> tuple[Material, list[str], list[Problem]]:
+    """What studies and programs give at once, their names, and the problems that are still to be run."""
+    material, names, problems, logs = Material(), [], [], []
     options = target, ignore, functions, hints
     has_files = not all(map(_is_problem, sources))  # without any, a problem must suit the options itself
     for source in sources:
@@ -122,6 +127,7 @@ def _gathered(
             problems.append(find_problem(source) if has_files else find_problem(source, *options))
         elif study := _as_study(source):
             material.add_study(study.finds, study.verdicts, study.blocks)
+            names.append(f"study {len(names) + 1}" if study.folder.temporary else str(study.folder.path))
         elif target is not None or (isinstance(source, tuple) and np.ndim(source[0]) == 2):
             problems.append(find_problem(source, *options))
         else:
@@ -131,8 +137,9 @@ def _gathered(
     if logs:
         reading = Reading(hints)
         _add_programs(material, read_runs(*logs, reading=reading))
+        names.append("the logs")
         reading.show()
-    return material, problems
+    return material, names, problems
 
 
 def _flattened(sources: Iterable[Any]) -> Iterator[Any]:
@@ -177,11 +184,3 @@ def _add_programs(material: Material, runs: Sequence[Mapping[int, Population]]) 
         else:
             material.programs += given_lessons(programs)
     material.finds.append(finds)
-
-
-def _check_replaceable(path: Path) -> None:
-    if path.exists():
-        try:
-            Profile.load(path)
-        except InputError:
-            raise InputError(f"{path} exists and is no profile; name another file for `out`") from None

@@ -1,6 +1,6 @@
 """What a run found: its best program without dead code. Profiles are learned from these."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -83,18 +83,21 @@ def smallest_of_best(programs: Population) -> Population:
 
 def lessons_in(sources: Sequence[Sequence[Find]]) -> tuple[list[Lesson], str]:
     """From each problem's best kind of finds. Also says what one lesson is: a `problem` or a `run`."""
-    n_solved = sum(find.solved for finds in sources for find in finds)
-    any_beats = any(find.beats_constant for finds in sources for find in finds)
-
-    def is_good(find: Find) -> bool:
-        if n_solved >= ENOUGH_SOLVED:
-            return find.solved
-        return find.beats_constant if any_beats else len(find.program) > 0
-
+    is_good, _ = standard(sources)
     good = [kept for finds in sources if (kept := list(filter(is_good, finds)))]
     if len(good) < FAMILY:
         return [_lesson([find]) for finds in good for find in _lean(finds, ENOUGH_SOLVED)], "run"
     return [_lesson(_lean(finds, 1)) for finds in good], "problem"
+
+
+def standard(sources: Sequence[Sequence[Find]]) -> tuple[Callable[[Find], bool], str]:
+    """Which finds are good enough to learn from, and why a problem that has none is left out."""
+    found = [find for finds in sources for find in finds]
+    if sum(find.solved for find in found) >= ENOUGH_SOLVED:
+        return lambda find: find.solved, "no run solved it, and the others gave enough solutions"
+    if any(find.beats_constant for find in found):
+        return lambda find: find.beats_constant, "no run beat a constant or a lone terminal"
+    return lambda find: len(find.program) > 0, "every program failed"
 
 
 def _lesson(finds: Sequence[Find]) -> Lesson:

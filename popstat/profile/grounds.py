@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from evolve.errors import check_choice, check_count, check_number
+from evolve.errors import InputError, check_choice, check_count, check_number
 from evolve.prior.model import FACTS
 from evolve.programs.relatives import NODE_RELATIVES
 
@@ -21,6 +21,7 @@ class Grounds:
         bits: What each fact tells alone about a held-out node's symbol, in bits per node. It may be negative.
         added_bits: What each fact of the chosen context adds to those before it.
         relations: The strengths of the relations that a study found `real`.
+        left_out: By the name of a problem or study that nothing was learned from, the reason.
     """
 
     unit: str
@@ -32,6 +33,7 @@ class Grounds:
     bits: dict[str, float] = field(default_factory=dict)
     added_bits: dict[str, float] = field(default_factory=dict)
     relations: dict[str, float] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_choice("unit", self.unit, ("run", "problem", "program"))
@@ -40,6 +42,8 @@ class Grounds:
         for name, bits in (*self.bits.items(), *self.added_bits.items()):
             check_choice("fact", name, FACTS)
             check_number(f"the bits of {name}", bits, -1e3)
+        if not isinstance(self.left_out, dict):
+            raise InputError("left_out must give a reason for each name")
         for name, strength in self.relations.items():
             check_choice("relation", name, (*NODE_RELATIVES, "cousin"))
             check_number(f"the strength of {name}", strength, 0)

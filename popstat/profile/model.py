@@ -11,7 +11,7 @@ import pandas as pd
 from deap import gp
 
 from evolve import InputError, Language, Population
-from evolve.errors import check_choice, check_count, check_number
+from evolve.errors import check_choice, check_count, check_number, printable
 from evolve.prior import Prior
 from evolve.prior.conditional import WORTHWHILE
 from evolve.programs.context import CONTEXT, N_ANCESTORS
@@ -21,9 +21,10 @@ from popstat.profile.grounds import Grounds
 from popstat.profile.measuring import measure
 from popstat.profile.operators import Operators, language_of
 from popstat.sources.problems import find_problem
-from popstat.store import PathLike
+from popstat.store import PathLike, write_file
 
 FORMAT = 2  # a profile without a prior is still written as format 1
+STAMP = "stamp"  # the field by which `learn` knows a file as its own
 GENERATIONS = 8  # sampled from each run
 
 Item = TypeVar("Item")
@@ -162,14 +163,15 @@ class Profile:
 
     def save(self, path: PathLike) -> None:
         """Write it to the file `path`, as JSON."""
-        Path(path).write_text(self.to_json(), encoding="utf-8")
+        write_file(path, self.to_json())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Read the file `path`, of either format."""
         try:
-            fields = json.loads(Path(path).read_bytes())
+            fields = json.loads(Path(path).expanduser().read_bytes())
             version = fields.pop("format")
+            fields.pop(STAMP, None)
             check_count("format", version, 1)
             if version == FORMAT:
                 fields |= {
@@ -182,7 +184,7 @@ class Profile:
             raise InputError(f"cannot read the profile {path}: {error.strerror}") from None
         except KeyError as error:
             raise InputError(f"the profile {path} is damaged: it has no {error}") from None
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise InputError(f"the profile {path} is damaged: {error}") from None
         raise InputError(f"the profile {path} has format {version}, from a newer popstat; upgrade to read it")
 
@@ -213,7 +215,7 @@ class Profile:
 
     def __str__(self) -> str:
         if self.prior and self.grounds:
-            return "\n".join(words.description(self.prior, self.grounds))
+            return printable("\n".join(words.description(self.prior, self.grounds)))
         lines = [f"{'bits a node':<12} alone  added" + "".join(f"{name:>9}" for name in self.control_bits)]
         for name in CONTEXT:
             controls = "".join(f"{bits[name]:9.3f}" for bits in self.control_bits.values())
@@ -221,4 +223,4 @@ class Profile:
         lines.append(
             f"Context: {', '.join(self.context) or 'none'}. Ancestors matter {self.ancestors} levels up."
         )
-        return "\n".join([*lines, f"Mean size: {self.mean_size:.1f}."])
+        return printable("\n".join([*lines, f"Mean size: {self.mean_size:.1f}."]))

@@ -66,6 +66,8 @@ def read_prior(fields: Mapping[str, Any]) -> Prior:
     )
     if not any(prior.sizes.values()):
         raise InputError("its prior has no sizes")
+    if not any(any(counts.values()) for counts in prior.symbols.counts.values()):
+        raise InputError("its prior has no counts of symbols")
     return prior.with_roles(fields["roles"])
 
 

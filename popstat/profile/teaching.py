@@ -12,7 +12,7 @@ from evolve.prior.learning import learn_prior
 from evolve.programs.relatives import CONTEXT, N_ANCESTORS
 from popstat.evidence.fragments import block_symbols
 from popstat.evidence.verdicts import REAL
-from popstat.profile.finds import Find, lessons_in
+from popstat.profile.finds import Find, lessons_in, standard
 from popstat.profile.grounds import Grounds
 from popstat.profile.model import Profile
 
@@ -49,10 +49,10 @@ class Material:
                 "allow more evaluations, or learn from an easier problem"
             )
 
-    def profile(self, measured: Profile | None = None, **options: Any) -> Profile:
+    def profile(self, measured: Profile | None = None, names: Sequence[str] = (), **options: Any) -> Profile:
         """With a prior. A study's `measured` profile lends its description of the populations.
 
-        `options` go to `learn_prior`.
+        `names` are those of the problems and studies, in the order of `finds`. `options` go to `learn_prior`.
         """
         found = [find for finds in self.finds for find in finds]
         lessons, unit = lessons_in(self.finds)
@@ -60,6 +60,8 @@ class Material:
         prior, bits, added = learn_prior(
             lessons, relations=self.relations, blocks=list(_trees(self.blocks)), **options
         )
+        is_good, reason = standard(self.finds)
+        named = zip(names, self.finds, strict=False)
         grounds = Grounds(
             unit="program" if self.programs else unit,
             lessons=len(lessons),
@@ -70,6 +72,7 @@ class Material:
             bits=_rounded(bits),
             added_bits=_rounded(added),
             relations=self.relations,
+            left_out={name: reason for name, finds in named if finds and not any(map(is_good, finds))},
         )
         context = tuple(fact for fact in prior.symbols.context if fact in CONTEXT)
         if not context and options.get("context") is None:  # at an optimum of one symbol, nothing predicts

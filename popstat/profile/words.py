@@ -30,6 +30,7 @@ def description(prior: Prior, grounds: Grounds) -> list[str]:
     is_stated = prior.symbols.context != tuple(grounds.added_bits)
     return [
         _sources(grounds),
+        *(f"Left out {name}: {reason}." for name, reason in grounds.left_out.items()),
         f"Good programs have {prior.mean_size:.1f} nodes on average: "
         f"{_some([f'{role} {shares[role] / total:.0%}' for role in commonest])}.",
         *([f"The real relations are {', '.join(grounds.relations)}."] if grounds.relations else []),

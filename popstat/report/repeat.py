@@ -62,4 +62,4 @@ def command(manifest: Mapping[str, Any]) -> str:
         for name, values in (options | given["options"]).items()
         for value in values
     ]
-    return shlex.join(["popstat", _VERBS[kind], *given["arguments"], *words])
+    return shlex.join(["popstat", _VERBS[kind], *map(str, given["arguments"]), *words])

@@ -1,6 +1,5 @@
 """A comparison's results, as tables read from its stored runs."""
 
-import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import Formula, InputError
-from evolve.errors import check_choice
+from evolve.errors import check_choice, warn
 from popstat.evidence.league import Friedman, friedman_test, mean_ranks, targets_reached
 from popstat.evidence.standings import KEYS, rank_tests, run_ranks, summarise, with_ties, without_rounding
 from popstat.results import typeset
@@ -59,7 +58,7 @@ class ComparisonTables:
             )
             if not self.records:
                 raise InputError(message)
-            warnings.warn(message, stacklevel=2)
+            warn(message, stacklevel=2)
 
     @property
     def unit(self) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import InputError
-from evolve.errors import check_choice
+from evolve.errors import check_choice, printable
 from evolve.programs.positions import ABSENT
 from popstat.results.study import StudyTables
 from popstat.views.learning import fittest
@@ -31,7 +31,8 @@ class Explanation:
         return f"{self.source} and {self.target} share {self.table.bits.sum():.3f} bits ({self.place})"
 
     def __repr__(self) -> str:
-        return f"{self.title}\n{self.table.head(10).round(3).to_string(index=False, max_colwidth=60)}"
+        rows = self.table.head(10).round(3).to_string(index=False, max_colwidth=60)
+        return printable(f"{self.title}\n{rows}")
 
 
 def explain(

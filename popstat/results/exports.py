@@ -1,5 +1,6 @@
 """Networks for other tools: GraphML, DOT, and fitted pgmpy models that save as BIF."""
 
+import io
 import re
 from math import prod
 from pathlib import Path
@@ -10,12 +11,13 @@ import pandas as pd
 from pgmpy.base import DAG
 from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteBayesianEstimator
+from pgmpy.readwrite import BIFWriter
 
 from evolve import InputError
 from evolve.errors import check_choice
 from popstat.networks.learners import as_dag
 from popstat.results.study import StudyTables
-from popstat.store import PathLike
+from popstat.store import PathLike, write_file
 from popstat.views.learning import fittest
 
 FORMATS = (".graphml", ".dot", ".bif")
@@ -57,14 +59,17 @@ def export(
     if path.exists():
         raise InputError(f"{path} exists already; choose another name")
     if path.suffix.lower() == ".bif":
-        fit_model(study, run, generation, view).save(str(path), "bif")
+        write_file(path, str(BIFWriter(fit_model(study, run, generation, view))))
         return
     kind = nx.DiGraph if study.view(view).is_directed else nx.Graph
     graph = kind(network(study, run, generation, view))
     if path.suffix.lower() == ".dot":
-        nx.nx_pydot.write_dot(nx.relabel_nodes(graph, '"{}"'.format), path)  # a bare `node` is a keyword
+        quoted = nx.relabel_nodes(graph, '"{}"'.format)  # a bare `node` is a keyword
+        write_file(path, nx.nx_pydot.to_pydot(quoted).to_string())
     else:
-        nx.write_graphml(graph, path)
+        buffer = io.BytesIO()
+        nx.write_graphml(graph, buffer)
+        write_file(path, buffer.getvalue())
 
 
 def fit_model(

@@ -48,6 +48,8 @@ class StudyTables:
         self.settings: dict[str, Any] = folder.manifest["settings"]
         self.runs: int = folder.manifest["runs"]
         self.views: list[str] = folder.manifest["views"]
+        for view in self.views:
+            check_choice(f"view in the manifest of {folder.path},", view, VIEWS)
         self.control_names: list[str] = folder.manifest["controls"]
         self.positions = Positions.named(folder.manifest["positions"])
         self._counts: dict[tuple[str, str, int], EdgeCounts] = {}  # by source, view and run

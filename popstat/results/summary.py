@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from evolve.errors import printable
+
 
 class Summary(NamedTuple):
     lead: str
     details: str
 
     def __str__(self) -> str:
-        return "\n\n".join(part for part in self if part)
+        return printable("\n\n".join(part for part in self if part))

@@ -1,12 +1,11 @@
 """What a user says about an input, and what popstat says about how it read it."""
 
 import codecs
-import warnings
 from collections import defaultdict
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from evolve.errors import InputError, check_choice, check_count
+from evolve.errors import InputError, check_choice, check_count, printable, warn
 from popstat.options import Names
 from popstat.sources.fitness import ErrorRule, check_rule
 
@@ -143,14 +142,14 @@ class Reading:
         """Once an input is read, so that a refusal stays one line."""
         doubts, self.doubts = list(dict.fromkeys(self.doubts)), []
         for doubt in doubts[:_SHOWN]:
-            warnings.warn(doubt, stacklevel=3)
+            warn(doubt, stacklevel=3)
         if len(doubts) > _SHOWN:
-            warnings.warn(f"and {len(doubts) - _SHOWN:,} more such warnings", stacklevel=3)
+            warn(f"and {len(doubts) - _SHOWN:,} more such warnings", stacklevel=3)
 
     def __repr__(self) -> str:
         lines = []
         for topic in filter(self.facts.get, _TOPICS):
-            facts = [fact if fact.isprintable() else repr(fact) for fact in self.facts[topic]]
+            facts = [printable(fact, keep="") for fact in self.facts[topic]]
             more = [f"and {len(facts) - _SHOWN:,} more"] if len(facts) > _SHOWN else []
             lines.append(f"{topic + ':':10}{'; '.join(facts[:_SHOWN] + more)}")
         return "\n".join(lines)

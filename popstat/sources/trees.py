@@ -1,6 +1,5 @@
 """Other libraries' programs in memory: DEAP's trees and gplearn's programs. They are only read."""
 
-import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import chain
@@ -10,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import CONSTANT, InputError, Language, Population, Symbol, parse
+from evolve.errors import warn
 from evolve.programs.literals import plain
 from popstat.sources.fitness import ErrorRule, mean_errors
 from popstat.sources.listing import grafted, ranked
@@ -152,7 +152,7 @@ def _warn_of_namesakes(nodes: Sequence[Any], symbols: Sequence[Symbol]) -> None:
     }
     for name, count in Counter(name for name, _ in unnamed).items():
         if count > 1:
-            warnings.warn(
+            warn(
                 f"{count} terminals count as the one symbol {name}; give addTerminal a name for each",
                 stacklevel=2,
             )

@@ -5,33 +5,31 @@ import io
 import json
 import shutil
 import tempfile
-import warnings
 import weakref
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, SupportsIndex
 
 import pandas as pd
 
-from evolve import InputError
+from evolve.errors import InputError, warn
 from popstat.store.lock import locked
+from popstat.store.manifest import FORMAT, MANIFEST, read_manifest
+from popstat.store.places import OtherResults, choose_place
 from popstat.store.writing import Content, PathLike, replace_file
 from popstat.version import __version__
 
-FORMAT = 2
-MANIFEST = "manifest.json"
 _PARTIAL = ".partial"
 _LIBRARIES = ("deap", "pgmpy", "numba", "numpy", "pandas")
 _REMEDY = "; repeat the command that made the folder"
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 
-
-class OtherResults(InputError):
-    """The place for results holds those of other data or settings, or files of the user's."""
+Conflict = Callable[[Mapping[str, Any]], str | None]
 
 
 class Folder:
@@ -42,6 +40,8 @@ class Folder:
         self.temporary = path is None
         self.path = Path(tempfile.mkdtemp(prefix="popstat-") if path is None else path).expanduser()
         self.manifest: dict[str, Any] = {}
+        self._out = self.path if path is None else path
+        self._written: set[str] = set()
         if self.temporary:
             weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
@@ -55,29 +55,45 @@ class Folder:
     @classmethod
     def open(cls, path: PathLike) -> "Folder":
         folder = cls(path)
-        folder._read_manifest()
+        folder.manifest = read_manifest(folder.path)
         return folder
 
+    def choose(self, kind: str, settings: Mapping[str, Any], conflict: Conflict | None = None) -> None:
+        """Refuse a folder that holds other results or, if it is a default one, move on. Nothing is made.
+
+        `conflict` takes the manifest of a folder with this kind and these settings, and says why its results
+        are other ones all the same, if they are.
+        """
+        asked = json.loads(json.dumps({"kind": kind, **settings}, default=_plain))
+        self.path = choose_place(self._out, partial(_check_place, asked, conflict))
+
     @contextmanager
-    def claim(self, kind: str, settings: Mapping[str, Any]) -> Iterator[None]:
-        """Hold the lock on a folder that is new, or that has results of this kind with these settings."""
-        settings = json.loads(json.dumps(settings, default=_plain))
-        if self.path.is_file():
-            raise OtherResults(f"{self.path} is a file, not a folder")
+    def claim(
+        self, kind: str, settings: Mapping[str, Any], conflict: Conflict | None = None
+    ) -> Iterator[None]:
+        """`choose` the folder and hold its lock. A new one is given up if the block fails with nothing stored."""
+        self.choose(kind, settings, conflict)
+        self._out = self.path
+        is_new = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
-        if not self.has(MANIFEST) and any(not file.name.startswith(".") for file in self.path.iterdir()):
-            raise OtherResults(
-                f"{self.path} holds other files and no {MANIFEST}; restore that, or choose another"
-            )
         with self.locked():
+            self.choose(kind, settings, conflict)  # another command may have come between
             if self.has(MANIFEST):
-                self._read_manifest()
-                self._check_identity(kind, settings)
+                self.manifest = read_manifest(self.path)
                 self.note(format=FORMAT)  # what is added now may be past an older release
             else:
                 versions = {"popstat": __version__} | {name: version(name) for name in _LIBRARIES}
                 self.note(format=FORMAT, kind=kind, settings=settings, versions=versions)
-            yield
+            try:
+                yield
+            except BaseException:
+                if _names(self.path) == {MANIFEST}:
+                    self.remove([MANIFEST])
+                    if is_new:
+                        with suppress(OSError):
+                            self.remove([".lock"])
+                            self.path.rmdir()
+                raise
 
     def locked(self) -> AbstractContextManager[None]:
         return locked(self.path)
@@ -96,12 +112,25 @@ class Folder:
         try:
             return (expected or self.has(name)) and bool(self.read(name))
         except InputError as error:
-            warnings.warn(f"{str(error).removesuffix(_REMEDY)}; making it again", stacklevel=2)
+            warn(f"{str(error).removesuffix(_REMEDY)}; making it again", stacklevel=2)
             return False
 
     def write(self, name: str, content: Content) -> None:
         """A link in the file's place is replaced, not followed, since a folder may come from someone else."""
         replace_file(self.path / name, content, self.path / _PARTIAL)
+        self._written.add(name)
+
+    def remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            (self.path / name).unlink(missing_ok=True)
+
+    @contextmanager
+    def redrawing(self, names: Iterable[str]) -> Iterator[None]:
+        """Of the drawn files `names`, remove those that the block does not write again: their data is gone."""
+        drawn = set(names)
+        self._written -= drawn
+        yield
+        self.remove(drawn - self._written)
 
     def read(self, name: str) -> bytes:
         """A task's file (`.npz` or `.json.gz`), after its checksums are tested."""
@@ -132,32 +161,28 @@ class Folder:
         parts = [table] if isinstance(table, pd.DataFrame) else table
         self.write(name, (as_csv(part, header=not index) for index, part in enumerate(parts)))
 
-    def _read_manifest(self) -> None:
-        path = self.path / MANIFEST
-        if not self.has(MANIFEST):
-            raise InputError(f"{self.path} is not a results folder: it has no {MANIFEST}")
-        try:
-            self.manifest = json.loads(path.read_bytes())
-            newer = self.manifest["format"] > FORMAT
-            self.manifest["kind"], self.manifest["settings"]
-        except (ValueError, KeyError, TypeError):
-            raise InputError(
-                f"{path} is damaged, or is not popstat's; restore it, or choose another folder"
-            ) from None
-        if newer:
-            raise InputError(
-                f"{path} has format {self.manifest['format']}, from a newer popstat; upgrade to open it"
-            )
 
-    def _check_identity(self, kind: str, settings: Mapping[str, Any]) -> None:
-        held = {"kind": self.manifest["kind"], **self.manifest["settings"]}
-        asked = {"kind": kind, **settings}
-        for name in sorted(asked | held, key=lambda name: name == "code"):  # a setting is the plainer cause
-            if held.get(name) != (value := asked.get(name)):
-                difference = _difference(name, held.get(name), value)
-                raise OtherResults(
-                    f"{self.path} holds another {held['kind']} ({difference}); choose another folder"
-                )
+def _check_place(asked: Mapping[str, Any], conflict: Conflict | None, path: Path) -> None:
+    if path.is_file():
+        raise OtherResults(f"{path} is a file, not a folder")
+    if not (path / MANIFEST).exists():
+        if _names(path):
+            raise OtherResults(f"{path} holds other files and no {MANIFEST}; restore that, or choose another")
+        return
+    manifest = read_manifest(path)
+    held = {"kind": manifest["kind"], **manifest["settings"]}
+    names = sorted(asked | held, key=lambda name: name == "code")  # a setting is the plainer cause
+    changed = [name for name in names if held.get(name) != asked.get(name)]
+    causes = [_difference(name, held.get(name), asked.get(name)) for name in changed]
+    if not causes and conflict and (cause := conflict(manifest)):
+        causes.append(cause)
+    if causes:
+        raise OtherResults(f"{path} holds another {held['kind']} ({causes[0]}); choose another folder")
+
+
+def _names(folder: Path) -> set[str]:
+    """Without hidden files, such as locks."""
+    return {file.name for file in folder.glob("[!.]*")}
 
 
 def encoded(record: Any) -> bytes:
@@ -169,7 +194,7 @@ def _refilled(files: Mapping[str, bytes]) -> Folder:
     folder = Folder(None)
     for name, content in files.items():
         folder.write(name, content)
-    folder._read_manifest()
+    folder.manifest = read_manifest(folder.path)
     return folder
 
 

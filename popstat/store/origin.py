@@ -1,13 +1,14 @@
 """What makes a command's runs, so that a folder reuses a run only if none of that has changed."""
 
+import hashlib
 import uuid
-import warnings
 from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
 
-from evolve import Problem, random_trees
+from evolve import Numeric, Problem, random_trees
+from evolve.errors import warn
 from evolve.fingerprint import UnknowableError, fingerprint
 
 _TRIED_PROGRAMS = 20
@@ -52,9 +53,18 @@ class Origins:
                 message = (
                     f"{name} holds {error}, so a change in it cannot be seen, and its runs are never reused"
                 )
-                warnings.warn(message, stacklevel=4)
+                warn(message, stacklevel=4)
             return uuid.uuid4().hex
         return _AS_FOUND.get(found, found)
+
+
+def data_digest(problem: Numeric) -> str:
+    """Of a problem's cases alone, so it is the same whatever the functions and the versions."""
+    digest = hashlib.sha256()
+    for sample in filter(None, [problem.training, problem.held_out]):
+        for name, column in [*sample.interpreter.inputs.items(), ("", sample.targets)]:
+            digest.update(name.encode() + column.tobytes())
+    return digest.hexdigest()[:16]
 
 
 def behaviour(problem: Problem) -> str:

@@ -1,6 +1,5 @@
 """The last step of a study: verdicts on the problem, from the stored populations and their errors."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import InputError, Population, Problem, problems
-from evolve.errors import check_count
+from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.search import generator
 from popstat.evidence.agreement import Rescoring
@@ -174,7 +173,7 @@ class Judge:
                 "one of the two is a fitness that needs `maximize`"
             )
         if disagreement:
-            warnings.warn(
+            warn(
                 f"the errors of {problem.name} differ from the logged ones {disagreement}; "
                 "unless it is noisy, these runs faced another problem",
                 stacklevel=3,

@@ -11,7 +11,7 @@ from evolve.errors import InputError, check_choice, check_seed
 from evolve.programs.positions import Positions, Route, route_to
 from popstat.options import CONTROLS, Method, Names, chosen
 from popstat.store import Folder
-from popstat.store.layout import DATA, EVOLVED, archive_file, census_file, profile_file
+from popstat.store.layout import DATA, EVOLVED, archive_file, census_file, figure_files, profile_file
 from popstat.studies.analysis import Analysis
 from popstat.studies.compiling import EarlyCompiler
 from popstat.studies.evolution import Stored
@@ -76,6 +76,8 @@ class Plan:
             contents["evidence"] = name = judge.experiment(folder, runs, self.workers)
             analyse(meanwhile=partial(judge.conclude, folder, runs, name))
 
+        if runs != held.get("runs"):  # `reproduce` adds these, about the runs that there were
+            folder.remove(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
         folder.note(**contents)
         result = Study(folder)
         if not folder.temporary:

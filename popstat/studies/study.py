@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from evolve.errors import InputError, printable, warn
 from popstat.report.faces import Explanation, Profile
 from popstat.results import explanations, sentences
 from popstat.results.study import TABLES, StudyTables
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
     from popstat.report.explorer import Explorer
+
+PROFILE = "profile.json"
 
 
 class Study(StudyTables):
@@ -35,7 +38,7 @@ class Study(StudyTables):
     @property
     def headline(self) -> str:
         """The verdicts in words."""
-        return sentences.headline(self)
+        return printable(sentences.headline(self))
 
     def summary(self) -> str:
         """The verdicts, then what was studied and the networks' sizes."""
@@ -51,12 +54,25 @@ class Study(StudyTables):
         from popstat.report.study_page import write_study_report
 
         draw_study(self, Workers(jobs), meanwhile=self._write_tables)
-        write_study_report(self)
+        with self.folder.redrawing(["verdicts.tex", "groups.tex", "blocks.tex"]):
+            write_study_report(self)
 
     def _write_tables(self) -> None:
         for name in TABLES:
             self.folder.write_table(f"{name}.csv", self.parts(name))
-        self.folder.write("profile.json", self.profile.to_json().encode())
+        self._write_profile()
+
+    def _write_profile(self) -> None:
+        """Roles that were typed into the file carry over."""
+        path, profile = self.folder.path / PROFILE, self.profile
+        try:
+            held = Profile.load(path).prior if path.exists() and path.stat().st_size else None
+            if held and held.stated:
+                profile = profile.with_roles(held.stated)
+        except InputError as error:
+            warn(f"{path} was edited, so it is left as it is ({error}); delete it to get a new one")
+        else:
+            self.folder.write(PROFILE, profile.to_json())
 
     def network(self, run: int = 0, generation: int | None = None, view: str | None = None) -> "DAG":
         """One learned network, as a pgmpy DAG whose edges carry `relation` and `bits`.

@@ -1,9 +1,9 @@
 """The two ways into a study: evolving populations, or reading them."""
 
 import hashlib
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from evolve import InputError, Problem, Sampler
 from evolve.algorithms import Algorithm, rehearse
 from evolve.counts import check_cells
-from evolve.errors import check_count
+from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.gp import GP
 from popstat.evidence.blocks import commutative_names
@@ -208,10 +208,13 @@ def analyze(
         raise InputError("target, ignore and functions describe the table that is given as the problem")
     runs = read_runs(*sources, tree=tree, reading=reading, needs_fittest=plan.method.top < 1)
     runs = name_constants(runs, constants)
+    symbols = set(() if problem is None else problem.language.symbols)
     for programs in (programs for run in runs for programs in run.values()):
+        symbols.update(programs.language.symbols)
         check_cells(plan.method.max_positions, len(programs))
         if plan.method.top < 1 and np.isnan(programs.errors).all():
             raise InputError("top picks the fittest programs, and these have no fitness")
+    commutative_names(commutative, symbols)  # refuses a wrong name before anything is stored
     notes = list(map(str, reading.error_rules))
     if problem is not None and problem.error_note not in ["", *notes]:
         notes.append(f"in experiments, {problem.error_note}")
@@ -223,10 +226,8 @@ def analyze(
         judge = judge.with_problem(problem, logged=runs[0][min(runs[0])])
 
     folder, digests = Folder(out), list(map(_digest, runs))
-    with folder.claim("analysis", plan.settings | {"code": fingerprint(*_ANALYSERS)}):
-        held = folder.manifest.get("digests", [])
-        if held != digests[: len(held)]:  # more runs may follow those that it has
-            raise InputError(f"{folder.path} holds an analysis of other populations; choose another folder")
+    settings = plan.settings | {"code": fingerprint(*_ANALYSERS)}
+    with folder.claim("analysis", settings, partial(_other_populations, digests)):
         folder.note(digests=digests, error_note="; ".join(notes))
         folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
         here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
@@ -239,10 +240,15 @@ def _warn_of_other_rule(problem: Problem, reading: Reading) -> None:
     own = problem.rule if isinstance(problem, DeapProblem) else None
     for logged in reading.error_rules:
         if own and own.values == logged.values and own != logged:
-            warnings.warn(
+            warn(
                 f"in the runs {logged}, but in the problem {own}; give both the same cases= or objective=",
                 stacklevel=3,
             )
+
+
+def _other_populations(digests: list[str], manifest: Mapping[str, Any]) -> str | None:
+    held = manifest.get("digests", [])  # more runs may follow these
+    return None if held == digests[: len(held)] else "it is of other populations"
 
 
 def _digest(run: Run) -> str:

@@ -161,3 +161,15 @@ def test_a_pilot_is_charged_within_a_tenth_and_its_programs_count():
 def test_a_real_relation_is_the_context_even_if_the_optimum_has_one_symbol():
     optimum = Find(parse(["(+ (+ x x) (+ x x))"]), solved=True)
     assert Material(finds=[[optimum] * 4], relations={"uncle": 0.2}).profile().context == ("uncle",)
+
+
+def test_a_problem_that_is_left_out_is_named_with_the_reason(tmp_path):
+    x, noise = np.random.default_rng(0).normal(size=(2, 30))
+    targets = {"double": 2 * x, "square": x * x, "noise": noise, "cube": x**3, "both": x * x + x}
+    language = Language.of({"+": 2, "*": 2}, ["x"])
+    problems = [Numeric(name, language, ({"x": x}, y)) for name, y in targets.items()]
+    sizes = {"runs": 1, "evaluations": 600, "population": 200, "max_height": 2, "jobs": 1}
+    popstat.learn(problems, algorithm="gp", out=tmp_path / "profile.json", **sizes)
+    first, second, third, *_ = str(popstat.Profile.load(tmp_path / "profile.json")).splitlines()
+    assert first.startswith("Learned from 4 problems") and not third.startswith("Left out")
+    assert second == "Left out noise: no run solved it, and the others gave enough solutions."

@@ -1,5 +1,6 @@
 """Folders that released versions wrote. They are never regenerated: every later release must open them."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -14,7 +15,9 @@ FIXTURES = Path(__file__).parent.parent / "fixtures"
 
 
 @pytest.mark.parametrize(
-    "path", sorted(FIXTURES.glob("*/*")), ids=lambda path: f"{path.parent.name}/{path.name}"
+    "path",
+    [file.parent for file in sorted(FIXTURES.glob("format*/*/manifest.json"))],
+    ids=lambda path: f"{path.parent.name}/{path.name}",
 )
 def test_a_released_folder_gives_the_tables_that_it_gave_then(path):
     result, tables = popstat.load(path), list(path.glob("*.csv"))
@@ -33,6 +36,14 @@ def test_released_programs_and_profiles_open():
     analysis = popstat.load(FIXTURES / "format1/analysis")
     assert analysis.population().text(1) == "(+ (* x x) (- x 0.125))"
     assert popstat.Profile.load(FIXTURES / "format1/analysis/profile.json") == analysis.profile
+
+
+def test_released_profiles_of_format_2_open_whole():
+    for name in "learned.json", "study/profile.json":
+        path = FIXTURES / "format2" / name
+        then, now = json.loads(path.read_text()), json.loads(popstat.Profile.load(path).to_json())
+        assert then["grounds"].items() <= now["grounds"].items()
+        assert then | {"grounds": None} == now | {"grounds": None}
 
 
 def test_a_released_folder_can_be_redrawn(tmp_path):

@@ -1,14 +1,17 @@
 """Every file is written whole or not at all."""
 
+import ast
 import errno
 import os
 import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+import popstat
 from popstat.store import Folder, write_file
 
 
@@ -67,3 +70,46 @@ def test_what_a_killed_writer_left_is_removed_by_the_next(tmp_path):
     assert path.read_text() == "old" and len(list(tmp_path.iterdir())) == 2
     write_file(path, "new")
     assert list(tmp_path.iterdir()) == [path]
+
+
+WRITERS = {
+    "write_text",
+    "write_bytes",
+    "touch",
+    "tofile",
+    "save",
+    "savez",
+    "savez_compressed",
+    "savetxt",
+    "dump",
+}
+WRITERS |= {"savefig", "write_dot", "write_graphml", "write_gml", "write_bif", "write_csv", "write_parquet"}
+WRITERS |= {"copyfile", "copy2", "copytree", "fdopen", "extractall", "FileIO", "FileHandler"}
+EXPORTERS = {"to_csv", "to_json", "to_parquet", "to_excel", "to_pickle", "to_latex", "to_html", "to_feather"}
+OPENERS = {"open", "ZipFile", "GzipFile", "TarFile"}
+IN_MEMORY = {"buffer", "member", "content", "archive.open"}  # streams that are no files
+
+
+def direct_writes(source):
+    for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
+        name = ast.unparse(call.func).rpartition(".")[2]
+        given = [*call.args, *(keyword.value for keyword in call.keywords)]
+        texts = [
+            node.value for node in given if isinstance(node, ast.Constant) and isinstance(node.value, str)
+        ]
+        has_path = call.args or any("path" in str(keyword.arg) for keyword in call.keywords)
+        opens = name in OPENERS and any(
+            set(text) <= set("rwxabt+") and set(text) & set("wxa+") for text in texts
+        )
+        is_write = opens or name in WRITERS or (name in EXPORTERS and has_path)
+        if is_write and IN_MEMORY.isdisjoint([*map(ast.unparse, given), ast.unparse(call.func)]):
+            yield ast.unparse(call)
+
+
+def test_the_source_writes_no_file_by_itself():
+    samples = ["open(p, 'w')", "p.open(mode='ab')", "p.write_text(t)", "t.to_csv(p)", "f.savefig(p)"]
+    assert list(direct_writes("\n".join([*samples, "open(p)", "t.to_csv(index=False)"]))) == samples
+    home = Path(popstat.__file__).parent.parent
+    files = [file for package in ("popstat", "evolve") for file in (home / package).rglob("*.py")]
+    writers = {file.relative_to(home).as_posix() for file in files if any(direct_writes(file.read_text()))}
+    assert writers == {"popstat/store/writing.py"}

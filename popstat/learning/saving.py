@@ -1,0 +1,51 @@
+"""The file that `learn` writes. It replaces only an unedited profile that it made from the same sources."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evolve import InputError
+from popstat.profile import Profile
+from popstat.profile.model import STAMP
+from popstat.profile.storing import readable_json
+from popstat.store import OtherResults, PathLike, write_file
+from popstat.store.places import choose_place
+from popstat.store.writing import check_writable
+
+
+@dataclass(frozen=True)
+class ProfileFile:
+    out: PathLike
+    sources: str  # a fingerprint of what the profile is learned from
+
+    def check(self) -> None:
+        """Refuse now what would be refused after the runs."""
+        check_writable(choose_place(self.out, self._check_replaceable))
+
+    def write(self, profile: Profile) -> None:
+        fields = json.loads(profile.to_json())
+        path = choose_place(self.out, self._check_replaceable)  # it may have been edited during the runs
+        write_file(path, readable_json(fields | {STAMP: self._stamp(fields)}))
+
+    def _stamp(self, fields: dict[str, Any]) -> str:
+        return hashlib.sha256(json.dumps([self.sources, fields]).encode()).hexdigest()[:16]
+
+    def _check_replaceable(self, path: Path) -> None:
+        if not path.exists():
+            return
+        remedy = "name another file for `out`"
+        if not path.is_file() or not _is_profile(path):
+            raise OtherResults(f"{path} exists and is no profile; {remedy}")
+        fields = json.loads(path.read_bytes())
+        if fields.pop(STAMP, None) != self._stamp(fields):
+            raise OtherResults(f"{path} holds a profile of other sources, or one that was edited; {remedy}")
+
+
+def _is_profile(path: Path) -> bool:
+    try:
+        Profile.load(path)
+    except InputError:
+        return False
+    return True
