@@ -228,6 +228,8 @@ def _is_library(module: str | None) -> bool:
     package = _package(module)
     if package in sys.stdlib_module_names:
         return True
+    if package == "__main__":  # the user's, also where an installed program runs their script
+        return False
     file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
     is_installed = "site-packages" in file or "dist-packages" in file
     return is_installed and package not in _BUNDLED and package not in _installed_from_source()

@@ -47,7 +47,11 @@ def test_bundled_and_deap_objects_have_the_same_fingerprints_in_every_process():
 @pytest.mark.parametrize(
     "edit", [("operator.add", "operator.mul"), ("-1, 1", "-2, 1"), ("2.0]", "3.0]"), ("scale=2", "scale=3")]
 )
-def test_a_change_deep_in_a_deap_set_up_is_seen(edit):
+def test_a_change_deep_in_a_deap_set_up_is_seen(edit, monkeypatch):
+    monkeypatch.setattr(
+        sys.modules["__main__"], "__file__", "site-packages/runner/__main__.py", raising=False
+    )
+
     def stamp(script):
         names = {"__name__": "__main__"}
         exec(script, names)
