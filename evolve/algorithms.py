@@ -81,7 +81,7 @@ class Algorithm:
     def population(self) -> int:
         """The programs in a generation, or 0 if no setting says."""
         population = {**self.defaults, **self.settings}.get("population")
-        return int(population) if isinstance(population, Real) else 0
+        return int(population) if isinstance(population, int | np.integer) else 0
 
     def given(self, **settings: Any) -> "Algorithm":
         """With more settings, which the sampler must know, and which must agree with those that it has."""

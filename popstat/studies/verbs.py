@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evolve import InputError, Problem, Sampler
-from evolve.algorithms import Algorithm, rehearse
+from evolve.algorithms import Algorithm, rehearse, start_stamp
 from evolve.counts import check_cells
 from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
@@ -121,7 +121,7 @@ def study(
         settings = {
             "problem": f"{problem.name}#{judge.problem_stamp}",
             "algorithm": kind.name,
-            "code": origins.stamp(*makers),
+            "code": fingerprint(origins.stamp(*makers), start_stamp(kind, problem)),
             "generations": generations,
             **{name: kind.defaults[name] for name in typed if name in kind.defaults},
             **kind.settings,

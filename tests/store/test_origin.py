@@ -155,6 +155,12 @@ def test_a_change_in_a_file_that_the_sampler_reads_is_seen(when, tmp_path):
         compared("pagie", Filed, tmp_path / "comparison")
         assert len(stored(tmp_path / "comparison")) == count
 
+    for _ in range(2):
+        popstat.study(algorithm=Filed, out=tmp_path / "study", **STUDY)
+    file.write_text("5")
+    with pytest.raises(InputError, match="other code"):
+        popstat.study(algorithm=Filed, out=tmp_path / "study", **STUDY)
+
 
 def test_what_cannot_be_looked_into_is_never_reused(tmp_path):
     problem = line(2)
