@@ -119,7 +119,8 @@ def _gathered(
     sources: list[Any], target: str | None, ignore: Names, functions: Names | None, hints: Hints | None
 ) -> tuple[Material, list[str], list[Problem]]:
     """What studies and programs give at once, their names, and the problems that are still to be run."""
-    material, names, problems, logs = Material(), [], [], []
+    material, problems, logs = Material(), [], []
+    names: list[str] = []
     options = target, ignore, functions, hints
     has_files = not all(map(_is_problem, sources))  # without any, a problem must suit the options itself
     for source in sources:

@@ -171,7 +171,7 @@ def _check_place(asked: Mapping[str, Any], conflict: Conflict | None, path: Path
         return
     manifest = read_manifest(path)
     held = {"kind": manifest["kind"], **manifest["settings"]}
-    names = sorted(asked | held, key=lambda name: name == "code")  # a setting is the plainer cause
+    names = sorted({**asked, **held}, key=lambda name: name == "code")  # a setting is the plainer cause
     changed = [name for name in names if held.get(name) != asked.get(name)]
     causes = [_difference(name, held.get(name), asked.get(name)) for name in changed]
     if not causes and conflict and (cause := conflict(manifest)):

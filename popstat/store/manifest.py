@@ -60,6 +60,7 @@ def _check(manifest: dict[str, Any]) -> None:
         _check_shape("settings", settings, {"setups": [str]})
     elif "trials" in manifest:
         _check_shape("it", manifest, {"runs": int})
+        check_count("the number of trials", len(manifest["trials"]), 1)
 
 
 def _check_study(manifest: dict[str, Any]) -> None:

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import popstat
 from popstat.cli import main
+from popstat.plots.trees import plot_couplings
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 
@@ -51,3 +53,9 @@ def test_a_released_folder_can_be_redrawn(tmp_path):
     assert main(["report", str(tmp_path)]) == 0
     assert len(pd.read_csv(tmp_path / "best.csv")) == 2
     assert "ofgp-elite+profile" in (tmp_path / "report.html").read_text()
+
+
+def test_a_study_with_no_real_relation_can_be_drawn():
+    study = popstat.load(FIXTURES / "format2/study")
+    ax = plot_couplings(study.positions, study.verdicts.assign(verdict="not detected"), Figure().subplots())
+    assert ax.get_title() == "no relation was found to be real"
