@@ -97,9 +97,9 @@ def learn(
         raise InputError("name at least one problem, study or file of programs to learn from")
     stated_context = None if context is None else relatives(context, known=CONTEXT)
     check_population(population or 1)
-    workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * (population or 0))
     chosen = algorithm if isinstance(algorithm, Algorithm) else Algorithm.find(algorithm)
     chosen = chosen.offered(**{name: value for name, value in limits.items() if value is not None})
+    workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * chosen.population)
 
     material, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)
     with Origins(*problems, is_stored=False) as origins:
