@@ -236,6 +236,7 @@ def _described(directory: str, trial: Trial) -> Mapping[str, Any]:
         "algorithm": trial.label,
         "budget": trial.budget.seconds or trial.budget.evaluations,
         "directory": directory,
+        "error_note": trial.problem.error_note,
     }
 
 

@@ -116,6 +116,8 @@ def cautions(comparison: ComparisonTables) -> list[str]:
         notes.append(
             f"There is no test set for {listed(list(untested))}, so the training error decides there."
         )
+    stated = {trial["problem"]: trial.get("error_note") for trial in comparison.folder.manifest["trials"]}
+    notes += [f"In {problem}, {note}." for problem, note in stated.items() if note]
     if overfitted := standings.overfitted.sum():
         notes.append(
             f"In {counted(overfitted, 'run')} the best program solves the training cases but fails the test set, "

@@ -166,6 +166,15 @@ def test_a_recorders_folder_and_the_stored_study_remember_it(tmp_path, capsys):
         errors(tmp_path / "runs", objective=0)
 
 
+def test_summaries_and_the_page_say_it_too(tmp_path):
+    study = popstat.analyze(recorded(generation()), out=tmp_path, **QUICK)
+    assert study.edges.empty and MEAN in study.summary()
+    assert "taken for errors by case" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    problem = popstat.DeapProblem(PSET, by_case)
+    comparison = popstat.compare(problem, algorithms="gp", runs=2, population=10, evaluations=20, jobs=1)
+    assert MEAN in " ".join(comparison.summary().split())
+
+
 def test_sources_that_take_the_error_differently_are_named():
     first = recorded(generation(), objective=0)
     with pytest.warns(UserWarning) as caught:
