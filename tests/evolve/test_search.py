@@ -1,3 +1,7 @@
+import threading
+import time
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -87,5 +91,29 @@ def test_searches_in_turn_pay_only_for_their_own_probes():
 @pytest.mark.parametrize(("seconds", "generations"), [(3.5, 3), (0.5, 1)])
 def test_a_budget_in_seconds_drops_the_generation_that_ends_late(monkeypatch, seconds, generations):
     sampler = Repeater(3)
-    monkeypatch.setattr("time.process_time", lambda: len(sampler.told))
+    monkeypatch.setattr("time.thread_time", lambda: len(sampler.told))
     assert len(list(search(sampler, LINE, seconds=seconds))) == generations
+
+
+def test_a_meter_is_not_charged_for_other_threads():
+    def work():
+        while time.thread_time() < 0.2:
+            pass
+
+    meter, other = Meter(), threading.Thread(target=work)
+    with meter.running():
+        other.start()
+        other.join()
+    assert meter.seconds < 0.1
+
+
+@pytest.mark.parametrize(("waited", "charged"), [(40.0, 30.0), (0.5, 0.5)], ids=["simulator", "idle worker"])
+def test_subprocesses_are_charged_for_as_long_as_the_run_waited(monkeypatch, waited, charged):
+    clocks = SimpleNamespace(children_user=0.0, children_system=0.0, wall=0.0)
+    monkeypatch.setattr("os.times", lambda: clocks)
+    monkeypatch.setattr("time.perf_counter", lambda: clocks.wall)
+    monkeypatch.setattr("time.thread_time", lambda: 0.0)
+    meter = Meter()
+    with meter.running():
+        clocks.children_user, clocks.wall = 30.0, waited
+    assert meter.seconds == charged
