@@ -1,6 +1,7 @@
 """How often `popstat.Regressor` recovers a law, and how well it predicts tables, beside its peers.
 
     python benchmarks/estimators.py laws feynman.csv [--noise 0.01] [--irrelevant 3] [--symbolic]
+    python benchmarks/estimators.py laws benchmarks/everyday_laws.csv --rows 200 --wrong times-100
     python benchmarks/estimators.py tables pmlb/*.tsv.gz airfoil.dat --seeds 5
     python benchmarks/estimators.py ... --method operon --python PEERS/bin/python --seconds 8 --sample 12
 
@@ -35,7 +36,15 @@ from popstat.estimators.forms import PRODUCT, SUM
 from popstat.sources.problems import table_columns
 from popstat.sources.tables import load_table
 
-ROWS = 500
+WRONG: dict[str, Callable[[float], float]] = {  # what a mistake makes of one target
+    "times-1.1": lambda target: 1.1 * target,
+    "times-100": lambda target: 100 * target,
+    "negated": lambda target: -target,
+    "0": lambda target: 0,
+    "9999": lambda target: 9999,
+    "1e-30": lambda target: 1e-30,
+    "1e300": lambda target: 1e300,
+}
 PARTS = {  # a module, and the settings that turn a part off
     "products": (planner, {"FORMS": tuple(form for form in planner.FORMS if not form.is_product)}),
     "links": (planner, {"FORMS": (PRODUCT, SUM)}),
@@ -129,16 +138,19 @@ def law(problem: Any, seed: int, fit: Method, args: argparse.Namespace) -> dict[
     """Recovered: a training error near rounding, and agreement on 99% of the points of a box three times as wide."""
     rng = np.random.default_rng([seed, *problem.name.encode()])
     names, (low, high) = list(problem.ranges), np.array(list(problem.ranges.values())).T
-    X = rng.uniform(low, high, (ROWS, len(names)))
+    X = rng.uniform(low, high, (args.rows, len(names)))
     far = rng.uniform(np.where(low < 0, 3 * low, low / 3), np.where(high < 0, high / 3, 3 * high), X.shape)
     y, far_y = (problem.target(dict(zip(names, rows.T, strict=True))) for rows in (X, far))
     asked, far_y = np.vstack([X, far[np.isfinite(far_y)]]), far_y[np.isfinite(far_y)]
-    answer = fit(X, y + args.noise * np.sqrt(np.mean(y**2)) * rng.normal(size=ROWS), asked, seed)
+    given = y + args.noise * np.sqrt(np.mean(y**2)) * rng.normal(size=args.rows)
+    if args.wrong:
+        given[0] = WRONG[args.wrong](given[0])
+    answer = fit(X, given, asked, seed)
     predicted = refitted(answer.model.model_, X, y, asked) if args.noise else answer.predicted
-    error = np.sqrt(np.mean((predicted[:ROWS] - y) ** 2)) / y.std()
+    error = np.sqrt(np.mean((predicted[: args.rows] - y) ** 2)) / y.std()
 
     def agrees(near: float, afar: float) -> bool:
-        return error < near and np.isclose(predicted[ROWS:], far_y, afar, near * y.std()).mean() >= 0.99
+        return error < near and np.isclose(predicted[args.rows :], far_y, afar, near * y.std()).mean() >= 0.99
 
     row = {
         "recovered": agrees(1e-8, 1e-5),
@@ -155,9 +167,13 @@ def table(path: str, seed: int, fit: Method, args: argparse.Namespace) -> dict[s
     inputs, y = table_columns(path, "target" if "target" in columns else columns[-1])
     X, asked, y, truth = train_test_split(np.column_stack(list(inputs.values())), y, random_state=seed)
     answer = fit(X, y, asked, seed)
-    r2 = r2_score(truth, answer.predicted) if np.isfinite(answer.predicted).all() else -np.inf
+    is_blank = np.isnan(answer.predicted) & (answer.model is not None)  # popstat says that it cannot tell
+    predicted = np.where(is_blank, y.mean(), answer.predicted)
+    r2 = r2_score(truth, predicted) if np.isfinite(predicted).all() else -np.inf
     size = answer.model.size_ if answer.model else np.nan
-    return {"r2": r2, "r2_at_least_0": max(r2, 0), "size": size, "seconds": answer.seconds}
+    is_wild = r2 < r2_score(truth, np.full(len(truth), y.mean())) - 1
+    row = {"r2": r2, "r2_at_least_0": max(r2, 0), "wild": is_wild, "has_blanks": is_blank.any()}
+    return row | {"size": size, "seconds": answer.seconds}
 
 
 def results(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
@@ -202,6 +218,8 @@ def main() -> None:
     parser.add_argument("--sample", type=int, help="only so many, always the same ones")
     parser.add_argument("--only", nargs="+", metavar="NAME")
     parser.add_argument("--noise", type=float, default=0, help="as a share of the targets' root mean square")
+    parser.add_argument("--rows", type=int, default=500, help="of each law")
+    parser.add_argument("--wrong", choices=WRONG, help="make one target wrong in this way")
     parser.add_argument("--irrelevant", type=int, default=0)
     parser.add_argument("--symbolic", action="store_true")
     parser.add_argument("--without", nargs="+", choices=PARTS, default=[])
@@ -221,6 +239,8 @@ def main() -> None:
     )
     if args.kind == "laws":
         print("Missed:", *sorted(rows.name[~rows.recovered]))
+    else:
+        print("R² more than 1 below that of the training mean:", *sorted(rows.name[rows.wild]) or ["none"])
 
 
 if __name__ == "__main__":

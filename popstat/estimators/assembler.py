@@ -9,7 +9,7 @@ from popstat.estimators.algebra import cleared, multiplied_out
 from popstat.estimators.forms import Form
 from popstat.estimators.frames import Frame
 from popstat.estimators.judge import Judge
-from popstat.estimators.lengths import Noise
+from popstat.estimators.noises import Noise
 
 MARGIN = 0.05  # nats for each row that fitting a whole formula's constants might still save
 FRONT_PARTS = 3  # the most parts in the formulas that are made only to fill the front

@@ -14,13 +14,17 @@ from evolve.programs.powers import Tree
 from evolve.retention import retained
 from popstat.estimators.algebra import multiplied_out
 from popstat.estimators.assembler import Assembler
-from popstat.estimators.forms import Form
+from popstat.estimators.enumeration import TRIED_ROWS, small_matches
+from popstat.estimators.forms import SUM, Form
+from popstat.estimators.frames import Frame
+from popstat.estimators.noises import Gaussian
 from popstat.estimators.parts import Part, Plan
 from popstat.estimators.planner import Planner
 from popstat.estimators.trees import subtrees, variable, variables_in
 
 Starter = Callable[[Algorithm, Problem, np.random.Generator], Sampler]
 
+ENUMERATED = 0.25  # the share of the budget that the small programs of one size may take
 PATIENCE, GAIN = 9000, 0.05  # a run ends after so many evaluations without such a gain
 LONGEST_RUN = 60_000
 CONSIDERED = 15  # of a run's programs
@@ -45,23 +49,31 @@ class Finder:
         self.assembler, self.judge, self.rows = assembler, assembler.judge, assembler.judge.rows
         self.start, self.rng = start, rng
         self._planner = Planner(assembler, functions, rng)
-        self._bare = [*self._planner.forms[:2], *self._planner.forms]  # the second round has better weights
+        self._forms = self._planner.forms
+        self._bare = [*self._forms[:2], *self._forms]  # the second round has better weights
+        self._has_enumerated = False
         self._pieces: dict[Form, dict[tuple[tuple[str, int], ...], Tree]] = defaultdict(dict)
 
     @property
     def is_done(self) -> bool:
-        return self.judge.best.is_exact or not len(self.rows.varying) or len(self.rows) < 4
+        explains_all = self.judge.best.is_exact and not self.judge.best.outliers.any()
+        return explains_all or not len(self.rows.varying) or len(self.rows) < 4
 
     @property
     def has_a_baseline(self) -> bool:
         """Whether the plain sum and product have been fitted, which even the shortest time allows for."""
-        return len(self._bare) <= len(self._planner.forms)
+        return len(self._bare) <= len(self._forms)
 
     def step(self, evaluations: float, seconds: float) -> None:
-        """The first steps fit each form on the bare variables. Later ones run the sampler, within these limits."""
+        """The first steps fit each form on the bare variables, and the next tries every small program.
+
+        Later ones run the sampler, within these limits.
+        """
         if self._bare:
             frame = self.assembler.frame(self._bare.pop(0))
             self.assembler.offer(frame, list(map(variable, self._planner.variables())))
+        elif not self._has_enumerated:
+            self._try_small_programs(ENUMERATED * evaluations)
         else:
             part = Part(self._planner.plan(), self.rng)
             found = self._search(part, evaluations, seconds)
@@ -78,6 +90,18 @@ class Finder:
                 beside = frame.projection(plain)
                 best = frame.best_part([*pieces, *map(multiplied_out, pieces)], beside)
                 self.assembler.offer(frame, [*plain, frame.refined(best, beside)])
+
+    def _try_small_programs(self, evaluations: float) -> None:
+        self._has_enumerated = True
+        if self.judge.is_classifier or len(self.rows) < TRIED_ROWS:
+            return
+        targets, searched = self.judge.targets, self._planner.functions
+        frame = Frame(SUM, self.rows, Gaussian(targets, relative=True), outputs=targets)
+        for tree in small_matches(frame, self._planner.variables(), searched, evaluations):
+            self.judge(tree, frame.noise)
+            self.assembler.offer(frame, [tree])
+            if self.is_done:
+                return
 
     def _search(self, part: Part, evaluations: float, seconds: float) -> Population:
         """The best programs for their sizes, once the sampler has stalled."""

@@ -14,7 +14,7 @@ from popstat.sources.cells import Table
 from popstat.store import Folder, PathLike, write_file
 from popstat.store.writing import check_writable
 
-FRONT, LATEX, PREDICTIONS = "front.csv", "formula.tex", "predictions.csv"
+FRONT, LATEX, OUTLIERS, PREDICTIONS = "front.csv", "formula.tex", "outliers.csv", "predictions.csv"
 EARLIER = "earlier"
 
 
@@ -34,7 +34,7 @@ class FitFolder:
     def write(self, files: Mapping[str, bytes]) -> Path | None:
         """Write all the files or none. If they differ from an earlier fit's, this says where those now are."""
         with self._folder.claim(KIND_OF_FOLDER, self._settings):
-            held = [name for name in (FILE, FRONT, LATEX, PREDICTIONS) if self._folder.has(name)]
+            held = [name for name in (FILE, FRONT, LATEX, OUTLIERS, PREDICTIONS) if self._folder.has(name)]
             differing = {name for name in held if (self.path / name).read_bytes() != files.get(name)}
             if PREDICTIONS not in files and FILE in files:  # the same model's predictions still hold
                 differing.discard(PREDICTIONS)

@@ -1,13 +1,15 @@
 """One fit, from arrays to a front of formulas, within its budget."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from math import inf
+from threading import RLock
 from typing import NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from evolve import InputError
 from evolve.algorithms import Algorithm
@@ -17,7 +19,7 @@ from evolve.programs.powers import Tree
 from popstat.estimators.assembler import Assembler
 from popstat.estimators.finder import Finder, Starter
 from popstat.estimators.judge import Judge, refitted
-from popstat.estimators.lengths import Bernoulli, Gaussian, Noise, Student
+from popstat.estimators.noises import Bernoulli, Noise, regression_noises
 from popstat.estimators.rows import Rows
 from popstat.estimators.trees import variables_in
 from popstat.profile.informed import guided
@@ -25,8 +27,11 @@ from popstat.profile.model import Profile
 from popstat.store import PathLike
 
 JUDGED_ROWS, REFITTED_ROWS = 1500, 20_000
+COLUMNS_WITH_ENDS = 100  # more would crowd out the random rows
 # Left over for refining what the last run finds, and for writing it out.
 RESERVED_SECONDS, RESERVED_EVALUATIONS = 0.08, 6000
+
+_TURN = RLock()
 
 
 class Found(NamedTuple):
@@ -61,47 +66,52 @@ class Task:
         """
         functions = {"+": 2, "*": 2, **self.functions}
         definitions = self.definitions
-        picked = _picked(targets, rng, self.classify)
-        with (
-            np.errstate(all="ignore"),
-            threadpool_limits(1),
-        ):  # idle threads would spin, and count as CPU time
-            with meter.running():
-                judged = picked[:JUDGED_ROWS]
-                rows = Rows(
-                    {index: column[judged] for index, column in enumerate(columns)}, definitions, meter
-                )
-                judge = Judge(
-                    rows, targets[judged], self._noises(targets[judged]), functions, self.max_size, rng
-                )
-                assembler = Assembler(judge)
-                finder = Finder(assembler, functions, self.start, rng)
-            reserve = min(RESERVED_EVALUATIONS, (self.evaluations - meter.evaluations) / 4)
-            while not finder.is_done:
-                evaluations = self.evaluations - reserve - meter.evaluations
-                seconds = max(self.seconds - RESERVED_SECONDS, self.seconds / 2) - meter.seconds
-                if evaluations < 1 or (seconds <= 0 and finder.has_a_baseline):
-                    break
-                with meter.running():
-                    finder.step(evaluations, seconds)
-                progress(judge.best.error)
-            with meter.running():
-                finder.simplify()
-                assembler.fill_front()
+        picked = _picked(columns, targets, rng, self.classify)
+        with _working(meter):
+            judged = picked[:JUDGED_ROWS]
+            rows = Rows({index: column[judged] for index, column in enumerate(columns)}, definitions, meter)
+            judge = Judge(rows, targets[judged], self._noises(targets[judged]), functions, self.max_size, rng)
+            assembler = Assembler(judge)
+            finder = Finder(assembler, functions, self.start, rng)
+        reserve = min(RESERVED_EVALUATIONS, (self.evaluations - meter.evaluations) / 4)
+        while not finder.is_done:
+            evaluations = self.evaluations - reserve - meter.evaluations
+            seconds = max(self.seconds - RESERVED_SECONDS, self.seconds / 2) - meter.seconds
+            if evaluations < 1 or (seconds <= 0 and finder.has_a_baseline):
+                break
+            with _working(meter):
+                finder.step(evaluations, seconds)
+            progress(judge.best.error)
+        with _working(meter):
+            finder.simplify()
+            assembler.fill_front()
             front = judge.front()
-            chosen = [verdict is judge.best for verdict in front].index(True)
-            trees = [verdict.tree for verdict in front]
-            if len(picked) > JUDGED_ROWS:
-                noise = self._noises(targets[picked])[judge.noises.index(judge.best.noise)]
-                inputs = {index: columns[index][picked] for index in variables_in(trees[chosen]) | {0}}
-                with meter.running():
-                    trees[chosen] = refitted(trees[chosen], Rows(inputs, definitions, meter), noise)[0]
+        chosen = [verdict is judge.best for verdict in front].index(True)
+        trees = [verdict.tree for verdict in front]
+        if len(picked) > JUDGED_ROWS:
+            noise = self._noises(targets[picked])[judge.noises.index(judge.best.noise)]
+            inputs = {index: columns[index][picked] for index in variables_in(trees[chosen]) | {0}}
+            with _working(meter):
+                trees[chosen] = refitted(trees[chosen], Rows(inputs, definitions, meter), noise)[0]
         return Found(trees, chosen)
 
     def _noises(self, targets: np.ndarray) -> list[Noise]:
-        if self.classify:
-            return [Bernoulli(targets)]
-        return [Gaussian(targets, relative=False), Student(targets), Gaussian(targets, relative=True)]
+        return [Bernoulli(targets)] if self.classify else regression_noises(targets)
+
+
+@contextmanager
+def _working(meter: Meter) -> Iterator[None]:
+    """A step of a fit. Fits in threads take turns, since under Python's lock they would only slow each other.
+
+    BLAS gets one thread, because the meter would not count others. That limit is the whole process's.
+    """
+    with _TURN, _thread_pools().limit(limits=1), np.errstate(all="ignore"), meter.running():
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()  # finding them takes milliseconds
 
 
 def starter(profile: Profile | PathLike | None) -> Starter:
@@ -114,8 +124,15 @@ def starter(profile: Profile | PathLike | None) -> Starter:
     return partial(guided, prior=prior)
 
 
-def _picked(targets: np.ndarray, rng: np.random.Generator, classify: bool) -> np.ndarray:
-    """Random rows. One of each class comes first, however rare it is."""
+def _picked(
+    columns: Sequence[np.ndarray], targets: np.ndarray, rng: np.random.Generator, classify: bool
+) -> np.ndarray:
+    """Random rows, led by those that a sample must not miss: one of each class, and the ends of each column."""
     order = rng.permutation(len(targets))
-    firsts = np.unique(targets[order], return_index=True)[1] if classify else np.array([], int)
-    return np.append(order[firsts], np.delete(order, firsts))[:REFITTED_ROWS]
+    needed = np.unique(targets, return_index=True)[1].tolist() if classify else []
+    if len(targets) > JUDGED_ROWS:
+        needed += [
+            end for column in columns[:COLUMNS_WITH_ENDS] for end in (column.argmin(), column.argmax())
+        ]
+    is_needed = np.isin(order, needed)
+    return np.append(order[is_needed], order[~is_needed])[:REFITTED_ROWS]

@@ -12,7 +12,8 @@ from evolve.programs.powers import Tree
 from evolve.pruning import pruned
 from popstat.estimators.constants import ROUGHLY, Fit, fitted, simplest, snapped, with_values
 from popstat.estimators.forms import Form
-from popstat.estimators.lengths import ARITHMETIC, SIMPLE_NUMBER, Noise, constant_length, length
+from popstat.estimators.lengths import ARITHMETIC, SIMPLE_NUMBER, constant_length, length
+from popstat.estimators.noises import Noise, outliers_among
 from popstat.estimators.rows import Rows
 from popstat.estimators.trees import is_fitted, loosened, split, tidied, value_of
 
@@ -42,6 +43,9 @@ class Frame:
         if form.is_product or form.link:
             slopes = (form.linear(outputs * (1 + _STEP)) - form.linear(outputs)) / (_STEP * outputs)
             weights = weights / abs(slopes)
+            # A wrong target of 1e-30 is near enough to the outputs, but its logarithm or its inverse is not.
+            residuals = np.nan_to_num((aims - form.linear(outputs)) * weights, posinf=0, neginf=0)
+            weights[outliers_among(residuals, outputs * abs(slopes) * weights)] = 0
         counts = np.isfinite(aims) & np.isfinite(weights)
         self.aims, self.weights = np.where(counts, aims, 0), np.where(counts, weights, 0)
 
@@ -151,7 +155,7 @@ class Frame:
     def _precision(self, residuals: np.ndarray) -> tuple[float, float]:
         """The variance of the noise, if these residuals are all noise, and the length of a constant then."""
         variance = self.noise.variance(residuals, self.aims * self.weights)
-        return variance, constant_length(variance, (self.aims - self.aims.mean()) * self.weights)
+        return variance, constant_length(variance, self.aims, self.weights)
 
     def _length(self, part: Tree, residuals: np.ndarray) -> float:
         if not np.isfinite(residuals @ residuals):

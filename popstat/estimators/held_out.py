@@ -10,6 +10,7 @@ from evolve import Formula
 from evolve.problems.classification import split
 from evolve.programs.definitions import Definition
 from popstat.estimators.model import Model, predicted
+from popstat.estimators.outliers import outliers
 from popstat.estimators.scikit import errors
 from popstat.sources.codings import BLANK, Coding
 from popstat.sources.problems import CodedTable
@@ -22,6 +23,7 @@ class HeldOut:
         self.classify = data.targets.dtype.kind != "f"
         is_held_out = _every_fourth(data.targets, self.classify, seed)
         (train, _), (test, _) = split(data.inputs, data.targets, is_held_out)
+        self._is_held_out, self._places = is_held_out, data.table.cells.index.rename(data.table.unit)
         self.known, self.unknown = data.targets[~is_held_out], data.targets[is_held_out]
         self.codings = {column: _as_trained(data, column, ~is_held_out) for column in data.codings}
         rows = data.table.without(~is_held_out)
@@ -48,6 +50,22 @@ class HeldOut:
         found = predicted(outputs, model.classes)
         error = float(np.mean(found != self.unknown)) if self.classify else self.error(found)
         return error, int(pd.isna(found).sum())
+
+    def outliers(self, model: Model, in_training: np.ndarray) -> pd.DataFrame:
+        """The rows `in_training` that the fit left out, and the held-out rows that lie as far from the formula."""
+        formula, held_out = model.formulas[0], self._is_held_out
+        targets, predictions = np.empty((2, len(held_out)))
+        targets[held_out], targets[~held_out] = self.unknown, self.known
+        predictions[held_out] = self.values(formula, model.definitions)
+        training = {name: column.to_numpy() for name, column in self.training_inputs.items()}
+        predictions[~held_out] = formula.values(training, len(self.known), model.definitions)
+        is_outlier = outliers(targets, predictions)
+        is_outlier[~held_out] = in_training
+        table = pd.DataFrame(
+            {"target": targets, "prediction": predictions, "held_out": held_out}, self._places
+        )
+        farthest_first = np.argsort(-abs(targets - predictions))
+        return table.iloc[farthest_first[is_outlier[farthest_first]]]
 
     @property
     def baseline(self) -> float:

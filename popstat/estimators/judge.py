@@ -10,18 +10,14 @@ from scipy.special import logit
 from evolve.programs.assembly import number
 from evolve.programs.powers import Tree
 from popstat.estimators.constants import ROUGHLY, Fit, fitted, leverages, simplest, with_values
-from popstat.estimators.lengths import EXACT, Bernoulli, Noise, constant_length, length
+from popstat.estimators.lengths import constant_length, length
+from popstat.estimators.noises import EXACT, SMALL, Bernoulli, Noise, likeliest, small_target
 from popstat.estimators.rows import Rows
-from popstat.estimators.trees import is_fitted, spelt, tidied
+from popstat.estimators.stability import Stability
+from popstat.estimators.trees import is_fitted, spelt, tidied, variables_in
 
 ANY_FORMULA = 3.0  # nats that anything but a constant must save, since many formulas are tried
-WILD = 10.0  # nats for each made-up point at which a formula leaves the targets far behind
-MOST_WILD = 3  # points of each kind that count
-TAME_BETWEEN, TAME_BEYOND = (
-    1,
-    10,
-)  # how far that is from their middle, in their ranges: between rows, and beyond
-MADE_UP = 600  # points of each kind
+MOST_LEVERAGE = 0.999  # past this, the other rows say nothing of what the formula gives for a row
 
 
 class Verdict(NamedTuple):
@@ -30,7 +26,8 @@ class Verdict(NamedTuple):
     tree: Tree
     outputs: np.ndarray
     noise: Noise  # that gives the shortest description
-    is_exact: bool
+    outliers: np.ndarray  # a mask of the rows that this noise leaves out
+    is_exact: bool  # apart from those
     simpler: Tree  # with the constants that may be simple ones made so
 
 
@@ -46,10 +43,10 @@ class Judge:
     ) -> None:
         self.rows, self.targets, self.noises = rows, targets, noises
         self.functions, self.max_size = functions, max_size
-        self._made_up = Rows(dict(enumerate(_made_up(rows.columns, rng))), rows.definitions, rows.meter)
-        self._is_classifier = isinstance(noises[0], Bernoulli)
-        mean = targets.mean() if np.ptp(targets) else targets[0]
-        self.best = self._verdict(number(logit(mean) if self._is_classifier else mean), noises[0])
+        self._stability = Stability(rows, rng)
+        self.is_classifier = isinstance(noises[0], Bernoulli)
+        mean = targets.mean() if self.is_classifier else _mean_without_outliers(targets, noises[0])
+        self.best = self._verdict(number(logit(mean) if self.is_classifier else mean), noises[0])
         self._by_size = {1: self.best}
         self._judged: dict[tuple[tuple[str, int], ...], Verdict | None] = {}
 
@@ -63,7 +60,7 @@ class Judge:
 
     def _entered(self, tree: Tree, noise: Noise) -> Verdict | None:
         written = spelt(tree, self.functions)
-        if not written or not 1 < len(written) <= self.max_size:
+        if not written or not variables_in(written) or len(written) > self.max_size:
             return None
         verdict = self._verdict(written, noise)
         if not np.isfinite(verdict.length):
@@ -80,7 +77,7 @@ class Judge:
     def rough_length(self, tree: Tree) -> float:
         """With its constants as they are, and at no charge for them."""
         outputs = self.rows.outputs(tree)[0]
-        return min(noise.length(outputs) for noise in self.noises) + length(tree, len(self.rows.columns), 0)
+        return likeliest(self.noises, outputs)[0] + length(tree, len(self.rows.columns), 0)
 
     def front(self) -> list[Verdict]:
         """By size, the best formula and each that has a lower error than all smaller ones."""
@@ -96,33 +93,36 @@ class Judge:
         aims, weights = noise.aims(outputs)
         residuals = (aims - outputs) * weights
         if not np.isfinite(residuals @ residuals):
-            return Verdict(np.inf, np.inf, tree, outputs, noise, False, tree)
-        as_if_new = (aims - outputs) / np.maximum(1 - leverages(fit.slopes), 1e-3)  # each row, if left out
-        lengths = [each.length(aims - as_if_new) for each in self.noises]
+            return Verdict(np.inf, np.inf, tree, outputs, noise, noise.outliers(outputs), False, tree)
+        is_exact = _agree(outputs[weights > 0], aims[weights > 0]) and len(places) < len(aims) / 2
+        as_if_new = outputs if is_exact else _left_out(outputs, aims, leverages(fit.slopes))
+        misfit, best_noise = likeliest(self.noises, as_if_new)
+        outliers, error = best_noise.outliers(outputs), best_noise.error(outputs)
         variance = noise.variance(residuals, aims * weights)
-        constant = constant_length(variance, (aims - aims.mean()) * weights)
-        total = min(lengths) + length(tree, len(self.rows.columns), constant)
-        mean_square = np.mean((aims * weights) ** 2)
-        is_exact = bool(np.mean(residuals**2) <= EXACT**2 * mean_square) and len(places) < len(aims) / 2
-        if len(tree) > 1:
-            total += ANY_FORMULA + (0 if is_exact or self._is_classifier else self._wildness(tree))
-        simple = simplest(fit, max(variance, (ROUGHLY / 100) ** 2 * mean_square), constant)
+        constant = constant_length(variance, aims, weights)
+        total = misfit + length(tree, len(self.rows.columns), constant)
+        if variables_in(tree):
+            total += ANY_FORMULA
+            if not is_exact:
+                total += self._instability(tree, outputs, outliers, error)
+        simple = simplest(fit, max(variance, (ROUGHLY / 100) ** 2 * np.mean((aims * weights) ** 2)), constant)
         return Verdict(
             length=total,
-            error=noise.error(outputs),
+            error=error,
             tree=tree,
             outputs=outputs,
-            noise=self.noises[int(np.argmin(lengths))],
+            noise=best_noise,
+            outliers=outliers,
             is_exact=is_exact,
             simpler=tidied(with_values(tree, places, simple)),
         )
 
-    def _wildness(self, tree: Tree) -> float:
-        """Poles that fall between the training rows will not fall between the new ones."""
-        low, high = self.targets.min(), self.targets.max()
-        reaches = abs(self._made_up.outputs(tree)[0] - (low + high) / 2).reshape(2, -1) / (high - low)
-        is_tame = reaches <= [[TAME_BETWEEN], [TAME_BEYOND]]
-        return WILD * np.minimum((~is_tame).sum(axis=1), MOST_WILD).sum()
+    def _instability(self, tree: Tree, outputs: np.ndarray, outliers: np.ndarray, error: float) -> float:
+        if self._stability.is_rounding_noise(tree, outputs):
+            return np.inf
+        if self.is_classifier:
+            return 0
+        return self._stability.penalty(tree, self.targets[~outliers], error)
 
 
 def refitted(tree: Tree, rows: Rows, noise: Noise) -> tuple[Tree, list[int], Fit]:
@@ -139,12 +139,18 @@ def _residuals(aims: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> np
     return (outputs - aims) * weights
 
 
-def _made_up(columns: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Points near the lines between random pairs of rows. Then rows with one value moved out of its range."""
-    first, second = (columns[:, rng.integers(columns.shape[1], size=MADE_UP)] for _ in range(2))
-    points = first + rng.uniform(-0.3, 0.5, MADE_UP) * (second - first)
-    low, high = columns.min(axis=1, keepdims=True), columns.max(axis=1, keepdims=True)
-    is_moved = np.arange(len(columns))[:, None] == rng.integers(len(columns), size=MADE_UP)
-    lowest = np.where(low >= 0, np.maximum(2 * low - high, low / 2), 2 * low - high)  # signs are kept
-    moved = np.where(is_moved, rng.uniform(lowest, 2 * high - low, first.shape), first)
-    return np.hstack([np.clip(points, low, high), moved])
+def _mean_without_outliers(targets: np.ndarray, noise: Noise) -> float:
+    median = np.median(targets)
+    is_outlier = noise.outliers(np.full(len(targets), median))
+    return float(median + np.mean(targets[~is_outlier] - median))  # equal targets give exactly their value
+
+
+def _agree(outputs: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether they differ only by rounding. Each row has its own scale, or the largest would hide the rest."""
+    sizes = np.maximum(abs(targets), small_target(targets) / SMALL)
+    return bool(np.mean(((outputs - targets) / sizes) ** 2) <= EXACT**2)
+
+
+def _left_out(outputs: np.ndarray, aims: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+    """Each row's output if the constants were fitted without it, to first order."""
+    return np.where(leverage < MOST_LEVERAGE, aims - (aims - outputs) / (1 - leverage), np.median(aims))

@@ -12,7 +12,7 @@ from evolve.programs.powers import Tree
 from popstat.estimators.assembler import Assembler
 from popstat.estimators.clues import Curvature, groups, likeliest_variables
 from popstat.estimators.forms import FORMS, PRODUCT, SUM, Form
-from popstat.estimators.lengths import Bernoulli
+from popstat.estimators.noises import Noise, Student
 from popstat.estimators.parts import Plan
 from popstat.estimators.trees import variable, variables_in
 
@@ -55,15 +55,19 @@ class Planner:
     ) -> None:
         self.assembler, self.judge, self.rows = assembler, assembler.judge, assembler.judge.rows
         self.functions, self.rng = functions, rng
-        suitable = [
-            form for form in FORMS if form.suits(self.judge.targets) and form.link in (None, *functions)
-        ]
-        self.forms = [SUM] if isinstance(self.judge.best.noise, Bernoulli) else suitable
         self.small: dict[Form, list[Tree]] = defaultdict(list)
+
+    @property
+    def forms(self) -> list[Form]:
+        """Those that suit the targets, apart from the outliers that are known by now."""
+        if self.judge.is_classifier:
+            return [SUM]
+        targets = self.judge.targets[~self.judge.best.outliers]
+        return [form for form in FORMS if form.suits(targets) and form.link in (None, *self.functions)]
 
     def plan(self) -> Plan:
         form = self._form()
-        noise = self._one_of(self.judge.noises) if self._chance(OTHER_NOISE) else self.judge.best.noise
+        noise = self._noise()
         known = sorted(variables_in(self.judge.best.tree))
         variables = involved = known if known and self._chance(KNOWN_VARIABLES) else self.variables()
         curvature = self._curvature(variables)
@@ -108,12 +112,16 @@ class Planner:
             return self.assembler.best_form
         return SUM if self._chance(PLAIN_SUM) else self._one_of(self.forms)
 
+    def _noise(self) -> Noise:
+        if self.judge.best.is_exact:  # only its outliers are left to explain
+            return Student(self.judge.targets)
+        return self._one_of(self.judge.noises) if self._chance(OTHER_NOISE) else self.judge.best.noise
+
     def _curvature(self, variables: list[int]) -> Curvature | None:
         if PRODUCT in self.forms and len(self.rows) > 2 * len(variables) ** 2 and self._chance(CURVATURE):
             best = self.judge.best
-            is_rough = (
-                best.error > 0.1 * self.judge.targets.std()
-            )  # then its residuals say little of the noise
+            # The residuals of a rough formula say little of the noise.
+            is_rough = best.error > 0.1 * self.judge.targets[~self.judge.best.outliers].std()
             noise = self.judge.noises[-1] if is_rough else best.noise
             return Curvature(self.assembler.frame(PRODUCT, noise), variables)
         return None

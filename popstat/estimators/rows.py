@@ -28,6 +28,10 @@ class Rows:
     def __len__(self) -> int:
         return self.columns.shape[1]
 
+    def with_columns(self, columns: np.ndarray) -> "Rows":
+        """Other values of the same variables, on the same meter."""
+        return Rows(dict(enumerate(columns)), self.definitions, self.meter)
+
     def programs(self, trees: Sequence[Tree]) -> Population:
         is_plain = not any(label in self.definitions for tree in trees for label, _ in tree)
         return assembled(trees, (self._compiled if is_plain else self._with_definitions).language)

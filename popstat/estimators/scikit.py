@@ -28,6 +28,7 @@ from evolve.programs.printing import lisp
 from popstat.estimators.columns import Columns
 from popstat.estimators.fitting import Task, starter
 from popstat.estimators.model import Model, chances, predicted
+from popstat.estimators.outliers import outliers
 from popstat.estimators.predicting import table_outputs
 from popstat.estimators.units import Unit
 from popstat.sources.cells import Table
@@ -123,18 +124,12 @@ class _Estimator(BaseEstimator):
 
         fronts = []
         for place, (label, values) in enumerate(targets.items(), 1):
-            unit, share = Unit.of(values.min(), values.max()), place / len(targets)
+            unit, share = Unit.of_targets(values), place / len(targets)
             own = replace(task, evaluations=share * task.evaluations, seconds=share * task.seconds)
             found = own.run(columns.measured(), unit.measured(values), rng, meter, partial(report, unit.size))
-            trees = [unit.as_output(columns.restored(tree)) for tree in found.front]
+            trees = [columns.restored(unit.as_output(tree)) for tree in found.front]
             with meter.running():
-                front = _front(trees, columns, values, task)
-            front["chosen"] = front.index == found.chosen
-            # The chosen formula is written for all the rows, so that each of them has a value.
-            chosen = trees[found.chosen]
-            inputs = columns.used_by([chosen]) or {"": values}
-            front.at[found.chosen, "written"] = Formula.of(chosen, inputs, task.definitions)
-            front.insert(2, "formula", list(map(str, front["written"])))
+                front = _front(trees, found.chosen, columns, values, task)
             fronts.append(front.assign(**{"class": label}) if len(targets) > 1 else front)
         self.front_ = pd.concat(fronts, ignore_index=True)
         self.model_ = _model(self.front_, columns, dict(zip(names, header, strict=True)), classes, task)
@@ -170,6 +165,8 @@ class Regressor(RegressorMixin, _Estimator):
 
     Attributes:
         front_: A table of the best formula of each size, with its error on the training rows.
+        outliers_: A mask of the training rows that lie far from the formula. The fit leaves them out, and so do
+            the errors in `front_`.
         size_: The number of nodes in the chosen formula.
         model_: The chosen formula as a `Model`, which can be saved as JSON.
         evaluations_: The runs of programs that the fit took.
@@ -187,7 +184,8 @@ class Regressor(RegressorMixin, _Estimator):
         inputs, targets = self._validated(X, y, y_numeric=True)
         targets = np.asarray(targets, np.float64)
         self._fit(inputs, {None: targets}, (), progress)
-        self._mean = targets.mean()
+        self.outliers_ = outliers(targets, self.predict(X))
+        self._mean = targets[~self.outliers_].mean()
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -202,7 +200,8 @@ class Regressor(RegressorMixin, _Estimator):
 class Classifier(ClassifierMixin, _Estimator):
     """Finds a formula for the log-odds of the second class or, with more classes, of each against the rest.
 
-    It has the parameters and attributes of `Regressor`, and `classes_`. The classes share the budget.
+    It has the parameters and attributes of `Regressor`, with `classes_` in place of `outliers_`. The classes
+    share the budget.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, progress: Progress | None = None) -> Self:
@@ -262,19 +261,28 @@ def _model(
     )
 
 
-def _front(trees: list[Tree], columns: Columns, targets: np.ndarray, task: Task) -> pd.DataFrame:
-    rows = slice(None, None, ceil(len(targets) / FRONT_ROWS))
-    inputs = {name: column[rows] for name, column in columns.used_by(trees).items()} or {"": targets[rows]}
+def _front(trees: list[Tree], chosen: int, columns: Columns, targets: np.ndarray, task: Task) -> pd.DataFrame:
+    """The errors leave out the chosen formula's outliers."""
+    inputs = columns.used_by(trees) or {"": targets}
+    rows = np.arange(0, len(targets), ceil(len(targets) / FRONT_ROWS))
+    sample = {name: column[rows] for name, column in inputs.items()}
     called = {label for tree in trees for label, _ in tree}
     definitions = {name: given for name, given in task.definitions.items() if name in called}
     programs = assembled(trees, Language((), definitions=definitions))
+    outputs, targets = Interpreter(programs.language, sample)(programs), targets[rows]
+    is_kept = slice(None) if task.classify else ~outliers(targets, outputs[chosen])
+    written = [Formula.of(tree, sample, definitions) for tree in trees]
+    # The chosen formula is written for all the rows, so that each of them has a value.
+    written[chosen] = Formula.of(trees[chosen], columns.used_by([trees[chosen]]) or sample, definitions)
     return pd.DataFrame(
         {
             "size": list(map(len, trees)),
-            "error": errors(Interpreter(programs.language, inputs)(programs), targets[rows], task.classify),
+            "error": errors(outputs[:, is_kept], targets[is_kept], task.classify),
+            "formula": list(map(str, written)),
             "program": list(map(lisp, trees)),
             "nodes": trees,
-            "written": [Formula.of(tree, inputs, definitions) for tree in trees],
+            "written": written,
+            "chosen": np.arange(len(trees)) == chosen,
         }
     )
 

@@ -1,7 +1,7 @@
 """Single programs as lists of nodes: tidied, taken apart, and given constants to fit."""
 
 from collections.abc import Collection, Iterator
-from math import pi
+from math import log, pi
 
 import numpy as np
 
@@ -108,6 +108,8 @@ def _tidy_call(label: str, parts: list[Tree]) -> Tree:
             return _tidy_call("*", [number(1 / divisor), parts[0]])
         case "pow", None, float() if parts[0][0][0] == "exp":
             return call("exp", _tidy_call("*", [parts[1], parts[0][1:]]))
+        case "pow", None, float(power) if parts[0][0][0] == "pow" and (base := value_of(parts[0][1:])):
+            return call("exp", _tidy_call("*", [number(power * log(abs(base))), parts[0][2:]]))
         case ("*" | "%" | "square", *_) if any(map(_is_scaled, parts)):  # one factor, at the front
             scales, rests = map(list, zip(*map(_scale_and_rest, parts), strict=True))
             return _tidy_call("*", [_tidy_call(label, scales), _tidy_call(label, rests)])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import shorten
 from typing import Any
@@ -16,9 +16,10 @@ from evolve import InputError
 from evolve.errors import check_count, printable, warn
 from evolve.programs.functions import Functions, function_set
 from popstat.estimators import scikit
-from popstat.estimators.fit_folder import FRONT, LATEX, PREDICTIONS, FitFolder
+from popstat.estimators.fit_folder import FRONT, LATEX, OUTLIERS, PREDICTIONS, FitFolder
 from popstat.estimators.held_out import HeldOut
 from popstat.estimators.model import FILE, Model
+from popstat.estimators.outliers import outlier_sentences
 from popstat.estimators.predicting import predictions, table_for
 from popstat.options import Names
 from popstat.sources.problems import CodedTable, coded_table, renamings
@@ -41,6 +42,7 @@ class Fit:
         baseline: The same for the training rows' mean, or their commonest class.
         held_out: The number of those rows.
         unpredicted: How many of them get no prediction. Each counts as the mean, or as a wrong class.
+        outliers: The rows that lie far from the formula, the farthest first, with their target and prediction.
         earlier: The folder to which an earlier fit's files were moved, if any were.
     """
 
@@ -50,6 +52,7 @@ class Fit:
     baseline: float
     held_out: int
     unpredicted: int = 0
+    outliers: pd.DataFrame = field(default_factory=pd.DataFrame)
     earlier: Path | None = None
 
     def summary(self) -> str:
@@ -74,6 +77,7 @@ class Fit:
                 f"The formula has no value, or meets a new category, in {self.unpredicted:,} of those rows. "
                 f"Each counts as {'wrong' if sought else 'if the mean had been predicted'}."
             )
+        lines += outlier_sentences(self.outliers, model.target)
         if legend := renamings(model.origins):
             lines.append(f"In the formula, {'; '.join(legend)}.")
         if self.earlier:
@@ -149,7 +153,8 @@ def fit(
     )
     error, unpredicted = rows.model_error(model)
     front = _tested(estimator.front_, model, rows, functions)
-    result = Fit(model, front, error, rows.baseline, len(rows), unpredicted)
+    outliers = pd.DataFrame() if rows.classify else rows.outliers(model, estimator.outliers_)
+    result = Fit(model, front, error, rows.baseline, len(rows), unpredicted, outliers)
     if folder is None:
         return result
     files = _files(result)
@@ -200,6 +205,8 @@ def _tested(front: pd.DataFrame, model: Model, rows: HeldOut, functions: Functio
 def _files(result: Fit) -> dict[str, bytes]:
     latex = "".join(f"\\[ {formula.latex()} \\]\n" for formula in result.model.formulas)
     files = {FRONT: as_csv(result.front, header=True), LATEX: latex.encode()}
+    if len(result.outliers):
+        files[OUTLIERS] = as_csv(result.outliers.reset_index(), header=True)
     try:
         files[FILE] = result.model.to_json().encode()
     except InputError as error:

@@ -6,15 +6,27 @@ from trees import population, random_tree
 
 from evolve import Language
 from evolve.problems.projection import Projection
+from evolve.programs.assembly import assembled
+from evolve.programs.interpreter import Interpreter
 from evolve.programs.powers import Factor, product
 from popstat.estimators.algebra import multiplied_out
-from popstat.estimators.model import run
-from popstat.estimators.trees import loosened, spelt, tidied
+from popstat.estimators.trees import arguments, loosened, spelt, subtrees, tidied
 
 LANGUAGE = Language.of(
     {"+": 2, "-": 2, "*": 2, "%": 2, "square": 1, "sin": 1}, ["x0", "x1", "1.0", "-1.0"], (-2, 2)
 )
 INPUTS = dict(zip(["x0", "x1"], np.random.default_rng(0).uniform(-2, 2, (2, 20)), strict=True))
+
+
+def run(trees):
+    programs = assembled(trees)
+    return Interpreter(programs.language, INPUTS)(programs)
+
+
+def divides_by_zero(tree):
+    """The rewrites take no divisor to be zero."""
+    divisors = [arguments(part)[1] for part in subtrees(tree) if part[0][0] == "%"]
+    return bool(divisors) and abs(run(divisors)).min() < 1e-12
 
 
 @pytest.mark.parametrize(
@@ -24,8 +36,9 @@ def test_rewriting_keeps_the_values(rewrite):
     rng = random.Random(0)
     programs = population([random_tree(LANGUAGE, 4, rng) for _ in range(200)], LANGUAGE)
     trees = [list(programs.nodes(k)) for k in range(len(programs))]
-    same = np.isclose(run(list(map(rewrite, trees)), INPUTS, {}), run(trees, INPUTS, {}), 1e-7).all(axis=1)
-    assert same.mean() > 0.97  # the others divide by zero
+    trees = [tree for tree in trees if not divides_by_zero(tree)]
+    assert len(trees) > 150
+    np.testing.assert_allclose(run(list(map(rewrite, trees))), run(trees), rtol=1e-7, atol=1e-12)
 
 
 @pytest.mark.parametrize("exponent", [-3, -1, -0.5, 0, 0.5, 1, 1.7, 2, 6, 11])
@@ -34,7 +47,7 @@ def test_a_product_of_powers(exponent, signed):
     x, y = INPUTS.values()
     tree = product(2.5, [Factor([("x0", 0)], exponent, signed), Factor([("x1", 0)], 0.5, False)])
     np.testing.assert_allclose(
-        run([tree], INPUTS, {})[0], 2.5 * abs(x) ** exponent * np.sign(x) ** signed * abs(y) ** 0.5
+        run([tree])[0], 2.5 * abs(x) ** exponent * np.sign(x) ** signed * abs(y) ** 0.5
     )
 
 

@@ -1,0 +1,60 @@
+"""Every small program, tried in order of size. A search may miss a small law, or find it a long way round."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from evolve import Language, Population
+from evolve.programs.definitions import Definition
+from evolve.programs.interpreter import Interpreter
+from evolve.programs.powers import Tree
+from popstat.estimators.frames import Frame
+from popstat.estimators.parts import NUMBERS
+
+LARGEST = 5  # nodes
+MOST_PROGRAMS = 300_000  # of one size
+TRIED_ROWS = 8
+MATCH = 1e-6  # the share of a constant's error that a match may leave
+
+
+def small_matches(
+    frame: Frame, variables: Sequence[int], functions: Mapping[str, int | Definition], evaluations: float
+) -> Iterator[Tree]:
+    """For each size, a program that gives a few of the targets exactly, up to a factor and an offset."""
+    inputs = {f"x{index}": frame.rows.columns[index, :TRIED_ROWS] for index in variables}
+    language = Language.of(functions, [*inputs, *NUMBERS])
+    interpreter = Interpreter(language, inputs)
+    line = frame.projection([], slice(TRIED_ROWS))
+    smallest = abs(line.targets).argmin()
+    for programs in all_programs(language, LARGEST, min(MOST_PROGRAMS, evaluations)):
+        frame.rows.meter.programs += len(programs)
+        outputs = interpreter(programs)
+        outputs -= outputs[:, [smallest]]  # or a program that varies little would pass for a constant
+        errors = np.nan_to_num(line.errors(outputs), nan=np.inf)
+        if errors.min() < MATCH * np.linalg.norm(line.left):
+            yield list(programs.nodes(int(errors.argmin())))
+
+
+def all_programs(language: Language, largest: int, most: float) -> Iterator[Population]:
+    """The programs of one node, then those of two, and so on, until a size has more than `most`."""
+    by_size: dict[int, np.ndarray] = {}  # a row of symbols for each program
+    for size in range(1, largest + 1):
+        calls = [
+            [np.array([[symbol]]), *(by_size[each] for each in sizes)]
+            for symbol, arity in enumerate(language.arities)
+            for sizes in product(by_size, repeat=arity)
+            if sum(sizes) == size - 1
+        ]
+        if sum(prod(map(len, choices)) for choices in calls) > most:
+            return
+        if calls:
+            by_size[size] = symbols = np.vstack(list(map(_every_combination, calls)))
+            yield Population.of(language, symbols.ravel(), np.full(len(symbols), size))
+
+
+def _every_combination(choices: list[np.ndarray]) -> np.ndarray:
+    """One row of each array, end to end, in every way."""
+    picks = np.indices([len(rows) for rows in choices]).reshape(len(choices), -1)
+    return np.hstack([rows[picked] for rows, picked in zip(choices, picks, strict=True)])

@@ -1,0 +1,177 @@
+"""How targets scatter about a formula's outputs, and the length in nats of their description."""
+
+from collections.abc import Sequence
+from math import ceil, e, lgamma, log
+from typing import Protocol
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+EXACT = 1e-11  # residuals under this share of the targets' size are rounding
+RELUCTANCE = 0.15  # nats for each row by which heavy tails must win, since they serve the mean less well
+LEAST_SCALE = 0.1  # of the RMSE
+SMALL = 0.05  # a target is small under this share of the median, and among this share of the smallest
+
+OUTLIER = 15.0  # nats, beside those that say which row it is. That is worth a residual of about 6 deviations.
+OUTLIER_SHARE = 0.03  # the most rows that can be outliers
+OUTLIER_GAP = 3.0  # the least outlier is so many times any other residual, or it is only part of a long tail
+ROWS_FOR_OUTLIERS = 10  # with fewer, there are none
+
+
+class Noise(Protocol):
+    steps: int  # of reweighted least squares, to reach the likeliest constants
+
+    def outliers(self, outputs: np.ndarray) -> np.ndarray:
+        """Which targets are taken to be mistakes, and left out of all that follows."""
+
+    def length(self, outputs: np.ndarray) -> float:
+        """Of the targets, given these outputs, up to a constant."""
+
+    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Targets and weights for a least-squares step from these outputs."""
+
+    def variance(self, residuals: np.ndarray, aims: np.ndarray) -> float:
+        """Of weighted residuals, given the weighted aims."""
+
+    def error(self, outputs: np.ndarray) -> float:
+        """As users read it."""
+
+
+class Gaussian:
+    """Of one size for all rows, or if `relative` in proportion to the output. A few rows may be outliers."""
+
+    steps = 1
+
+    def __init__(self, targets: np.ndarray, relative: bool) -> None:
+        self.targets, self.relative = targets, relative
+        self._floor = small_target(targets)  # relative noise is taken to stop shrinking there
+
+    def outliers(self, outputs: np.ndarray) -> np.ndarray:
+        weights = self._weights(outputs)
+        return outliers_among((outputs - self.targets) * weights, outputs * weights)
+
+    def length(self, outputs: np.ndarray) -> float:
+        is_outlier, weights = self.outliers(outputs), self._weights(outputs)
+        aims = np.where(is_outlier, outputs, self.targets)
+        variance = self.variance((outputs - aims) * weights, np.where(is_outlier, 0, aims * weights))
+        scatter = len(aims) / 2 * np.log(variance) - np.log(weights).sum()
+        return float(scatter + is_outlier.sum() * _outlier_length(len(aims)))
+
+    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        is_outlier = self.outliers(outputs)
+        return np.where(is_outlier, outputs, self.targets), np.where(is_outlier, 0, self._weights(outputs))
+
+    def variance(self, residuals: np.ndarray, aims: np.ndarray) -> float:
+        return max(residuals @ residuals, EXACT**2 * (aims @ aims), 1e-300) / len(aims)
+
+    def error(self, outputs: np.ndarray) -> float:
+        return float(np.sqrt(np.mean((outputs - self.targets)[~self.outliers(outputs)] ** 2)))
+
+    def _weights(self, outputs: np.ndarray) -> np.ndarray:
+        return 1 / (abs(outputs) + self._floor) if self.relative else np.ones(len(outputs))
+
+
+class Student(Gaussian):
+    """With heavy tails, and no outliers. A search under it also sees the rows that the other noises leave out."""
+
+    steps = 3
+    _FREEDOM = 3.0
+
+    def __init__(self, targets: np.ndarray) -> None:
+        super().__init__(targets, relative=False)
+
+    def outliers(self, outputs: np.ndarray) -> np.ndarray:
+        return np.zeros(len(outputs), bool)
+
+    def length(self, outputs: np.ndarray) -> float:
+        squares, scale = self._standardised(outputs)
+        nu = self._FREEDOM
+        peak = lgamma((nu + 1) / 2) - lgamma(nu / 2) - log(nu / (2 * e)) / 2  # beside the Gaussian's constant
+        return float(
+            len(squares) * (np.log(scale) / 2 - peak + RELUCTANCE)
+            + (nu + 1) / 2 * np.log1p(squares / nu).sum()
+        )
+
+    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.targets, np.sqrt((self._FREEDOM + 1) / (self._FREEDOM + self._standardised(outputs)[0]))
+
+    def _standardised(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
+        """The squared residuals in units of the squared scale, and that."""
+        residuals = outputs - self.targets
+        squares, nu = residuals**2, self._FREEDOM
+        # Without a least scale, many equal targets would be all that counts.
+        least = LEAST_SCALE**2 * self.variance(residuals, self.targets)
+        scale = max(np.median(squares), least)
+        for _ in range(3):
+            scale = max(np.mean(squares * (nu + 1) / (nu + squares / scale)), least)
+        return squares / scale, scale
+
+
+class Bernoulli:
+    """Targets of 0 and 1, whose log-odds the outputs are."""
+
+    steps = 5
+    # Log-odds. Past this, classes that a formula separates would drive its constants to infinity.
+    _SUREST = 8.0
+
+    def __init__(self, targets: np.ndarray) -> None:
+        self.targets = targets
+
+    def outliers(self, outputs: np.ndarray) -> np.ndarray:
+        return np.zeros(len(outputs), bool)
+
+    def length(self, outputs: np.ndarray) -> float:
+        return float(-log_expit((2 * self.targets - 1) * outputs).sum())
+
+    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        chances = expit(np.clip(outputs, -self._SUREST, self._SUREST))
+        variances = chances * (1 - chances)
+        return outputs + (self.targets - chances) / variances, np.sqrt(variances)
+
+    def variance(self, residuals: np.ndarray, aims: np.ndarray) -> float:
+        return 1.0
+
+    def error(self, outputs: np.ndarray) -> float:
+        return float(np.mean((outputs > 0) != self.targets))
+
+
+def regression_noises(targets: np.ndarray) -> list[Noise]:
+    return [Gaussian(targets, relative=False), Student(targets), Gaussian(targets, relative=True)]
+
+
+def likeliest(noises: Sequence[Noise], outputs: np.ndarray) -> tuple[float, Noise]:
+    """The shortest length of the targets given these outputs, and the noise that gives it."""
+    lengths = np.nan_to_num([noise.length(outputs) for noise in noises], nan=np.inf, posinf=np.inf)
+    return lengths.min(), noises[lengths.argmin()]
+
+
+def small_target(targets: np.ndarray) -> float:
+    """The size below which a target counts as near zero, even if the targets span many decades."""
+    sizes = abs(targets[targets != 0])
+    return float(min(SMALL * np.median(sizes), np.quantile(sizes, SMALL))) if len(sizes) else 1.0
+
+
+def most_outliers(rows: int) -> int:
+    return ceil(OUTLIER_SHARE * rows) if rows >= ROWS_FOR_OUTLIERS else 0
+
+
+def outliers_among(residuals: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    """Marks as many of the largest residuals as gives the shortest description, if the rest are Gaussian.
+
+    An outlier's length does not depend on its size. So however wrong a row is, a formula gains little by
+    explaining it. Residuals that are only the rounding of the `outputs` are never marked.
+    """
+    rows, most = len(residuals), most_outliers(len(residuals))
+    residuals = np.where(abs(residuals) <= EXACT * abs(outputs), 0, abs(residuals))
+    sizes = np.sort(residuals)
+    # Each array has an entry for leaving out the 0, 1, 2, ... largest.
+    largest = sizes[::-1][: most + 1]
+    sums = np.cumsum(sizes**2)[::-1][: most + 1]
+    rounding = rows * (EXACT * np.median(abs(outputs))) ** 2 + 1e-300
+    lengths = rows / 2 * np.log(np.maximum(sums, rounding)) + np.arange(most + 1) * _outlier_length(rows)
+    stand_apart = np.append(True, largest[:-1] > OUTLIER_GAP * largest[1:])
+    return residuals > largest[np.where(stand_apart, lengths, np.inf).argmin()]
+
+
+def _outlier_length(rows: int) -> float:
+    return log(rows) + OUTLIER
