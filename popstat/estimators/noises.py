@@ -142,7 +142,7 @@ def regression_noises(targets: np.ndarray) -> list[Noise]:
 def likeliest(noises: Sequence[Noise], outputs: np.ndarray) -> tuple[float, Noise]:
     """The shortest length of the targets given these outputs, and the noise that gives it."""
     lengths = np.nan_to_num([noise.length(outputs) for noise in noises], nan=np.inf, posinf=np.inf)
-    return lengths.min(), noises[lengths.argmin()]
+    return lengths.min(), noises[int(lengths.argmin())]
 
 
 def small_target(targets: np.ndarray) -> float:
