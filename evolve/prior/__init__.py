@@ -2,7 +2,7 @@
 
 from evolve.prior.guided import Guided
 from evolve.prior.model import Prior
-from evolve.prior.nodes import Lesson
+from evolve.prior.nodes import Fold
 from evolve.prior.sampler import PriorSampler
 
-__all__ = ["Guided", "Lesson", "Prior", "PriorSampler"]
+__all__ = ["Fold", "Guided", "Prior", "PriorSampler"]

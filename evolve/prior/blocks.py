@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from evolve.prior.model import HOLE, Block, Pattern
-from evolve.prior.nodes import Lesson
+from evolve.prior.nodes import Fold
 from evolve.prior.roles import is_variable, own_role
 from evolve.programs.language import Symbol
 from evolve.programs.subtrees import subtree_ends
@@ -18,21 +18,21 @@ _PLACEHOLDER = re.compile(r"(<.*>)([1-9])")
 
 
 def blocks_of(
-    lessons: Sequence[Lesson], real: Sequence[Sequence[Symbol]], roles: Mapping[Symbol, str]
+    folds: Sequence[Fold], real: Sequence[Sequence[Symbol]], roles: Mapping[Symbol, str]
 ) -> tuple[Block, ...]:
-    """The `real` blocks, weighing as if every lesson had them, and then the subtrees that recur."""
+    """The `real` blocks, weighing as if every fold had them, and then the subtrees that recur."""
     known = set(roles.values())
     respelt = {symbol: own_role(symbol) for tree in real for symbol in tree if not is_variable(symbol)}
     roles = {symbol: role for symbol, role in respelt.items() if role in known} | dict(roles)  # `1.0` is `1`
     patterns = dict.fromkeys(pattern_of(tree, roles) for tree in real)
-    blocks = [Block(pattern, len(lessons), real=True) for pattern in patterns if isinstance(pattern, tuple)]
-    return (*blocks, *(block for block in _recurring(lessons, roles) if block.pattern not in patterns))
+    blocks = [Block(pattern, len(folds), real=True) for pattern in patterns if isinstance(pattern, tuple)]
+    return (*blocks, *(block for block in _recurring(folds, roles) if block.pattern not in patterns))
 
 
-def _recurring(lessons: Sequence[Lesson], roles: Mapping[Symbol, str]) -> list[Block]:
-    """The subtrees that most lessons have. A lesson counts for the share of its programs that have one."""
+def _recurring(folds: Sequence[Fold], roles: Mapping[Symbol, str]) -> list[Block]:
+    """The subtrees that most folds have. A fold counts for the share of its programs that have one."""
     weights: Counter[Pattern] = Counter()
-    for programs, _ in lessons:
+    for programs, _ in folds:
         symbols = [programs.language.symbols[code] for code in programs.symbols]
         ends = subtree_ends(programs)
         for start, stop in zip(programs.offsets, programs.offsets[1:], strict=False):

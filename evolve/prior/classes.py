@@ -7,23 +7,21 @@ import numpy as np
 from scipy import special
 
 from evolve.prior.model import VariableClass
-from evolve.prior.nodes import Lesson, Nodes
+from evolve.prior.nodes import Fold, Nodes
 from evolve.prior.roles import families, is_variable, stem
 from evolve.programs.language import CONSTANT, Symbol
 from evolve.programs.relatives import NODE_RELATIVES, SLOT
 
-COMMON = 0.8  # of the lessons, whose languages must have a name before it can make a class
+COMMON = 0.8  # of the folds, whose languages must have a name before it can make a class
 LEVEL = 1e-3  # of the test that two groups of variables are used differently
 GENERAL = "variable"  # the name of an only class, or of one whose members' names say nothing
 
 
-def infer_classes(
-    lessons: Sequence[Lesson], nodes: Nodes, stated: Mapping[str, str]
-) -> dict[str, VariableClass]:
+def infer_classes(folds: Sequence[Fold], nodes: Nodes, stated: Mapping[str, str]) -> dict[str, VariableClass]:
     """Names make groups, such as `a0 a1` and `d0 d1 d2 d3`. Groups that are used alike then merge."""
     variables = [symbol.name for symbol in nodes.alphabet if is_variable(symbol)]
-    groups = _named_groups(lessons, [name for name in variables if name not in stated])
-    merged = _merged(groups, lessons, nodes)
+    groups = _named_groups(folds, [name for name in variables if name not in stated])
+    merged = _merged(groups, folds, nodes)
     classes: dict[str, list[str]] = defaultdict(list)
     for members in merged:
         classes[_class_name(members, variables) if len(merged) > 1 else GENERAL] += members
@@ -31,28 +29,28 @@ def infer_classes(
         if name in stated:
             classes[stated[name].strip("<>")].append(name)
     return {
-        f"<{name}>": VariableClass(tuple(members), _novelty(members, lessons, nodes))
+        f"<{name}>": VariableClass(tuple(members), _novelty(members, folds, nodes))
         for name, members in classes.items()
     }
 
 
-def _named_groups(lessons: Sequence[Lesson], variables: Sequence[str]) -> list[list[str]]:
-    """Families by stem; single names if all have one stem. Those that many lessons lack are pooled."""
+def _named_groups(folds: Sequence[Fold], variables: Sequence[str]) -> list[list[str]]:
+    """Families by stem; single names if all have one stem. Those that many folds lack are pooled."""
     by_stem = families(variables)
     key = stem if len(by_stem) > 1 else str
-    presence = Counter(found for lesson in lessons for found in set(map(key, lesson.variables)))
+    presence = Counter(found for fold in folds for found in set(map(key, fold.variables)))
     groups = defaultdict(list)
     for name in variables:
-        groups[key(name) if presence[key(name)] >= COMMON * len(lessons) else None].append(name)
+        groups[key(name) if presence[key(name)] >= COMMON * len(folds) else None].append(name)
     return list(groups.values())
 
 
-def _merged(groups: Sequence[list[str]], lessons: Sequence[Lesson], nodes: Nodes) -> list[list[str]]:
+def _merged(groups: Sequence[list[str]], folds: Sequence[Fold], nodes: Nodes) -> list[list[str]]:
     """Each group joins the class that it is most like, unless it differs from them all."""
     relatives = nodes.facts[:, : len(NODE_RELATIVES)].copy()
     relatives[:, 0] = relatives[:, 0] * (nodes.facts[:, SLOT].max() + 1) + nodes.facts[:, SLOT]
     places = np.array([np.unique(column, return_inverse=True)[1] for column in relatives.T])
-    offered = Counter(name for lesson in lessons for name in lesson.variables)
+    offered = Counter(name for fold in folds for name in fold.variables)
 
     def use(members: Sequence[str]) -> np.ndarray:
         weights = nodes.weights * _is_among(members, nodes)
@@ -91,7 +89,7 @@ def _class_name(members: Sequence[str], variables: Sequence[str]) -> str:
     return "|".join(members) if len(members) <= 3 else f"{members[0]}|{members[1]}|..."
 
 
-def _novelty(members: Sequence[str], lessons: Sequence[Lesson], nodes: Nodes) -> float:
+def _novelty(members: Sequence[str], folds: Sequence[Fold], nodes: Nodes) -> float:
     """The Mantel-Haenszel odds ratio of new members to used ones, over the draws that had both to choose from."""
     drawn = _is_among(members, nodes)
     is_new, programs, weights = nodes.is_new[drawn], nodes.programs[drawn], nodes.weights[drawn]
@@ -99,8 +97,7 @@ def _novelty(members: Sequence[str], lessons: Sequence[Lesson], nodes: Nodes) ->
     used -= used[np.searchsorted(programs, programs)]
     names = set(members)
     share_used = (
-        used
-        / np.array([len(names.intersection(lesson.variables)) for lesson in lessons])[nodes.lessons[drawn]]
+        used / np.array([len(names.intersection(fold.variables)) for fold in folds])[nodes.folds[drawn]]
     )
     for_new, for_used = (weights * share_used)[is_new].sum(), (weights * (1 - share_used))[~is_new].sum()
     return round(float((for_new + 0.5) / (for_used + 0.5)), 3)

@@ -1,4 +1,4 @@
-"""The chances of an outcome given a context, and the choice of that context on held-out lessons."""
+"""The chances of an outcome given a context, and the choice of that context on held-out folds."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -12,7 +12,7 @@ Value = str | int | None  # a relative's role, a number, or None where there is 
 
 SMOOTHINGS = (1.0, 4.0, 16.0)  # nodes' worth of belief that a context tells nothing beyond its shorter form
 WORTHWHILE = 0.01  # bits per node that a fact must add
-LEVEL = 0.02  # of the one-sided test, across lessons, that it adds anything
+LEVEL = 0.02  # of the one-sided test, across folds, that it adds anything
 FAVOUR = 3.0  # times its gain, in the choice of the next fact
 LONGEST = 4  # facts in a context
 PORTABLE = {
@@ -64,11 +64,11 @@ class Observations(NamedTuple):
     facts: Mapping[str, np.ndarray]  # by name
     outcomes: np.ndarray
     kinds: np.ndarray  # beside `outcomes`; an outcome competes only with those of its kind
-    lessons: np.ndarray
+    folds: np.ndarray
     weights: np.ndarray
 
     def held_out_bits(self, context: Sequence[str]) -> np.ndarray:
-        """For each lesson, the log chance of its outcomes per node, under the counts of all the others."""
+        """For each fold, the log chance of its outcomes per node, under the counts of all the others."""
         return max(self._bits_by_smoothing(context), key=np.mean)
 
     def best_smoothing(self, context: Sequence[str]) -> float:
@@ -103,16 +103,16 @@ class Observations(NamedTuple):
         for name in context:
             cells = _crossed(cells, self.facts[name])
             chances = self._refined(chances, cells, np.array(SMOOTHINGS)[:, None])
-        totals = [np.bincount(self.lessons, self.weights * bits) for bits in np.log2(chances)]
-        return np.array(totals) / np.bincount(self.lessons, self.weights)
+        totals = [np.bincount(self.folds, self.weights * bits) for bits in np.log2(chances)]
+        return np.array(totals) / np.bincount(self.folds, self.weights)
 
     def _refined(self, shorter: np.ndarray, cells: np.ndarray, smoothings: np.ndarray) -> np.ndarray:
         alike = self._elsewhere(_crossed(cells, self.outcomes))
         return (alike + smoothings * shorter) / (self._elsewhere(cells) + smoothings)
 
     def _elsewhere(self, cells: np.ndarray) -> np.ndarray:
-        """For each node, the weight of the other lessons' nodes in its cell."""
-        own = _crossed(cells, self.lessons)
+        """For each node, the weight of the other folds' nodes in its cell."""
+        own = _crossed(cells, self.folds)
         return np.bincount(cells, self.weights)[cells] - np.bincount(own, self.weights)[own]
 
 

@@ -11,7 +11,7 @@ from evolve.prior.blocks import blocks_of
 from evolve.prior.classes import infer_classes
 from evolve.prior.conditional import Conditional, Observations, Value
 from evolve.prior.model import BRANCHES, FACTS, HEADROOM, Prior
-from evolve.prior.nodes import Lesson, Nodes
+from evolve.prior.nodes import Fold, Nodes
 from evolve.prior.roles import is_variable, own_role
 from evolve.programs.context import NONE
 from evolve.programs.language import CONSTANT, Symbol
@@ -21,7 +21,7 @@ MOST_NUMBERS = 8  # with roles of their own; rarer ones count as ephemeral const
 
 
 class Learned(NamedTuple):
-    """A prior, and what its symbols' contexts tell in held-out lessons, in bits per node."""
+    """A prior, and what its symbols' contexts tell in held-out folds, in bits per node."""
 
     prior: Prior
     bits: dict[str, float]  # each of FACTS alone
@@ -29,24 +29,24 @@ class Learned(NamedTuple):
 
 
 def learn_prior(
-    lessons: Sequence[Lesson],
+    folds: Sequence[Fold],
     *,
     relations: Collection[str] = (),
     blocks: Sequence[Sequence[Symbol]] = (),
     roles: Mapping[str, str] = MappingProxyType({}),
     context: Sequence[str] | None = None,
 ) -> Learned:
-    """Count the lessons' nodes in the contexts that predict best when each lesson is held out in turn.
+    """Count the folds' nodes in the contexts that predict best when each fold is held out in turn.
 
     Args:
-        lessons: Good programs, best without dead code. Their languages may differ.
+        folds: Good programs, best without dead code. Their languages may differ.
         relations: The relatives that are known to matter. They are favoured, and the others are not tried.
         blocks: Fragments known to matter, in prefix order. The terminal `_` stands for any subtree.
         roles: Roles for symbols, by name. For a variable, this names its class.
         context: The context of symbols, in place of the one that predicts best.
     """
-    nodes = Nodes.of(lessons)
-    classes = infer_classes(lessons, nodes, roles)
+    nodes = Nodes.of(folds)
+    classes = infer_classes(folds, nodes, roles)
     role_of = _fixed_roles(nodes, roles)
     role_of |= {Symbol(name, 0): role for role, found in classes.items() for name in found.members}
     names = list(dict.fromkeys(role_of.values()))
@@ -57,8 +57,8 @@ def learn_prior(
 
     is_terminal = np.array([not symbol.arity for symbol in nodes.alphabet], np.int64)[nodes.symbols]
     shapers = _without(columns, {"depth"})  # which would cap larger problems
-    branches = Observations(shapers, is_terminal, 0 * is_terminal, nodes.lessons, nodes.weights)
-    symbols = Observations(columns, codes[nodes.symbols], is_terminal, nodes.lessons, nodes.weights)
+    branches = Observations(shapers, is_terminal, 0 * is_terminal, nodes.folds, nodes.weights)
+    symbols = Observations(columns, codes[nodes.symbols], is_terminal, nodes.folds, nodes.weights)
     if set(relations) & set(NODE_RELATIVES):  # other relatives and the depth can only stand in for these
         columns = _without(columns, {*NODE_RELATIVES, "depth"}.difference(relations))
     added_bits = symbols._replace(facts=columns).chosen_context(favoured=relations)
@@ -72,8 +72,8 @@ def learn_prior(
         classes=classes,
         branching=_counted(branches, tuple(branches.chosen_context()), BRANCHES, names),
         symbols=_counted(symbols, tuple(added_bits if context is None else context), names, names),
-        sizes=_sizes(lessons),
-        blocks=blocks_of(lessons, blocks, role_of),
+        sizes=_sizes(folds),
+        blocks=blocks_of(folds, blocks, role_of),
     )
     return Learned(prior.with_roles(roles), bits, added_bits)
 
@@ -110,9 +110,9 @@ def _counted(
     return Conditional(context, dict(counts), observed.best_smoothing(context))
 
 
-def _sizes(lessons: Sequence[Lesson]) -> dict[int, float]:
+def _sizes(folds: Sequence[Fold]) -> dict[int, float]:
     shares: dict[int, float] = defaultdict(float)
-    for programs, _ in lessons:
+    for programs, _ in folds:
         for size in programs.sizes.tolist():
-            shares[size] += 1 / (len(programs) * len(lessons))
+            shares[size] += 1 / (len(programs) * len(folds))
     return {size: round(shares[size], 6) for size in sorted(shares)}

@@ -1,4 +1,4 @@
-"""Lessons as one table, with a row for each node."""
+"""Folds as one table, with a row for each node."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,8 +13,8 @@ from evolve.programs.population import Population
 from evolve.programs.relatives import DEPTH, NODE_RELATIVES
 
 
-class Lesson(NamedTuple):
-    """Good programs from one run or one problem. Each lesson counts as one program, and is held out whole."""
+class Fold(NamedTuple):
+    """Good programs of one run or problem, which cross-validation holds out together. They weigh as one."""
 
     programs: Population
     max_height: int | None = None  # their problem's own limit
@@ -27,26 +27,26 @@ class Lesson(NamedTuple):
 class Nodes(NamedTuple):
     """Each program's nodes come in the order of drawing: level by level."""
 
-    alphabet: tuple[Symbol, ...]  # of all the lessons' languages
+    alphabet: tuple[Symbol, ...]  # of all the folds' languages
     symbols: np.ndarray  # as indices into the alphabet
     facts: np.ndarray  # with the columns of FACTS
     is_new: np.ndarray  # the first copy of a variable in its program
     programs: np.ndarray
-    lessons: np.ndarray
+    folds: np.ndarray
     weights: np.ndarray
 
     @classmethod
-    def of(cls, lessons: Sequence[Lesson]) -> "Nodes":
-        alphabet = dict.fromkeys(symbol for lesson in lessons for symbol in lesson.programs.language.symbols)
+    def of(cls, folds: Sequence[Fold]) -> "Nodes":
+        alphabet = dict.fromkeys(symbol for fold in folds for symbol in fold.programs.language.symbols)
         codes = {symbol: code for code, symbol in enumerate(alphabet)}
         columns, n_programs = [], 0
-        for index, lesson in enumerate(lessons):
-            symbols, facts, is_new, programs = _in_drawing_order(lesson)
-            recoded = np.array([*(codes[symbol] for symbol in lesson.programs.language.symbols), NONE])
+        for index, fold in enumerate(folds):
+            symbols, facts, is_new, programs = _in_drawing_order(fold)
+            recoded = np.array([*(codes[symbol] for symbol in fold.programs.language.symbols), NONE])
             facts[:, : len(NODE_RELATIVES)] = recoded[facts[:, : len(NODE_RELATIVES)]]
-            same = np.full(len(symbols), index), np.full(len(symbols), 1 / len(lesson.programs))
+            same = np.full(len(symbols), index), np.full(len(symbols), 1 / len(fold.programs))
             columns.append((recoded[symbols], facts, is_new, n_programs + programs, *same))
-            n_programs += len(lesson.programs)
+            n_programs += len(fold.programs)
         return cls(tuple(alphabet), *map(np.concatenate, zip(*columns, strict=True)))
 
     def recoded(self, codes: np.ndarray) -> np.ndarray:
@@ -65,9 +65,9 @@ def plain_facts(programs: Population, max_height: int | None) -> np.ndarray:
     return facts
 
 
-def _in_drawing_order(lesson: Lesson) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    population, language = lesson.programs, lesson.programs.language
-    facts = plain_facts(population, lesson.max_height)
+def _in_drawing_order(fold: Fold) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    population, language = fold.programs, fold.programs.language
+    facts = plain_facts(population, fold.max_height)
     programs = np.repeat(np.arange(len(population)), population.sizes)
     order = np.lexsort((facts[:, DEPTH], programs))
     symbols, facts = population.symbols[order].astype(np.int64), facts[order]
@@ -81,5 +81,5 @@ def _in_drawing_order(lesson: Lesson) -> tuple[np.ndarray, np.ndarray, np.ndarra
     is_new[np.unique(programs * len(language) + symbols, return_index=True)[1]] = True
     is_new &= np.array([is_variable(symbol) for symbol in language.symbols])[symbols]
     waiting = earlier(language.arities[symbols] - 1)
-    facts[:, UNUSED] = np.clip(len(lesson.variables) - earlier(is_new) - waiting, 0, MOST_UNUSED)
+    facts[:, UNUSED] = np.clip(len(fold.variables) - earlier(is_new) - waiting, 0, MOST_UNUSED)
     return symbols, facts, is_new, programs

@@ -1,11 +1,11 @@
-"""Programs that are given as good ones, such as published formulas, as lessons."""
+"""Programs that are given as good ones, such as published formulas, as folds."""
 
 from collections.abc import Iterable
 
 import numpy as np
 
 from evolve import Language, Population, Symbol
-from evolve.prior import Lesson
+from evolve.prior import Fold
 from evolve.prior.roles import own_role
 from evolve.programs.assembly import assembled, call
 from evolve.programs.printing import fold
@@ -17,8 +17,8 @@ MOST_REPEATED = 50  # nodes in the base of such a power
 _Nodes = list[tuple[str, int]]
 
 
-def given_lessons(programs: Population) -> list[Lesson]:
-    """A lesson for each distinct program. Its language has every function, but only its own terminals."""
+def given_folds(programs: Population) -> list[Fold]:
+    """A fold for each distinct program. Its language has every function, but only its own terminals."""
     programs = programs.take(programs.sizes > 0).distinct()
     chosen = np.unique(np.linspace(0, len(programs) - 1, min(len(programs), MOST_PROGRAMS)).astype(int))
     trees = [_without_powers(programs.nodes(index)) for index in chosen]
@@ -26,7 +26,7 @@ def given_lessons(programs: Population) -> list[Lesson]:
     languages = (
         Language(tuple(functions | dict.fromkeys(Symbol(*node) for node in nodes))) for nodes in trees
     )
-    return [Lesson(assembled([nodes], language)) for nodes, language in zip(trees, languages, strict=True)]
+    return [Fold(assembled([nodes], language)) for nodes, language in zip(trees, languages, strict=True)]
 
 
 def _without_powers(nodes: Iterable[tuple[str, int]]) -> _Nodes:

@@ -11,9 +11,9 @@ from evolve.prior import Prior
 from evolve.prior.learning import learn_prior
 from evolve.search import generator
 from popstat.evidence.experiments import Record, experiment_on_run, judge_experiments
-from popstat.profile.finds import FAMILY, Find, lessons_in, smallest_of_best
+from popstat.profile.best_programs import FAMILY, BestProgram, folds_in, smallest_of_best
 from popstat.profile.informed import guided
-from popstat.profile.teaching import Material
+from popstat.profile.training import TrainingData
 from popstat.workers import Workers
 
 MOST_EVALUATIONS = 30_000  # of a run, unless more are asked for
@@ -32,51 +32,53 @@ class Searches:
     experiments: int
     seed: int
 
-    def add_to(self, material: Material, problems: Sequence[Problem], workers: Workers) -> None:
+    def add_to(self, training: TrainingData, problems: Sequence[Problem], workers: Workers) -> None:
         if len(problems) >= FAMILY:
-            material.finds += self._in_rounds(problems, workers)
+            training.bests += self._in_rounds(problems, workers)
             return
         runs = self.runs or RUNS_ALONE
         for problem in problems:
             tasks = [(problem, run, runs) for run in range(runs)]
             done = dict(workers.run("runs", self._alone, range(runs), tasks.__getitem__))
-            finds, records = zip(*(done[run] for run in range(runs)), strict=True)
+            bests, records = zip(*(done[run] for run in range(runs)), strict=True)
             tested = judge_experiments([record for record in records if record])
-            material.add_study(finds, tested.verdicts)
-            material.experiments += tested.evaluations
+            training.add_study(bests, tested.verdicts)
+            training.experiments += tested.evaluations
 
-    def _in_rounds(self, problems: Sequence[Problem], workers: Workers) -> list[list[Find]]:
+    def _in_rounds(self, problems: Sequence[Problem], workers: Workers) -> list[list[BestProgram]]:
         """Each round has the prior of those before it, so that a family's easy problems help with its hard ones."""
-        finds: list[list[Find]] = [[] for _ in problems]
+        bests: list[list[BestProgram]] = [[] for _ in problems]
         for run in range(self.runs or RUNS_IN_FAMILY):
-            lessons, _ = lessons_in(finds)
-            is_worthwhile = any(find.beats_constant for own in finds for find in own)
-            prior = learn_prior(lessons).prior if is_worthwhile else None
+            folds, _ = folds_in(bests)
+            is_worthwhile = any(best.beats_constant for own in bests for best in own)
+            prior = learn_prior(folds).prior if is_worthwhile else None
             tasks = [(problem, run, prior) for problem in problems]
-            for index, find in workers.run(
+            for index, best in workers.run(
                 f"round {run + 1}", self._in_family, range(len(tasks)), tasks.__getitem__
             ):
-                finds[index].append(find)
-        return finds
+                bests[index].append(best)
+        return bests
 
-    def _in_family(self, problem: Problem, run: int, prior: Prior | None) -> Find:
+    def _in_family(self, problem: Problem, run: int, prior: Prior | None) -> BestProgram:
         usable = prior if prior and prior.shares_function(problem.language) else None
         return self._search(self._instance(problem, run), run, usable)[0]
 
-    def _alone(self, problem: Problem, run: int, runs: int) -> tuple[Find, Record | None]:
+    def _alone(self, problem: Problem, run: int, runs: int) -> tuple[BestProgram, Record | None]:
         """Runs that all reach one optimum cannot say which relatives matter in it, but experiments can."""
         problem = self._instance(problem, run)
-        find, generations = self._search(problem, run, prior=None)
-        if not self.experiments or not len(find.program):
-            return find, None
+        best, generations = self._search(problem, run, prior=None)
+        if not self.experiments or not len(best.program):
+            return best, None
         rng = generator(self.seed, run, "experiments", problem.name)
-        return find, experiment_on_run(dict(enumerate(generations)), problem, self.experiments, runs, rng)
+        return best, experiment_on_run(dict(enumerate(generations)), problem, self.experiments, runs, rng)
 
     def _instance(self, problem: Problem, run: int) -> Problem:
         """From a stream that comparisons do not use, so that a drawn target is not theirs."""
         return problem.for_run(run, generator(self.seed, run, "problem", "learning"))
 
-    def _search(self, problem: Problem, run: int, prior: Prior | None) -> tuple[Find, list[Population]]:
+    def _search(
+        self, problem: Problem, run: int, prior: Prior | None
+    ) -> tuple[BestProgram, list[Population]]:
         """What one run found, and the best of each of its generations."""
         rng = generator(self.seed, run, "learning", problem.name)
         budget = self.evaluations or min(problem.evaluations, MOST_EVALUATIONS)
@@ -94,4 +96,4 @@ class Searches:
             if spent >= end:
                 break
         best = solution if len(solution) else smallest_of_best(Population.join([solution, *generations]))
-        return Find.of(best, problem, spent), generations
+        return BestProgram.of(best, problem, spent), generations

@@ -14,12 +14,12 @@ from evolve.fingerprint import fingerprint
 from evolve.memory import PROGRAM_BYTES, check_population
 from evolve.problems import is_built_in, members
 from evolve.programs.relatives import CONTEXT, relatives
-from popstat.learning.programs import given_lessons
+from popstat.learning.programs import given_folds
 from popstat.learning.runs import Searches
 from popstat.learning.saving import ProfileFile
 from popstat.options import Names
-from popstat.profile.finds import Find
-from popstat.profile.teaching import Material
+from popstat.profile.best_programs import BestProgram
+from popstat.profile.training import TrainingData
 from popstat.report.faces import Profile
 from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
@@ -101,15 +101,15 @@ def learn(
     chosen = chosen.offered(**{name: value for name, value in limits.items() if value is not None})
     workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * chosen.population)
 
-    material, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)
+    training, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)
     with Origins(*problems, is_stored=False) as origins:
-        file = None if out is None else ProfileFile(out, fingerprint(material, origins.stamp(*problems)))
+        file = None if out is None else ProfileFile(out, fingerprint(training, origins.stamp(*problems)))
         if file:
             file.check()
-        Searches(chosen, runs, evaluations, experiments, seed).add_to(material, problems, workers)
-    material.check_worthwhile()
+        Searches(chosen, runs, evaluations, experiments, seed).add_to(training, problems, workers)
+    training.check_worthwhile()
     names += [problem.name for problem in problems]
-    profile = Profile(**vars(material.profile(names=names, roles=roles or {}, context=stated_context)))
+    profile = Profile(**vars(training.profile(names=names, roles=roles or {}, context=stated_context)))
     if file:
         file.write(profile)
     return profile
@@ -117,9 +117,9 @@ def learn(
 
 def _gathered(
     sources: list[Any], target: str | None, ignore: Names, functions: Names | None, hints: Hints | None
-) -> tuple[Material, list[str], list[Problem]]:
+) -> tuple[TrainingData, list[str], list[Problem]]:
     """What studies and programs give at once, their names, and the problems that are still to be run."""
-    material, problems, logs = Material(), [], []
+    training, problems, logs = TrainingData(), [], []
     names: list[str] = []
     options = target, ignore, functions, hints
     has_files = not all(map(_is_problem, sources))  # without any, a problem must suit the options itself
@@ -127,7 +127,7 @@ def _gathered(
         if _is_problem(source):
             problems.append(find_problem(source) if has_files else find_problem(source, *options))
         elif study := _as_study(source):
-            material.add_study(study.finds, study.verdicts, study.blocks)
+            training.add_study(study.finds, study.verdicts, study.blocks)
             names.append(f"study {len(names) + 1}" if study.folder.temporary else str(study.folder.path))
         elif target is not None or (isinstance(source, tuple) and np.ndim(source[0]) == 2):
             problems.append(find_problem(source, *options))
@@ -137,10 +137,10 @@ def _gathered(
         raise InputError("ignore and functions apply to tables of data, which need a target")
     if logs:
         reading = Reading(hints)
-        _add_programs(material, read_runs(*logs, reading=reading))
+        _add_programs(training, read_runs(*logs, reading=reading))
         names.append("the logs")
         reading.show()
-    return material, names, problems
+    return training, names, problems
 
 
 def _flattened(sources: Iterable[Any]) -> Iterator[Any]:
@@ -175,13 +175,13 @@ def _as_study(source: Any) -> Study | None:
     return Study(folder)
 
 
-def _add_programs(material: Material, runs: Sequence[Mapping[int, Population]]) -> None:
+def _add_programs(training: TrainingData, runs: Sequence[Mapping[int, Population]]) -> None:
     """One generation is a list of good programs, whatever errors stand beside them. Several are a log."""
-    finds = []
+    bests = []
     for run in runs:
         programs = run[max(run)]
         if len(run) > 1 and np.isfinite(programs.errors).any():
-            finds.append(Find.in_log(run))
+            bests.append(BestProgram.in_log(run))
         else:
-            material.programs += given_lessons(programs)
-    material.finds.append(finds)
+            training.programs += given_folds(programs)
+    training.bests.append(bests)

@@ -17,9 +17,9 @@ from evolve.prior.conditional import WORTHWHILE
 from evolve.programs.context import CONTEXT, N_ANCESTORS
 from evolve.programs.limits import MAX_SIZE
 from popstat.profile import storing, words
-from popstat.profile.grounds import Grounds
 from popstat.profile.measuring import measure
 from popstat.profile.operators import Operators, language_of
+from popstat.profile.provenance import Provenance
 from popstat.sources.problems import find_problem
 from popstat.store import PathLike, write_file
 
@@ -62,7 +62,7 @@ class Profile:
     control_bits: dict[str, dict[str, float]] = field(default_factory=dict)
     runs: int = 1
     prior: Prior | None = field(default=None, repr=False)
-    grounds: Grounds | None = None
+    grounds: Provenance | None = None
 
     @classmethod
     def of(cls, generations: Sequence[Population]) -> Self:
@@ -176,7 +176,7 @@ class Profile:
             if version == FORMAT:
                 fields |= {
                     "prior": storing.read_prior(fields["prior"]),
-                    "grounds": Grounds(**fields["grounds"]),
+                    "grounds": Provenance(**fields["grounds"]),
                 }
             if version <= FORMAT:
                 return cls.from_fields(fields)

@@ -8,18 +8,18 @@ import numpy as np
 
 from evolve import InputError, Population, Problem, Sampler
 from evolve.algorithms import Algorithm
-from evolve.prior import Guided, Lesson
+from evolve.prior import Fold, Guided
 from evolve.programs.checking import checked
 from evolve.pruning import pruning
 from evolve.retention import retained
 from popstat.profile import informed
-from popstat.profile.teaching import Material
+from popstat.profile.training import TrainingData
 
 PARTS = 10  # the pilot takes one of this many parts of the budget
 LEAST_BUDGET = 2000
 FOR_PRUNING = 0.2  # of the pilot
 GENERATIONS = 5  # at least, so a larger population is cut down
-LESSONS = 8  # the best programs of distinct errors
+FOLDS = 8  # the best programs of distinct errors
 MAX_IDLE = 10  # empty generations in a row
 
 _Steps = Generator[Population, np.ndarray, None]  # yields what to ask, and is sent what is told
@@ -93,7 +93,7 @@ class Piloted:
                 self._sampler.tell(errors)
             idle = 0 if len(tried) else idle + 1
             known = Population.join([self._best, tried.scored(errors).take(np.isfinite(errors))])
-            self._best = known.take(retained(known, LESSONS))
+            self._best = known.take(retained(known, FOLDS))
 
     def _prune(self) -> _Steps:
         smaller = [self._best.take(slice(0))]
@@ -110,8 +110,8 @@ class Piloted:
             self._sampler = algorithm.start(self._problem, self._rng)
             return
         max_height = self._problem.limits.get("max_height")
-        lessons = [Lesson(self._best.take([index]), max_height) for index in range(len(self._best))]
-        profile = Material(programs=lessons).profile()
+        folds = [Fold(self._best.take([index]), max_height) for index in range(len(self._best))]
+        profile = TrainingData(programs=folds).profile()
         sampler, self.changes[:] = informed.start(algorithm, self._problem, self._rng, profile, self._use)
         cast(Guided, sampler).adopt(self._best)
         self._sampler = sampler

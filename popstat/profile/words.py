@@ -12,7 +12,7 @@ from evolve.prior.blocks import prefix
 from evolve.prior.conditional import Conditional, Value
 from evolve.prior.model import BRANCHES, MOST_UNUSED, Pattern
 from evolve.programs.printing import lisp
-from popstat.profile.grounds import Grounds
+from popstat.profile.provenance import Provenance
 
 SHOWN = 6  # items of a list
 RULES = 3
@@ -20,7 +20,7 @@ ROWS, COLUMNS = 12, 20  # of a table of chances
 LEAST_LIFT = 1.25  # by which a context must raise a chance to be worth a sentence
 
 
-def description(prior: Prior, grounds: Grounds) -> list[str]:
+def description(prior: Prior, grounds: Provenance) -> list[str]:
     """One sentence or two for each part of the prior."""
     shares = prior.symbols.given(()).counts[()]
     commonest = sorted(shares, key=lambda role: -shares[role])
@@ -78,7 +78,7 @@ def _condition(fact: str, value: Value) -> str:
     return f"no {fact}" if value is None else f"{fact} {value}"
 
 
-def _sources(grounds: Grounds) -> str:
+def _sources(grounds: Provenance) -> str:
     learned = f"Learned from {grounds.lessons:,} {grounds.unit}{'s' * (grounds.lessons != 1)}"
     if not grounds.runs:
         return f"{learned}, with no evaluations."
@@ -97,7 +97,7 @@ def _dependence(
     subject: str,
     conditional: Conditional,
     kinds: Sequence[Sequence[str]],
-    grounds: Grounds,
+    grounds: Provenance,
     is_stated: bool = False,
 ) -> str:
     facts, rules = ", ".join(conditional.context), "; ".join(_rules(conditional, kinds)[:RULES])

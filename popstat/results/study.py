@@ -21,8 +21,8 @@ from popstat.evidence.excess import (
 )
 from popstat.evidence.recurrence import recurrence
 from popstat.profile import Profile
-from popstat.profile.finds import Find
-from popstat.profile.teaching import Material
+from popstat.profile.best_programs import BestProgram
+from popstat.profile.training import TrainingData
 from popstat.store import Folder
 from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file, census_file, evidence_file, profile_file
@@ -155,15 +155,15 @@ class StudyTables:
     def profile(self) -> Profile:
         controls = {name: Profile.mean(self.run_profiles(name)).bits for name in self.control_names}
         measured = Profile.mean(self.run_profiles(), runs=self.runs, control_bits=controls)
-        material = Material()
+        training = TrainingData()
         if "evidence" in self.folder.manifest:  # a folder of format 1 keeps its profile of format 1
-            material.add_study(self.finds, self.verdicts, self.blocks)
-        return measured if material.is_empty else material.profile(measured)
+            training.add_study(self.finds, self.verdicts, self.blocks)
+        return measured if training.is_empty else training.profile(measured)
 
     @cached_property
-    def finds(self) -> list[Find]:
+    def finds(self) -> list[BestProgram]:
         """Each run's best program, without its dead code if the problem was at hand."""
-        return list(map(Find.from_record, self._evidence["finds"]))
+        return list(map(BestProgram.from_record, self._evidence["finds"]))
 
     @cached_property
     def recurrence(self) -> pd.DataFrame:

@@ -25,7 +25,7 @@ from popstat.evidence.experiments import (
 from popstat.evidence.prediction import predict_relations
 from popstat.evidence.verdicts import UNTESTABLE
 from popstat.options import Names
-from popstat.profile.finds import Find
+from popstat.profile.best_programs import BestProgram
 from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem
 from popstat.store import Folder
@@ -116,7 +116,7 @@ class Judge:
         benches = [Bench(self._instance(run)) for run in self._experimented(runs)]
         for_pruning = int(self.experiments * SHARE_FOR_PRUNING / runs)
         finds = [
-            Find.in_log(stored[run], benches[run].problem if benches else None, for_pruning)
+            BestProgram.in_log(stored[run], benches[run].problem if benches else None, for_pruning)
             for run in range(runs)
         ]
         pruning = sum(find.evaluations for find in finds)

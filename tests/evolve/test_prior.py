@@ -8,7 +8,7 @@ import pytest
 
 from evolve import InputError, Language, Population, Problem, Symbol, parse, random_trees, search
 from evolve.algorithms import ALGORITHMS, Algorithm
-from evolve.prior import Guided, Lesson, Prior, PriorSampler
+from evolve.prior import Fold, Guided, Prior, PriorSampler
 from evolve.prior.conditional import SMOOTHINGS, Conditional, Observations
 from evolve.prior.grower import Grower
 from evolve.prior.learning import learn_prior
@@ -21,7 +21,7 @@ from evolve.programs.relatives import CONTEXT, NODE_RELATIVES
 LOGIC = {"and": 2, "or": 2, "not": 1, "if": 3}
 SIX = Language.of(LOGIC, ["a0", "a1", "d0", "d1", "d2", "d3"])
 SOLUTIONS = ["(if a0 (if a1 d3 d1) (if a1 d2 d0))", "(if a1 (if a0 d3 d2) (if a0 d1 d0))"] * 3
-MULTIPLEXER = learn_prior([Lesson(parse([text], SIX)) for text in SOLUTIONS]).prior
+MULTIPLEXER = learn_prior([Fold(parse([text], SIX)) for text in SOLUTIONS]).prior
 ARITHMETIC = Language.of({"+": 2, "-": 2, "*": 2, "%": 2}, ["w", "x", "y", "z"])
 
 
@@ -34,9 +34,9 @@ def shares(programs):
     return {name: count / names.total() for name, count in names.items()}
 
 
-def planted_lessons(relation, seed):
+def planted_folds(relation, seed):
     """Random shapes, in which most nodes follow one relative by a fixed table."""
-    rng, lessons = np.random.default_rng(seed), []
+    rng, folds = np.random.default_rng(seed), []
     table = rng.permutation(8) % 4
     for _ in range(10):
         trees = random_trees(ARITHMETIC, rng, 6, max_height=5)
@@ -50,40 +50,38 @@ def planted_lessons(relation, seed):
                 symbols[node] = (
                     table[relative] % 4 + 4 * (symbols[node] >= 4) if relative < 4 else symbols[node]
                 )
-        lessons.append(Lesson(Population.of(ARITHMETIC, symbols, trees.sizes)))
-    return lessons
+        folds.append(Fold(Population.of(ARITHMETIC, symbols, trees.sizes)))
+    return folds
 
 
 @pytest.mark.parametrize("relation", ["parent", "grandparent", "uncle"])
 def test_the_context_is_the_planted_relation(relation):
-    context = learn_prior(planted_lessons(relation, seed=1)).prior.symbols.context
+    context = learn_prior(planted_folds(relation, seed=1)).prior.symbols.context
     assert [fact for fact in context if fact in NODE_RELATIVES] == [relation]
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_random_programs_give_no_context_and_one_class(seed):
-    prior = learn_prior(planted_lessons(None, seed)).prior
+    prior = learn_prior(planted_folds(None, seed)).prior
     assert prior.symbols.context == () and len(prior.classes) == 1
 
 
-def test_held_out_bits_agree_with_refitting_without_each_lesson():
+def test_held_out_bits_agree_with_refitting_without_each_fold():
     rng = np.random.default_rng(0)
     first, second, outcomes = rng.integers(3, size=(3, 200))
-    lessons, weights = rng.integers(4, size=200), rng.random(200)
-    observed = Observations({"slot": first, "depth": second}, outcomes, 0 * outcomes, lessons, weights)
+    folds, weights = rng.integers(4, size=200), rng.random(200)
+    observed = Observations({"slot": first, "depth": second}, outcomes, 0 * outcomes, folds, weights)
 
-    def refitted(lesson, smoothing):
+    def refitted(fold, smoothing):
         counts = {}
-        for node in np.flatnonzero(lessons != lesson):
+        for node in np.flatnonzero(folds != fold):
             counts.setdefault((first[node], second[node]), Counter())[outcomes[node]] += weights[node]
         chances = Conditional(("slot", "depth"), counts, smoothing).chances([range(3)])
-        own = np.flatnonzero(lessons == lesson)
+        own = np.flatnonzero(folds == fold)
         bits = [np.log2(chances[first[node], second[node]][outcomes[node]]) for node in own]
         return np.average(bits, weights=weights[own])
 
-    expected = max(
-        ([refitted(lesson, smoothing) for lesson in range(4)] for smoothing in SMOOTHINGS), key=sum
-    )
+    expected = max(([refitted(fold, smoothing) for fold in range(4)] for smoothing in SMOOTHINGS), key=sum)
     np.testing.assert_allclose(observed.held_out_bits(["slot", "depth"]), expected)
 
 
@@ -133,14 +131,14 @@ def test_a_language_that_shares_no_function_is_refused():
 
 def test_a_real_block_is_drawn_whole_with_its_holes_filled():
     language = Language.of({"+": 2, "%": 2}, ["x", "1"])
-    lessons = [Lesson(random_trees(language, np.random.default_rng(seed), 5)) for seed in range(4)]
+    folds = [Fold(random_trees(language, np.random.default_rng(seed), 5)) for seed in range(4)]
     block = [Symbol(*node) for node in parse(["(% 1 (+ 1 (% 1 _)))"]).nodes(0)]
 
     def count(prior):
         programs = drawn(prior, language)
         return sum("(% 1 (+ 1 (% 1 " in programs.text(k) for k in range(len(programs)))
 
-    assert count(learn_prior(lessons, blocks=[block]).prior) > 5 * count(learn_prior(lessons).prior)
+    assert count(learn_prior(folds, blocks=[block]).prior) > 5 * count(learn_prior(folds).prior)
 
 
 @pytest.mark.parametrize("limits", [(1, 3), (2, 100), (100, 7), (4, 20)])

@@ -12,8 +12,8 @@ from evolve import InputError, Language, Numeric, parse
 from evolve.problems import find_problem
 from popstat import Profile, informed
 from popstat.cli import main
-from popstat.profile.finds import Find
-from popstat.profile.teaching import Material
+from popstat.profile.best_programs import BestProgram
+from popstat.profile.training import TrainingData
 
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format1/analysis/profile.json"
 LAWS = ["m*g*h", "m*v**2/2", "q/C", "G*M*m/r**2", "n*k*T/V", "F*d*cos(t)", "p*V", "I**2*R"]
@@ -159,8 +159,8 @@ def test_a_pilot_is_charged_within_a_tenth_and_its_programs_count():
 
 
 def test_a_real_relation_is_the_context_even_if_the_optimum_has_one_symbol():
-    optimum = Find(parse(["(+ (+ x x) (+ x x))"]), solved=True)
-    assert Material(finds=[[optimum] * 4], relations={"uncle": 0.2}).profile().context == ("uncle",)
+    optimum = BestProgram(parse(["(+ (+ x x) (+ x x))"]), solved=True)
+    assert TrainingData(bests=[[optimum] * 4], relations={"uncle": 0.2}).profile().context == ("uncle",)
 
 
 def test_a_problem_that_is_left_out_is_named_with_the_reason(tmp_path):

@@ -10,7 +10,7 @@ import popstat
 from evolve import InputError, random_trees
 from evolve.problems.known import LANGUAGE, planted
 from popstat.cli import main
-from popstat.profile.teaching import Material
+from popstat.profile.training import TrainingData
 from popstat.studies import judging
 
 SMALL = {"runs": 3, "population": 60, "generations": 2, "views": "labels", "controls": "shuffle", "jobs": 1}
@@ -120,6 +120,6 @@ def test_too_small_a_budget_names_one_that_is_enough(noise):
 def test_a_real_block_reaches_the_prior_whatever_its_effect_in_the_log():
     blocks = pd.DataFrame({"block": list("abcd"), "effect": [1, -1, np.nan, 1], "verdict": "real"})
     blocks.loc[3, "verdict"] = "not detected"
-    material = Material()
-    material.add_study([], pd.DataFrame(columns=["relation", "verdict", "strength"]), blocks)
-    assert material.blocks == ["a", "b", "c"]
+    training = TrainingData()
+    training.add_study([], pd.DataFrame(columns=["relation", "verdict", "strength"]), blocks)
+    assert training.blocks == ["a", "b", "c"]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evolve import Language, Numeric, Population, Problem, Symbol
-from evolve.prior import Lesson
+from evolve.prior import Fold
 from evolve.programs.assembly import assembled
 from evolve.pruning import pruned
 from popstat.evidence.bench import Bench
@@ -21,8 +21,8 @@ BLOAT = 1.4  # times the size of the smallest solution
 MOST_LONE_TERMINALS = 100
 
 
-class Find(NamedTuple):
-    """Without a problem to run, the program is as the log has it."""
+class BestProgram(NamedTuple):
+    """A run's best program, pruned. Without a problem to run, it is as the log has it."""
 
     program: Population  # in the run's whole language; empty if none worked
     max_height: int | None = None  # the problem's own limit
@@ -31,7 +31,9 @@ class Find(NamedTuple):
     evaluations: int = 0  # spent on the run, and on pruning
 
     @classmethod
-    def of(cls, best: Population, problem: Problem, spent: int = 0, budget: int = PRUNING_BUDGET) -> "Find":
+    def of(
+        cls, best: Population, problem: Problem, spent: int = 0, budget: int = PRUNING_BUDGET
+    ) -> "BestProgram":
         """From a run's best program, after `spent` evaluations. It takes at most `budget` more."""
         bench, max_height = Bench(problem), problem.limits.get("max_height")
         best = best.scored(bench.errors(best))
@@ -54,7 +56,9 @@ class Find(NamedTuple):
         return cls(program, max_height, solved, beats_constant, spent + bench.evaluations)
 
     @classmethod
-    def in_log(cls, run: Mapping[int, Population], problem: Problem | None = None, budget: int = 0) -> "Find":
+    def in_log(
+        cls, run: Mapping[int, Population], problem: Problem | None = None, budget: int = 0
+    ) -> "BestProgram":
         """From stored generations. If nothing can be run, their own lone terminals stand in for a constant."""
         bests, trivial = [], np.inf
         for programs in run.values():
@@ -71,7 +75,7 @@ class Find(NamedTuple):
         return {**self._asdict(), "program": nodes, "symbols": self.program.language.symbols}
 
     @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> "Find":
+    def from_record(cls, record: Mapping[str, Any]) -> "BestProgram":
         language = Language(tuple(Symbol(*symbol) for symbol in record["symbols"]))
         return cls(assembled(record["program"], language), *(record[name] for name in cls._fields[1:]))
 
@@ -81,34 +85,34 @@ def smallest_of_best(programs: Population) -> Population:
     return programs.take(np.lexsort((programs.sizes, programs.errors))[:1])
 
 
-def lessons_in(sources: Sequence[Sequence[Find]]) -> tuple[list[Lesson], str]:
-    """From each problem's best kind of finds. Also says what one lesson is: a `problem` or a `run`."""
+def folds_in(sources: Sequence[Sequence[BestProgram]]) -> tuple[list[Fold], str]:
+    """From each problem's best kind of programs. Also says what one fold is: a `problem` or a `run`."""
     is_good, _ = standard(sources)
-    good = [kept for finds in sources if (kept := list(filter(is_good, finds)))]
+    good = [kept for bests in sources if (kept := list(filter(is_good, bests)))]
     if len(good) < FAMILY:
-        return [_lesson([find]) for finds in good for find in _lean(finds, ENOUGH_SOLVED)], "run"
-    return [_lesson(_lean(finds, 1)) for finds in good], "problem"
+        return [_fold([best]) for bests in good for best in _lean(bests, ENOUGH_SOLVED)], "run"
+    return [_fold(_lean(bests, 1)) for bests in good], "problem"
 
 
-def standard(sources: Sequence[Sequence[Find]]) -> tuple[Callable[[Find], bool], str]:
-    """Which finds are good enough to learn from, and why a problem that has none is left out."""
-    found = [find for finds in sources for find in finds]
-    if sum(find.solved for find in found) >= ENOUGH_SOLVED:
-        return lambda find: find.solved, "no run solved it, and the others gave enough solutions"
-    if any(find.beats_constant for find in found):
-        return lambda find: find.beats_constant, "no run beat a constant or a lone terminal"
-    return lambda find: len(find.program) > 0, "every program failed"
+def standard(sources: Sequence[Sequence[BestProgram]]) -> tuple[Callable[[BestProgram], bool], str]:
+    """Which programs are good enough to learn from, and why a problem that has none is left out."""
+    found = [best for bests in sources for best in bests]
+    if sum(best.solved for best in found) >= ENOUGH_SOLVED:
+        return lambda best: best.solved, "no run solved it, and the others gave enough solutions"
+    if any(best.beats_constant for best in found):
+        return lambda best: best.beats_constant, "no run beat a constant or a lone terminal"
+    return lambda best: len(best.program) > 0, "every program failed"
 
 
-def _lesson(finds: Sequence[Find]) -> Lesson:
-    return Lesson(Population.join([find.program for find in finds]), finds[0].max_height)
+def _fold(bests: Sequence[BestProgram]) -> Fold:
+    return Fold(Population.join([best.program for best in bests]), bests[0].max_height)
 
 
-def _lean(finds: Sequence[Find], least: int) -> list[Find]:
+def _lean(bests: Sequence[BestProgram], least: int) -> list[BestProgram]:
     """Without the solutions that are much larger than a problem's smallest, as long as `least` are left."""
-    sizes = sorted(len(find.program.symbols) for find in finds)
+    sizes = sorted(len(best.program.symbols) for best in bests)
     largest = max(BLOAT * sizes[0], sizes[:least][-1])
-    return [find for find in finds if len(find.program.symbols) <= largest or not find.solved]
+    return [best for best in bests if len(best.program.symbols) <= largest or not best.solved]
 
 
 def _lone_terminals(language: Language) -> Population:

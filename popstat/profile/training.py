@@ -1,4 +1,4 @@
-"""A profile from the finds of runs, and from what studies concluded."""
+"""A profile from the best programs of runs, and from what studies concluded."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,30 +7,32 @@ from typing import Any
 import pandas as pd
 
 from evolve import InputError, Symbol
-from evolve.prior import Lesson
+from evolve.prior import Fold
 from evolve.prior.learning import learn_prior
 from evolve.programs.relatives import CONTEXT, N_ANCESTORS
 from popstat.evidence.fragments import block_symbols
 from popstat.evidence.verdicts import REAL
-from popstat.profile.finds import Find, lessons_in, standard
-from popstat.profile.grounds import Grounds
+from popstat.profile.best_programs import BestProgram, folds_in, standard
 from popstat.profile.model import Profile
+from popstat.profile.provenance import Provenance
 
 
 @dataclass
-class Material:
-    """All that has been gathered for one profile."""
+class TrainingData:
+    """The programs, relations and blocks that one profile is learned from."""
 
-    finds: list[list[Find]] = field(default_factory=list)  # for each problem or study, one for each run
-    programs: list[Lesson] = field(default_factory=list)  # given as good, and never run
+    bests: list[list[BestProgram]] = field(
+        default_factory=list
+    )  # for each problem or study, one for each run
+    programs: list[Fold] = field(default_factory=list)  # given as good, and never run
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
     blocks: list[str] = field(default_factory=list)  # the real ones, in Lisp
     experiments: int = 0  # evaluations spent on finding those relations
 
     def add_study(
-        self, finds: Sequence[Find], verdicts: pd.DataFrame, blocks: pd.DataFrame | None = None
+        self, bests: Sequence[BestProgram], verdicts: pd.DataFrame, blocks: pd.DataFrame | None = None
     ) -> None:
-        self.finds.append(list(finds))
+        self.bests.append(list(bests))
         real = verdicts[verdicts.verdict == REAL]
         for relation, strength in zip(real.relation, real.strength, strict=True):
             self.relations[relation] = max(round(float(strength), 6), self.relations.get(relation, 0.0))
@@ -39,11 +41,11 @@ class Material:
 
     @property
     def is_empty(self) -> bool:
-        return not self.programs and not lessons_in(self.finds)[0]
+        return not self.programs and not folds_in(self.bests)[0]
 
     def check_worthwhile(self) -> None:
-        found = [find for finds in self.finds for find in finds]
-        if not self.programs and not any(find.beats_constant for find in found):
+        found = [best for bests in self.bests for best in bests]
+        if not self.programs and not any(best.beats_constant for best in found):
             raise InputError(
                 f"none of the {len(found)} runs beat a constant or a lone terminal, so there is nothing to learn; "
                 "allow more evaluations, or learn from an easier problem"
@@ -52,27 +54,27 @@ class Material:
     def profile(self, measured: Profile | None = None, names: Sequence[str] = (), **options: Any) -> Profile:
         """With a prior. A study's `measured` profile lends its description of the populations.
 
-        `names` are those of the problems and studies, in the order of `finds`. `options` go to `learn_prior`.
+        `names` are those of the problems and studies, in the order of `bests`. `options` go to `learn_prior`.
         """
-        found = [find for finds in self.finds for find in finds]
-        lessons, unit = lessons_in(self.finds)
-        lessons += self.programs
+        found = [best for bests in self.bests for best in bests]
+        folds, unit = folds_in(self.bests)
+        folds += self.programs
         prior, bits, added = learn_prior(
-            lessons, relations=self.relations, blocks=list(_trees(self.blocks)), **options
+            folds, relations=self.relations, blocks=list(_trees(self.blocks)), **options
         )
-        is_good, reason = standard(self.finds)
-        named = zip(names, self.finds, strict=False)
-        grounds = Grounds(
+        is_good, reason = standard(self.bests)
+        named = zip(names, self.bests, strict=False)
+        grounds = Provenance(
             unit="program" if self.programs else unit,
-            lessons=len(lessons),
+            lessons=len(folds),
             runs=len(found),
-            solved=sum(find.solved for find in found),
-            failed=sum(not find.beats_constant for find in found),
-            evaluations=self.experiments + sum(find.evaluations for find in found),
+            solved=sum(best.solved for best in found),
+            failed=sum(not best.beats_constant for best in found),
+            evaluations=self.experiments + sum(best.evaluations for best in found),
             bits=_rounded(bits),
             added_bits=_rounded(added),
             relations=self.relations,
-            left_out={name: reason for name, finds in named if finds and not any(map(is_good, finds))},
+            left_out={name: reason for name, bests in named if bests and not any(map(is_good, bests))},
         )
         context = tuple(fact for fact in prior.symbols.context if fact in CONTEXT)
         if not context and options.get("context") is None:  # at an optimum of one symbol, nothing predicts

@@ -8,8 +8,8 @@ from evolve.programs.relatives import NODE_RELATIVES
 
 
 @dataclass(frozen=True)
-class Grounds:
-    """The evidence for a prior, and its cost.
+class Provenance:
+    """What a prior was learned from, how well it predicts, and what it cost.
 
     Attributes:
         unit: What was held out in turn: a `run`, a `problem` or a `program`.
