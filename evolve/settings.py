@@ -1,0 +1,96 @@
+"""A sampler's settings, each declared once, with its default and its check."""
+
+from collections.abc import Callable, Collection
+from dataclasses import Field, dataclass, field, fields
+from inspect import Parameter, Signature
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from evolve.errors import LARGEST, check_choice, check_count, check_flag, check_number
+from evolve.memory import check_population
+from evolve.programs.language import Language
+
+
+class Configurable:
+    """A sampler whose settings are the fields of a dataclass, which its subclasses inherit and may redeclare.
+
+        class Sampler(Configurable):
+            population_size: int = population_setting(500)
+            tournament: int = integer(7, least=1)
+
+    `Sampler(language, rng, population=100)` checks each setting and keeps it as an attribute. It then calls
+    `__post_init__`, which checks the settings against each other and prepares the first generation.
+    """
+
+    def __init__(self, language: Language, rng: np.random.Generator, *args: Any, **settings: Any) -> None:
+        self.language = language
+        self.rng = rng
+
+    def __post_init__(self) -> None:
+        """Nothing is prepared by default."""
+
+    def __init_subclass__(cls) -> None:
+        if any(isinstance(member, Field) for member in vars(cls).values()):
+            # The constructor of a dataclass could not take `population` and keep it as `population_size`.
+            dataclass(cls, init=False, repr=False, eq=False)
+            if "__init__" not in vars(cls):
+                cls.__init__ = _constructor(cls)  # type: ignore[method-assign]
+
+
+def setting(default: Any, check: Callable[[str, Any], None] | None = None, keyword: str | None = None) -> Any:
+    """A field of a `Configurable`.
+
+    Args:
+        default: If it is None, then None passes unchecked, and means that the sampler chooses.
+        check: Given the keyword and the value, it raises an InputError or does nothing.
+        keyword: What users type, if the attribute of that name holds something else.
+    """
+    return field(default=default, metadata={"check": check, "keyword": keyword})
+
+
+def population_setting(default: int | None, least: int = 1) -> Any:
+    return setting(default, lambda _, value: check_population(value, least), keyword="population")
+
+
+def integer(default: int | None, least: int, most: float = LARGEST) -> Any:
+    return setting(default, lambda name, value: check_count(name, value, least, most))
+
+
+def number(default: float | None, least: float, most: float = inf) -> Any:
+    return setting(default, lambda name, value: check_number(name, value, least, most))
+
+
+def choice(default: str, choices: Collection[str], keyword: str | None = None) -> Any:
+    return setting(default, lambda name, value: check_choice(name, value, choices), keyword)
+
+
+def flag(default: bool | None) -> Any:
+    return setting(default, check_flag)
+
+
+def _constructor(kind: type) -> Any:
+    """An `__init__` that takes the fields of `kind` after a language and a generator."""
+    declared = {one.metadata.get("keyword") or one.name: one for one in fields(kind)}
+
+    def initialize(self: Configurable, *args: Any, **settings: Any) -> None:
+        given = _signature(declared).bind(self, *args, **settings).arguments
+        Configurable.__init__(self, given["language"], given["rng"])
+        for keyword, one in declared.items():
+            value = given.get(keyword, one.default)
+            is_left_open = value is None and one.default is None
+            if not is_left_open and (check := one.metadata.get("check")):
+                check(keyword, value)
+            setattr(self, one.name, value)
+        self.__post_init__()
+
+    initialize.__signature__ = _signature(declared)  # type: ignore[attr-defined]
+    return initialize
+
+
+def _signature(declared: dict[str, Field[Any]]) -> Signature:
+    defaults = dict.fromkeys(["self", "language", "rng"], Parameter.empty)
+    defaults |= {keyword: one.default for keyword, one in declared.items()}
+    kind = Parameter.POSITIONAL_OR_KEYWORD
+    return Signature([Parameter(name, kind, default=default) for name, default in defaults.items()])
