@@ -1,7 +1,7 @@
 """The symbols that programs are made of."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from evolve.errors import InputError
 from evolve.programs.definitions import Definition, checked_arity
+from evolve.programs.types import Types, TypeTable
 
 MAX_SYMBOLS = 30_000
 
@@ -25,11 +26,12 @@ CONSTANT = Symbol("<constant>", 0)  # an ephemeral constant: each node carries i
 
 @dataclass(frozen=True)
 class Language:
-    """Programs refer to a symbol by its index in `symbols`."""
+    """The symbols of a problem, and their types. Programs refer to a symbol by its index in `symbols`."""
 
     symbols: tuple[Symbol, ...]
     constant_range: tuple[float, float] = (-1.0, 1.0)  # new constants are uniform in it
     definitions: Mapping[str, Definition] = field(default_factory=dict, compare=False, repr=False)  # by name
+    types: Types = field(default=Types(), repr=False)
 
     def __post_init__(self) -> None:
         if len(self.symbols) > MAX_SYMBOLS:
@@ -61,12 +63,27 @@ class Language:
             return cls((*symbols, CONSTANT), constants, definitions)
         return cls(symbols, definitions=definitions)
 
+    def merged(self, other: "Language") -> "Language":
+        """This language, with the symbols and types that only the other has."""
+        if other.symbols == self.symbols and other.types == self.types:
+            return self
+        symbols = dict.fromkeys(self.symbols + other.symbols)
+        return replace(self, symbols=tuple(symbols), types=self.types.merged(other.types))
+
     def __len__(self) -> int:
         return len(self.symbols)
 
     @cached_property
     def arities(self) -> np.ndarray:
         return np.array([symbol.arity for symbol in self.symbols], np.int16)
+
+    @property
+    def is_typed(self) -> bool:
+        return bool(self.types.signatures)
+
+    @cached_property
+    def type_table(self) -> TypeTable:
+        return self.types.table(self.symbols)
 
     @property
     def has_functions_and_terminals(self) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -14,27 +14,53 @@ from evolve.programs.display import SHOWN, Listed, population_html
 from evolve.programs.language import Language
 from evolve.programs.printing import lisp
 
-_TYPES = {"symbols": np.int16, "offsets": np.int64, "constants": np.float64, "errors": np.float64}
+NO_PARENT = -1
+INITIAL, COPY = (
+    "initial",
+    "copy",
+)  # the operators of a program that has no parent, and of one that is its parent
+
+_REQUIRED = {"symbols": np.int16, "offsets": np.int64, "constants": np.float64, "errors": np.float64}
+_UNKNOWN: dict[str, Any] = {  # what each optional column holds for a program of which it is not known
+    "parents": np.int32(NO_PARENT),
+    "donors": np.int32(NO_PARENT),
+    "operators": np.str_(""),
+    "case_errors": np.float64(np.nan),
+    "case_fingerprints": np.uint64(0),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Population:
+    """Programs in one language, with their errors and, where they are known, their parents."""
+
     language: Language
     symbols: np.ndarray  # every program in prefix order, end to end, as indices into the language
     offsets: np.ndarray  # program k occupies offsets[k]:offsets[k + 1]; it may be empty
     constants: np.ndarray  # beside `symbols`: an ephemeral constant's value, and 0 at other nodes
     errors: np.ndarray  # one for each program: NaN if unknown, infinity if the program failed
+    # The optional columns have a row for each program.
+    parents: np.ndarray | None = None  # the index in the generation before of what it was copied from
+    donors: np.ndarray | None = None  # likewise, of the mate that gave it a subtree
+    operators: np.ndarray | None = None  # INITIAL, COPY, or a toolbox's names joined by "+"
+    case_errors: np.ndarray | None = None  # [program, case]; set by `with_cases`
+    case_fingerprints: np.ndarray | None = (
+        None  # equal where the errors by case are; a store keeps only these
+    )
 
     def __post_init__(self) -> None:
-        for name, dtype in _TYPES.items():
+        optional = {name: type(_UNKNOWN[name]) for name in self.optional_columns}
+        for name, dtype in (_REQUIRED | optional).items():
             array = np.ascontiguousarray(getattr(self, name), dtype).view()
             array.flags.writeable = False
             object.__setattr__(self, name, array)
-        if len(self.errors) != len(self):
-            raise InputError(f"{len(self.errors)} errors were given for {len(self)} programs")
+        for name in ("errors", *optional):
+            if (rows := len(getattr(self, name))) != len(self):
+                raise InputError(f"{rows} {name} were given for {len(self)} programs")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Population, (self.language, *(getattr(self, name) for name in _TYPES))  # stays read-only
+        columns = (getattr(self, name) for name in (*_REQUIRED, *_UNKNOWN))
+        return Population, (self.language, *columns)  # stays read-only
 
     @classmethod
     def of(
@@ -48,16 +74,15 @@ class Population:
     @classmethod
     def join(cls, parts: Sequence["Population"]) -> "Population":
         """Populations end to end. If their languages differ, the first's gains the symbols that it lacks."""
-        language = parts[0].language
-        if any(part.language.symbols != language.symbols for part in parts):
-            every_symbol = dict.fromkeys(symbol for part in parts for symbol in part.language.symbols)
-            language = replace(language, symbols=tuple(every_symbol))
-            parts = [part.translated(language) for part in parts]
+        language = reduce(Language.merged, (part.language for part in parts))
+        parts = [part.translated(language) for part in parts]
         symbols, sizes, constants, errors = (
             np.concatenate([getattr(part, name) for part in parts])
             for name in ("symbols", "sizes", "constants", "errors")
         )
-        return cls.of(language, symbols, sizes, constants).scored(errors)
+        present = {name for part in parts for name in part.optional_columns}
+        optional = {name: _joined(parts, name) for name in present}
+        return cls(language, symbols, np.append(0, sizes.cumsum()), constants, errors, **optional)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -74,12 +99,25 @@ class Population:
     def scored(self, errors: ArrayLike) -> "Population":
         return replace(self, errors=np.asarray(errors))
 
+    def with_cases(self, case_errors: ArrayLike) -> "Population":
+        """With each program's error on each case. A row of NaN is unknown."""
+        cases = np.asarray(case_errors, np.float64)
+        if cases.ndim != 2:
+            raise InputError("errors by case need a row for each program and a column for each case")
+        return replace(self, case_errors=cases, case_fingerprints=_case_fingerprints(cases))
+
+    @property
+    def optional_columns(self) -> dict[str, np.ndarray]:
+        """Those that are present, by name."""
+        return {name: column for name in _UNKNOWN if (column := getattr(self, name)) is not None}
+
     def take(self, programs: np.ndarray | Sequence[int] | slice) -> "Population":
         """The programs picked by indices, a mask or a slice."""
         picked = np.ascontiguousarray(np.arange(len(self))[programs])
         offsets = np.append(0, self.sizes[picked].cumsum())
         symbols, constants = _gather(self.symbols, self.constants, self.offsets, picked, offsets[-1])
-        return Population(self.language, symbols, offsets, constants, self.errors[picked])
+        optional = {name: column[picked] for name, column in self.optional_columns.items()}
+        return Population(self.language, symbols, offsets, constants, self.errors[picked], **optional)
 
     def best(self, count: int) -> "Population":
         """The programs of least error, best first. Ties keep their order."""
@@ -92,7 +130,7 @@ class Population:
     def translated(self, language: Language) -> "Population":
         """The same programs in a language that has all their symbols."""
         if language.symbols == self.language.symbols:
-            return self
+            return self if language.types == self.language.types else replace(self, language=language)
         index = {symbol: code for code, symbol in enumerate(language.symbols)}
         for name, arity in self.language.symbols:
             if (name, arity) not in index:
@@ -129,6 +167,28 @@ class Population:
     def hashes(self) -> np.ndarray:
         """64 bits for each program, constants included. Programs of equal hash count as the same."""
         return _hashes(self.symbols, self.constants.view(np.uint64), self.offsets)
+
+
+def _joined(parts: Sequence[Population], name: str) -> np.ndarray:
+    """An optional column of all the parts. It is unknown where a part lacks it, or has fewer cases."""
+    columns = [getattr(part, name) for part in parts]
+    present = [column for column in columns if column is not None]
+    shape = (sum(map(len, parts)), *max(column.shape[1:] for column in present))
+    joined = np.full(shape, _UNKNOWN[name], np.result_type(*{column.dtype for column in present}))
+    start = 0
+    for part, column in zip(parts, columns, strict=True):
+        if column is not None:
+            joined[start:][tuple(map(slice, column.shape))] = column
+        start += len(part)
+    return joined
+
+
+def _case_fingerprints(cases: np.ndarray) -> np.ndarray:
+    """64 bits for each row, from its known errors and their places. They are 0 if none is known."""
+    scramble = getattr(mix, "py_func", mix)  # numpy runs it on whole arrays, with nothing to compile
+    places = scramble(np.arange(1, cases.shape[1] + 1, dtype=np.uint64))
+    bits = (cases + 0.0).view(np.uint64)  # -0.0 becomes 0.0
+    return scramble(bits ^ places).sum(axis=1, where=~np.isnan(cases))
 
 
 @kernel
