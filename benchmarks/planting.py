@@ -9,7 +9,7 @@ import numpy as np
 from evolve import Language, Population, search
 from evolve.gp import GP
 from evolve.problems import find_problem
-from evolve.programs.context import AT_DEPTH, TO_LEFT, TO_PARENT, TO_RIGHT, links
+from evolve.programs.index import AT_DEPTH, TO_LEFT, TO_PARENT, TO_RIGHT, TreeIndex
 from evolve.programs.positions import Positions, occupancy
 from popstat.options import Method
 from popstat.views.learning import learn
@@ -52,7 +52,7 @@ def planted(
     programs, half = shapes.take(firsts), symbols // 2
     weights = 1 / np.arange(1, half + 1) ** skew
     ranks = rng.choice(half, len(programs.symbols), p=weights / weights.sum())
-    linked = links(programs)
+    linked = TreeIndex(programs).links
     causes = _causes(linked, pair, relative)
     copying = (causes >= 0) & (rng.random(len(ranks)) < strength)
     for level in range(6) if depth is None else [depth]:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolve.programs.context import NONE, TO_PARENT, links
+from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.population import Population
-from evolve.programs.subtrees import subtree_ends
 from evolve.programs.syntax import NUMBER
 
 REACH = 3  # levels by which a subtree may be lifted in one cut
@@ -157,8 +156,8 @@ def _together(harmless: list[_Edit]) -> list[_Edit]:
 
 def _shape(program: Population) -> tuple[list[int], list[int]]:
     """Each node's parent, and the end of its subtree."""
-    parents = links(program)[:, TO_PARENT].tolist()
-    return parents, subtree_ends(program).tolist()
+    index = TreeIndex(program)
+    return index.parent.tolist(), index.end.tolist()
 
 
 def _numbers(program: Population) -> np.ndarray:

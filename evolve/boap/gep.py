@@ -6,7 +6,7 @@ from evolve.boap.genomes import swapped
 from evolve.boap.model import ALWAYS, Variable
 from evolve.boap.places import Places
 from evolve.kernel import kernel
-from evolve.programs.context import AT_DEPTH, links
+from evolve.programs.index import TreeIndex
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
@@ -28,7 +28,8 @@ class GEP(Places):
         functions, terminals = np.flatnonzero(language.arities), np.flatnonzero(language.arities == 0)
         genes = np.where(is_function, rng.choice(functions, shape), rng.choice(terminals, shape))
         constants = np.where(genes == language.constant, rng.uniform(*language.constant_range, shape), 0.0)
-        by_level = np.lexsort((links(programs)[:, AT_DEPTH], np.arange(len(programs)).repeat(programs.sizes)))
+        index = TreeIndex(programs)
+        by_level = np.lexsort((index.depth, index.program))
         is_read = np.arange(self.length) < programs.sizes[:, None]
         genes[is_read] = programs.symbols[by_level]
         constants[is_read] = programs.constants[by_level]

@@ -6,7 +6,8 @@ import numpy as np
 
 from evolve.errors import InputError, check_choice, check_number
 from evolve.kernel import kernel
-from evolve.programs.context import NONE, links, read_context
+from evolve.programs.context import read_context
+from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.population import Population
 from evolve.programs.relatives import CONTEXT, NODE_RELATIVES
 
@@ -31,7 +32,7 @@ def affinities(
     """
     sizes = genomes.sizes
     positions = (genomes.offsets[1:].repeat(sizes) - 1 - np.arange(len(genomes.symbols)))[origins]
-    totals = _totals(positions.astype(np.int16), links(programs), weights, sizes.max())
+    totals = _totals(positions.astype(np.int16), TreeIndex(programs).links, weights, sizes.max())
     reaching = np.bincount(sizes)[:0:-1].cumsum()[::-1]
     pairs = np.minimum.outer(reaching, reaching)
     totals = np.minimum(totals + totals.T + np.diag(reaching), pairs)  # combinators can repeat a leaf

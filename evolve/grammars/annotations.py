@@ -12,7 +12,7 @@ SETTLED = 0.005  # a round that changes the log-likelihood by less than this sha
 _FLOOR = 1e-12  # of a count, so that no tree becomes impossible
 
 
-class Forest(NamedTuple):
+class Subtrees(NamedTuple):
     """The distinct subtrees of some programs, arguments first. Equal subtrees have equal probabilities."""
 
     symbols: np.ndarray  # by subtree
@@ -22,7 +22,7 @@ class Forest(NamedTuple):
     of_node: np.ndarray  # the subtree at each node of the programs
 
     @classmethod
-    def of(cls, programs: Population) -> "Forest":
+    def of(cls, programs: Population) -> "Subtrees":
         symbols, arguments, of_node = _distinct_subtrees(programs.symbols, programs.language.arities)
         roots = np.bincount(of_node[programs.offsets[:-1]], minlength=len(symbols))
         return cls(symbols, arguments, np.bincount(of_node), roots, of_node)
@@ -48,11 +48,11 @@ class Annotated(NamedTuple):
         return cls(counts / counts.sum(axis=(0, 2), keepdims=True), root_counts / root_counts.sum())
 
 
-def fit(forest: Forest, model: Annotated) -> tuple[Annotated, np.ndarray]:
+def fit(subtrees: Subtrees, model: Annotated) -> tuple[Annotated, np.ndarray]:
     """The model after EM, and how often each subtree is expected to have each annotation."""
     previous = -np.inf
     for done in range(1, MOST_ROUNDS + 1):
-        log_likelihood, counts, root_counts, posteriors = expect(forest, model.chances, model.roots)
+        log_likelihood, counts, root_counts, posteriors = expect(subtrees, model.chances, model.roots)
         model = Annotated.normalised(counts, root_counts)
         if done >= LEAST_ROUNDS and log_likelihood - previous <= SETTLED * abs(log_likelihood):
             break
@@ -62,15 +62,15 @@ def fit(forest: Forest, model: Annotated) -> tuple[Annotated, np.ndarray]:
 
 @kernel
 def expect(
-    forest: Forest, chances: np.ndarray, roots: np.ndarray
+    subtrees: Subtrees, chances: np.ndarray, roots: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     """The log-likelihood, and the expected counts of each rule, each root and each subtree's annotations."""
-    n_subtrees, n_annotations = len(forest.symbols), len(roots)
+    n_subtrees, n_annotations = len(subtrees.symbols), len(roots)
     below = np.ones((n_subtrees, n_annotations))  # [subtree, y]: the chance of its arguments from S[y]
     inside = np.zeros((n_subtrees, n_annotations))  # [subtree, x]: its own from S[x], over its scale
     scales, log_likelihood = np.zeros(n_subtrees), 0.0
-    for subtree, symbol in enumerate(forest.symbols):
-        for argument in forest.arguments[subtree]:
+    for subtree, symbol in enumerate(subtrees.symbols):
+        for argument in subtrees.arguments[subtree]:
             if argument >= 0:
                 for y in range(n_annotations):
                     below[subtree, y] = max(below[subtree, y] * inside[argument, y], 1e-200)
@@ -81,19 +81,19 @@ def expect(
             scales[subtree] += inside[subtree, x]
         for x in range(n_annotations):
             inside[subtree, x] /= scales[subtree]
-        log_likelihood += forest.copies[subtree] * np.log(scales[subtree])
+        log_likelihood += subtrees.copies[subtree] * np.log(scales[subtree])
 
     counts, root_counts = np.zeros(chances.shape), np.zeros(n_annotations)
     posteriors, passed = np.zeros((n_subtrees, n_annotations)), np.empty(n_annotations)
     for subtree in range(n_subtrees - 1, -1, -1):
-        symbol = forest.symbols[subtree]
-        if forest.roots[subtree]:
+        symbol = subtrees.symbols[subtree]
+        if subtrees.roots[subtree]:
             whole = 0.0
             for x in range(n_annotations):
                 whole += roots[x] * inside[subtree, x]
-            log_likelihood += forest.roots[subtree] * np.log(whole)
+            log_likelihood += subtrees.roots[subtree] * np.log(whole)
             for x in range(n_annotations):
-                count = forest.roots[subtree] * roots[x] * inside[subtree, x] / whole
+                count = subtrees.roots[subtree] * roots[x] * inside[subtree, x] / whole
                 root_counts[x] += count
                 posteriors[subtree, x] += count
         passed[:] = 0  # by y: how often the arguments have that annotation
@@ -103,7 +103,7 @@ def expect(
                 count = weight * chances[symbol, x, y] * below[subtree, y]
                 counts[symbol, x, y] += count
                 passed[y] += count
-        for argument in forest.arguments[subtree]:
+        for argument in subtrees.arguments[subtree]:
             if argument >= 0:
                 for y in range(n_annotations):
                     posteriors[argument, y] += passed[y]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.kernel import inline, kernel
-from evolve.programs.context import AT_SLOT, NONE, TO_PARENT, links
+from evolve.programs.index import AT_SLOT, NONE, TO_PARENT, TreeIndex
 from evolve.programs.population import Population
 from evolve.scores import n_log_n
 
@@ -30,7 +30,8 @@ def first_ways(arities: np.ndarray) -> np.ndarray:
 def merged_paths(programs: Population, price: float) -> Paths:
     """The description is `price` nats for each rule, plus the programs' negative log-likelihood."""
     arities = programs.language.arities
-    counts, below, of_node = _paths(programs.symbols, links(programs), first_ways(arities), arities.sum())
+    links = TreeIndex(programs).links
+    counts, below, of_node = _paths(programs.symbols, links, first_ways(arities), arities.sum())
     kept, merged_into = _merge(counts, below, float(price))
     numbers = np.full(len(counts) + 1, NONE)  # NONE indexes the last
     numbers[kept] = np.arange(len(kept))

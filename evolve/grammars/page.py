@@ -3,7 +3,7 @@
 import numpy as np
 
 from evolve.errors import check_count
-from evolve.grammars.annotations import Annotated, Forest, fit
+from evolve.grammars.annotations import Annotated, Subtrees, fit
 from evolve.grammars.generations import GrammarSampler
 from evolve.grammars.grammar import Grammar
 from evolve.programs.language import Language
@@ -44,9 +44,9 @@ class PAGE(GrammarSampler):
         return self.population.best(self.n_selected)
 
     def learn(self, selected: Population) -> Grammar:
-        language, forest = self.language, Forest.of(selected)
+        language, subtrees = self.language, Subtrees.of(selected)
         frequencies = np.bincount(selected.symbols, minlength=len(language))
-        model, posteriors = fit(forest, Annotated.random(frequencies, self.annotations, self.rng))
+        model, posteriors = fit(subtrees, Annotated.random(frequencies, self.annotations, self.rng))
 
         # A function has a rule for each annotation of its arguments, and a terminal just one.
         is_function = language.arities > 0
@@ -62,5 +62,5 @@ class PAGE(GrammarSampler):
             arguments=np.broadcast_to(below[:, None], shape),
             roots=model.roots,
             constants=selected.constants[is_constant],
-            owners=posteriors.argmax(axis=1)[forest.of_node[is_constant]],
+            owners=posteriors.argmax(axis=1)[subtrees.of_node[is_constant]],
         )

@@ -6,7 +6,7 @@ from scipy.special import xlogy
 from evolve.errors import check_count, check_flag, check_number
 from evolve.grammars.generations import GrammarSampler
 from evolve.grammars.grammar import Grammar, blind_chances, mutated
-from evolve.programs.context import AT_DEPTH, AT_SLOT, TO_PARENT, links
+from evolve.programs.index import TreeIndex
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
@@ -77,11 +77,11 @@ class PEEL(GrammarSampler):
 
     def _follow_and_split(self, selected: Population) -> np.ndarray:
         """The nonterminal of each node, found level by level from the roots, with the splits on the way."""
-        linked = links(selected)
-        places = np.zeros(len(linked), np.int64)
-        for depth in range(1, linked[:, AT_DEPTH].max() + 1):
-            nodes = np.flatnonzero(linked[:, AT_DEPTH] == depth)
-            ways = places[linked[nodes, TO_PARENT]] * self.below.shape[1] + linked[nodes, AT_SLOT]
+        index = TreeIndex(selected)
+        places = np.zeros(len(index), np.int64)
+        for depth in range(1, index.depth.max() + 1):
+            nodes = np.flatnonzero(index.depth == depth)
+            ways = places[index.parent[nodes]] * self.below.shape[1] + index.slot[nodes]
             if len(self.trails) < self.max_nonterminals:
                 self._split(ways, selected.symbols[nodes])
             places[nodes] = self.below.flat[ways]

@@ -6,7 +6,7 @@ import numpy as np
 
 from evolve.kernel import inline, kernel
 from evolve.problems.probe import Probe
-from evolve.programs.context import NONE, links
+from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.interpreter import EPHEMERAL, aligned_rows, compute, fill
 from evolve.programs.population import Population, mix
 
@@ -50,7 +50,7 @@ class Pool(NamedTuple):
             symbols=programs.symbols,
             constants=programs.constants,
             offsets=programs.offsets,
-            links=links(programs),
+            links=TreeIndex(programs).links,
             arities=language.arities,
             meanings=probe.meanings if probe else np.zeros(len(language), np.int64),
             constant=language.constant,

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from evolve.prior.model import HOLE, Block, Pattern
 from evolve.prior.nodes import Fold
 from evolve.prior.roles import is_variable, own_role
+from evolve.programs.index import TreeIndex
 from evolve.programs.language import Symbol
-from evolve.programs.subtrees import subtree_ends
 
 SIZES = range(3, 25)  # of the subtrees that are counted
 MOST_BLOCKS = 300
@@ -34,7 +34,7 @@ def _recurring(folds: Sequence[Fold], roles: Mapping[Symbol, str]) -> list[Block
     weights: Counter[Pattern] = Counter()
     for programs, _ in folds:
         symbols = [programs.language.symbols[code] for code in programs.symbols]
-        ends = subtree_ends(programs)
+        ends = TreeIndex(programs).end
         for start, stop in zip(programs.offsets, programs.offsets[1:], strict=False):
             subtrees = (
                 symbols[node : ends[node]] for node in range(start, stop) if ends[node] - node in SIZES

@@ -7,11 +7,10 @@ from evolve.prior.filling import Templates, Types, fill
 from evolve.prior.model import HEADROOM, UNUSED, Prior
 from evolve.prior.placing import OPEN, Placed
 from evolve.programs.chance import new_stream
-from evolve.programs.context import NONE, links
+from evolve.programs.index import NONE, TreeIndex, ends_from_arities
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
-from evolve.programs.subtrees import ends_from_arities, subtree_ends
 
 MOVES = (0.3, 0.3, 0.15, 0.125, 0.125)  # how often to regrow, insert, repeat, relabel and lift
 NUDGED = 0.3  # the share of edits that move constants instead, if the language has any
@@ -64,7 +63,8 @@ class Grower:
         moves = np.searchsorted(np.cumsum(MOVES), rng.random(count))
         if self.language.constant != NONE:
             moves[rng.random(count) < NUDGED] = editing.NUDGE
-        shape = parents.symbols, parents.offsets, subtree_ends(parents), links(parents)
+        index = TreeIndex(parents)
+        shape = parents.symbols, parents.offsets, index.end, index.links
         codes, copied, offsets = editing.edit(*shape, chosen, moves, self._placed, new_stream(rng))
         constants, sizes = np.where(copied == NONE, np.nan, parents.constants[copied]), np.diff(offsets)
         if self.language.constant != NONE:
@@ -85,7 +85,7 @@ class Grower:
     def _surprise(self, programs: Population) -> np.ndarray:
         if not self._has_context:
             return np.zeros(len(programs))
-        return editing.surprise(programs.symbols, programs.offsets, links(programs), self._placed)
+        return editing.surprise(programs.symbols, programs.offsets, TreeIndex(programs).links, self._placed)
 
     def _nudge(self, rng: np.random.Generator, constants: np.ndarray, allowed: np.ndarray) -> None:
         places = np.flatnonzero(allowed & (rng.random(len(allowed)) < 0.5))

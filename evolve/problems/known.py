@@ -13,7 +13,7 @@ import numpy as np
 
 from evolve.errors import InputError, check_choice, check_number, check_seed
 from evolve.problems.base import Problem
-from evolve.programs.context import NONE, TO_LEFT, TO_PARENT, TO_RIGHT, links
+from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.language import Language
 from evolve.programs.population import Population
 
@@ -140,15 +140,12 @@ def _totals(programs: Population, values: np.ndarray) -> np.ndarray:
 
 def _relatives(programs: Population, relation: str) -> np.ndarray:
     """Each node's relative, or NONE. A sibling is the left one, and a cousin is the uncle's first child."""
-    linked = np.vstack([links(programs), np.full(5, NONE)])  # NONE indexes the last row, and leads to NONE
-    parents, left, right = linked[:, TO_PARENT], linked[:, TO_LEFT], linked[:, TO_RIGHT]
+    index = TreeIndex(programs)
+    nodes = np.arange(len(index))
     if relation == "sibling":
-        return left[:-1]
-    found = parents[:-1]
-    if relation in ("uncle", "cousin"):
-        uncles = np.where(left == NONE, right, left)[found]
-        has_children = (uncles != NONE) & (parents[uncles + 1] == uncles)
-        return uncles if relation == "uncle" else np.where(has_children, uncles + 1, NONE)
-    for _ in range(PLANTED.index(relation)):
-        found = parents[found]
-    return found
+        return index.left
+    if relation == "uncle":
+        return index.uncle(nodes)
+    if relation == "cousin":
+        return index.first_child(index.uncle(nodes))
+    return index.ancestor(nodes, 1 + PLANTED.index(relation))

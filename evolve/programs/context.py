@@ -7,24 +7,16 @@ level knows the whole context of the node that it is about to draw.
 import numpy as np
 
 from evolve.kernel import inline, kernel
+from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_LEFT, TO_PARENT, TO_RIGHT, TreeIndex
 from evolve.programs.population import Population
 from evolve.programs.relatives import CONTEXT, DEPTH, N_ANCESTORS, SIBLING, SLOT, UNCLE
 
-NONE = -1  # no such node
 MAX_LEVEL = 17  # greater depths and slots count as this one
-
-# A row of links: the indices of a node's parent and its two neighbouring siblings, then its place.
-TO_PARENT, TO_LEFT, TO_RIGHT, AT_SLOT, AT_DEPTH = range(5)
 
 
 def contexts(population: Population, width: int = len(CONTEXT)) -> np.ndarray:
     """A row for each node, with the columns of CONTEXT or, given a greater `width`, that many of RELATIVES."""
-    return _contexts(population.symbols, links(population), width)
-
-
-def links(population: Population) -> np.ndarray:
-    """A row of links for each node."""
-    return _links(population.symbols, population.offsets, population.language.arities)
+    return _contexts(population.symbols, TreeIndex(population).links, width)
 
 
 @inline
@@ -64,23 +56,3 @@ def _contexts(symbols: np.ndarray, links: np.ndarray, width: int) -> np.ndarray:
     for node in range(len(symbols)):
         read_relatives(node, symbols, links, table[node])
     return table
-
-
-@kernel
-def _links(symbols: np.ndarray, offsets: np.ndarray, arities: np.ndarray) -> np.ndarray:
-    links = np.empty((len(symbols), 5), np.int32)
-    for program in range(len(offsets) - 1):
-        parent, left = NONE, NONE
-        for node in range(offsets[program], offsets[program + 1]):
-            links[node, TO_PARENT], links[node, TO_LEFT], links[node, TO_RIGHT] = parent, left, NONE
-            links[node, AT_DEPTH] = 0 if parent == NONE else links[parent, AT_DEPTH] + 1
-            links[node, AT_SLOT] = 0 if left == NONE else links[left, AT_SLOT] + 1
-            if left != NONE:
-                links[left, TO_RIGHT] = node
-            if arities[symbols[node]]:
-                parent, left = node, NONE
-                continue
-            left = node
-            while parent != NONE and links[left, AT_SLOT] + 1 == arities[symbols[parent]]:
-                parent, left = links[parent, TO_PARENT], parent
-    return links

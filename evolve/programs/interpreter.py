@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from evolve.errors import InputError, check_choice
 from evolve.kernel import inline, kernel
-from evolve.programs.context import AT_DEPTH, NONE, links
 from evolve.programs.elementary import exponential, hyperbolic_tangent, protected_log, sine, tangent
+from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.language import CONSTANT, Language
 from evolve.programs.population import Population
 
@@ -78,15 +78,15 @@ class Interpreter:
 
     def _level_by_level(self, programs: Population) -> np.ndarray:
         """Kernels cannot call numpy functions. So each function is called once for all its nodes at a depth."""
-        place = links(programs)
+        depths = TreeIndex(programs).depth
         outputs = np.full((len(programs), self.cases), np.nan)
         below = values = np.empty((0, self.cases))
-        for depth in range(place[:, AT_DEPTH].max(initial=NONE), NONE, -1):
-            symbols = programs.symbols[place[:, AT_DEPTH] == depth]
+        for depth in range(depths.max(initial=NONE), NONE, -1):
+            symbols = programs.symbols[depths == depth]
             arities = self.language.arities[symbols]
             first_arguments = arities.cumsum() - arities  # nodes of one depth are in their parents' order
             values = np.empty((len(symbols), self.cases))
-            values[:] = programs.constants[place[:, AT_DEPTH] == depth, None]
+            values[:] = programs.constants[depths == depth, None]
             for symbol in set(symbols.tolist()) - {self.language.constant}:
                 rows = first_arguments[symbols == symbol]
                 arguments = [below[rows + slot].ravel() for slot in range(self.language.arities[symbol])]

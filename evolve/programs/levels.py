@@ -3,7 +3,7 @@
 import numpy as np
 
 from evolve.kernel import inline, kernel
-from evolve.programs.context import AT_DEPTH, AT_SLOT, NONE, TO_LEFT, TO_PARENT, TO_RIGHT
+from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_LEFT, TO_PARENT, TO_RIGHT
 
 
 @inline

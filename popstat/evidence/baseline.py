@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from evolve.programs.context import AT_DEPTH, AT_SLOT
 from popstat.evidence.logs import Log
 from popstat.evidence.regression import Errors, knots, ramps, solve
 
@@ -85,8 +84,8 @@ def _straight_fit(log: Log, counts: np.ndarray) -> np.ndarray:
     return by_ramp @ errors.best_scale(cross.T @ by_ramp)
 
 
-def placed_symbols(log: Log, links: np.ndarray) -> np.ndarray:
+def placed_symbols(log: Log) -> np.ndarray:
     """[program, feature]: the symbols at each depth, and in each argument slot."""
     symbols = log.programs.symbols.astype(int)
-    places = links[:, AT_DEPTH].clip(max=7), links[:, AT_SLOT].clip(max=7)
+    places = log.index.depth.clip(max=7), log.index.slot.clip(max=7)
     return np.hstack([commonest(log, slice(None), symbols * 8 + place, 100) for place in places])

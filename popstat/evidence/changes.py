@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve import Population
+from evolve.programs.index import TreeIndex
 from popstat.evidence.bench import Bench
-from popstat.evidence.nodes import Nodes
 
 NODES_AT_ONCE = 1 << 20
 ROUNDING = (
@@ -36,7 +36,7 @@ class Grids(NamedTuple):
     def take(self, picked: np.ndarray | slice) -> "Grids":
         return Grids(*(array[picked] for array in self))
 
-    def programs(self, nodes: Nodes) -> Population:
+    def programs(self, index: TreeIndex) -> Population:
         """Every combination, in the order of `shape`."""
 
         def both(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -44,15 +44,15 @@ class Grids(NamedTuple):
             return np.stack(sides, axis=-1).reshape(-1, 2)
 
         pairs = both(self.pairs[:, :1], self.pairs[:, 1:])
-        return changed(nodes, pairs, both(self.rows, self.columns), both(self.row_values, self.column_values))
+        return changed(index, pairs, both(self.rows, self.columns), both(self.row_values, self.column_values))
 
-    def errors(self, nodes: Nodes, bench: Bench, repeats: int) -> np.ndarray:
+    def errors(self, index: TreeIndex, bench: Bench, repeats: int) -> np.ndarray:
         """Each combination's errors, by grid, row, column and repeat."""
-        nodes_in_grid = self.shape[1] * self.shape[2] * nodes.programs.sizes.max(initial=1)
+        nodes_in_grid = self.shape[1] * self.shape[2] * index.programs.sizes.max(initial=1)
         step = max(1, NODES_AT_ONCE // nodes_in_grid)
         parts = [np.empty((0, repeats))]
         for start in range(0, len(self.pairs), step):
-            programs = self.take(slice(start, start + step)).programs(nodes)
+            programs = self.take(slice(start, start + step)).programs(index)
             parts.append(np.column_stack([bench.errors(programs) for _ in range(repeats)]))
         return np.concatenate(parts).reshape(*self.shape, repeats)
 
@@ -68,24 +68,24 @@ def order(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     return exceeds(ones, others).astype(np.int8) - exceeds(others, ones)
 
 
-def changed(nodes: Nodes, pairs: np.ndarray, symbols: np.ndarray, values: np.ndarray) -> Population:
+def changed(index: TreeIndex, pairs: np.ndarray, symbols: np.ndarray, values: np.ndarray) -> Population:
     """A program for each pair of nodes, with new symbols there.
 
     A function that gets fewer arguments loses its last ones, and one that gets more gains the first terminal.
     """
-    owners = nodes.program[pairs[:, 0]]
-    copies = nodes.programs.take(owners)
-    shift = (copies.offsets[:-1] - nodes.programs.offsets[owners])[:, None]
+    owners = index.program[pairs[:, 0]]
+    copies = index.programs.take(owners)
+    shift = (copies.offsets[:-1] - index.programs.offsets[owners])[:, None]
     new_symbols, new_values = copies.symbols.copy(), copies.constants.copy()
     new_symbols[pairs + shift] = symbols
     new_values[pairs + shift] = values
     arities = copies.language.arities
-    gained = arities[symbols] - nodes.arity[pairs]
+    gained = arities[symbols] - index.arity[pairs]
     if not gained.any():
         return Population.of(copies.language, new_symbols, copies.sizes, new_values)
 
-    ends = nodes.end[pairs]
-    cuts = nodes.child(pairs, np.minimum(arities[symbols], nodes.arity[pairs]))
+    ends = index.end[pairs]
+    cuts = index.child(pairs, np.minimum(arities[symbols], index.arity[pairs]))
     steps = np.zeros(len(new_symbols) + 1, np.int64)
     np.add.at(steps, cuts + shift, 1)
     np.add.at(steps, ends + shift, -1)

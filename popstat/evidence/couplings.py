@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from evolve.programs.context import NONE
+from evolve.programs.index import NONE, TreeIndex
 from popstat.evidence.bench import Bench, any_of_kind, other_of_kind
 from popstat.evidence.changes import Grids, order
-from popstat.evidence.nodes import STEPS, Nodes
+from popstat.evidence.pairs import STEPS, distant_nodes, random_pairs
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 
 ALPHA = 0.02  # the chance of any false `real` among the relations
@@ -41,23 +41,23 @@ COLUMNS = [
 
 
 def try_relations(
-    nodes: Nodes, bench: Bench, trials: int, repeats: int, rng: np.random.Generator
+    index: TreeIndex, bench: Bench, trials: int, repeats: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Up to `trials` rows for each relation, with the share of the two choices that were reversed."""
     parts = []
     for relation in STEPS:
         kinds, reshaped = _kinds(bench, relation)
-        related, distant = _designed(nodes, bench, relation, kinds, trials * SPARES, rng)
+        related, distant = _designed(index, bench, relation, kinds, trials * SPARES, rng)
         if reshaped:
-            fit = _reshapes_fairly(nodes, related) & _reshapes_fairly(nodes, distant)
+            fit = _reshapes_fairly(index, related) & _reshapes_fairly(index, distant)
             related, distant = related.take(fit), distant.take(fit)
         related, distant = related.take(slice(trials)), distant.take(slice(trials))
         columns = {
             "relation": relation,
-            "program": nodes.program[related.pairs[:, 0]],
-            "depth": nodes.depth[related.pairs[:, 1]],
-            "related": _reversed(related.errors(nodes, bench, repeats)),
-            "distant": _reversed(distant.errors(nodes, bench, repeats)),
+            "program": index.program[related.pairs[:, 0]],
+            "depth": index.depth[related.pairs[:, 1]],
+            "related": _reversed(related.errors(index, bench, repeats)),
+            "distant": _reversed(distant.errors(index, bench, repeats)),
             "reshaped": reshaped,
         }
         parts.append(pd.DataFrame(columns))
@@ -86,19 +86,19 @@ def _kinds(bench: Bench, relation: str) -> tuple[np.ndarray, bool]:
 
 
 def _designed(
-    nodes: Nodes, bench: Bench, relation: str, kinds: np.ndarray, count: int, rng: np.random.Generator
+    index: TreeIndex, bench: Bench, relation: str, kinds: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[Grids, Grids]:
     """Up to `count` trials on pairs of related nodes, and their controls."""
-    symbols = nodes.programs.symbols
+    symbols = index.programs.symbols
     can_change = (np.bincount(kinds)[kinds] > 1)[symbols]
-    pairs = nodes.related(relation, rng)
+    pairs = random_pairs(index, relation, rng)
     pairs = pairs[can_change[pairs].all(axis=1)]
     pairs = pairs[np.tile(rng.permutation(len(pairs)), REUSES)[:count]]
 
     trial, moved = np.arange(len(pairs)), rng.integers(2, size=len(pairs))
     controls = pairs.copy()
-    controls[trial, moved] = nodes.stand_ins(
-        kept=pairs[trial, 1 - moved], replaced=pairs[trial, moved], kinds=bench.kinds[symbols], rng=rng
+    controls[trial, moved] = distant_nodes(
+        index, kept=pairs[trial, 1 - moved], replaced=pairs[trial, moved], kinds=bench.kinds[symbols], rng=rng
     )
     # Neither symbol need be the program's own: related nodes that evolved together would then be special.
     firsts = any_of_kind(kinds, symbols[pairs], rng)
@@ -108,12 +108,12 @@ def _designed(
     return related.take(has_control), related._replace(pairs=controls).take(has_control)
 
 
-def _reshapes_fairly(nodes: Nodes, grids: Grids) -> np.ndarray:
+def _reshapes_fairly(index: TreeIndex, grids: Grids) -> np.ndarray:
     """Which trials cut off neither node, and keep the height, through which any two nodes can interact."""
     upper, lower = grids.pairs.T
-    fewest = np.minimum(nodes.programs.language.arities[grids.rows].min(axis=1), nodes.arity[upper])
-    fair = (lower < nodes.child(upper, fewest)) | (lower >= nodes.end[upper])
-    heights = grids.take(fair).programs(nodes).heights.reshape(-1, 4)
+    fewest = np.minimum(index.programs.language.arities[grids.rows].min(axis=1), index.arity[upper])
+    fair = (lower < index.child(upper, fewest)) | (lower >= index.end[upper])
+    heights = grids.take(fair).programs(index).heights.reshape(-1, 4)
     fair[fair] = np.ptp(heights, axis=1) == 0
     return fair
 

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from evolve import Population, Problem
+from evolve.programs.index import TreeIndex
 from popstat.evidence import couplings, groups
 from popstat.evidence.bench import Bench
 from popstat.evidence.changes import order
-from popstat.evidence.nodes import STEPS, Nodes
+from popstat.evidence.pairs import STEPS
 from popstat.evidence.verdicts import UNTESTABLE
 
 GENERATIONS = 8  # of a run supply the programs to change
@@ -66,9 +67,9 @@ def experiment_on_run(
     def affordable(wanted: float) -> int:
         return int(min(wanted, (budget - bench.evaluations) / repeats))
 
-    nodes = Nodes(programs)
+    index = TreeIndex(programs)
     rounds = affordable(max(budget * SHARE_FOR_RELATIONS, FIRST_FOR_RELATIONS / runs)) // ROUND
-    trials = couplings.try_relations(nodes, bench, rounds, repeats, rng)
+    trials = couplings.try_relations(index, bench, rounds, repeats, rng)
 
     symbols = groups.candidates(bench)
     wanted = groups.MEETINGS * len(symbols) ** 2 // (2 * runs)
@@ -77,7 +78,7 @@ def experiment_on_run(
         meetings = groups.meet_symbols(programs, bench, affordable(wanted), repeats, rng)
 
     if (more := affordable(USUAL_FOR_RELATIONS / runs - rounds * ROUND) // ROUND) > 0:
-        trials = pd.concat([trials, couplings.try_relations(nodes, bench, more, repeats, rng)])
+        trials = pd.concat([trials, couplings.try_relations(index, bench, more, repeats, rng)])
     return {
         "trials": trials.to_dict("list"),
         "budget": budget,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve import CONSTANT, InputError, Population, Symbol, parse
-from evolve.programs.context import TO_PARENT, links
+from evolve.programs.index import TreeIndex
 from evolve.programs.printing import lisp
 
 HOLE = "_"
@@ -54,23 +54,14 @@ class Fragment(NamedTuple):
             yield from argument._nodes() if argument else [(HOLE, 0)]
 
 
-class Forest:
+class Forest(TreeIndex):
     """Programs, made ready for finding fragments in them."""
 
     def __init__(self, programs: Population, commutative: Collection[str]) -> None:
         """`commutative` names the functions whose arguments match in any order."""
-        language = programs.language
-        self.programs = programs
-        self.arities = language.arities[programs.symbols].astype(int)
-        self.commutes = np.array([symbol.name in commutative for symbol in language.symbols])
-        self.owners = np.repeat(np.arange(len(programs)), programs.sizes)
-        self._codes = {symbol: code for code, symbol in enumerate(language.symbols)}
-        parents = links(programs)[:, TO_PARENT]
-        self._children = np.argsort(parents, kind="stable")[np.count_nonzero(parents < 0) :]
-        self._first_child = self.arities.cumsum() - self.arities
-
-    def child(self, nodes: np.ndarray, slot: np.ndarray | int) -> np.ndarray:
-        return self._children[self._first_child[nodes] + slot]
+        super().__init__(programs)
+        self.commutes = np.array([symbol.name in commutative for symbol in programs.language.symbols])
+        self._codes = {symbol: code for code, symbol in enumerate(programs.language.symbols)}
 
     def copies(self, fragment: Fragment) -> np.ndarray:
         """[copy, node]: the nodes of each copy, in the fragment's own prefix order."""
@@ -79,7 +70,7 @@ class Forest:
 
     def carriers(self, fragment: Fragment) -> np.ndarray:
         """Whether each program has a copy."""
-        return np.bincount(self.owners[self.copies(fragment)[:, 0]], minlength=len(self.programs)) > 0
+        return np.bincount(self.program[self.copies(fragment)[:, 0]], minlength=len(self.programs)) > 0
 
     def _matches(self, fragment: Fragment, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The indices of the `roots` where a copy starts, and the copies' nodes."""

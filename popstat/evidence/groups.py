@@ -11,9 +11,10 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from evolve import Population
+from evolve.programs.index import TreeIndex
 from popstat.evidence.bench import Bench, any_of_kind
 from popstat.evidence.changes import Grids, exceeds
-from popstat.evidence.nodes import Nodes
+from popstat.evidence.pairs import are_distant
 
 ALPHA = 0.005  # the chance of any false group
 MIN_SIDE, MAX_SIDE = 4, 12  # the symbols tried at one node
@@ -39,34 +40,34 @@ def meet_symbols(
     Only the shapes of the given programs are kept: evolved ones have lost the variety that groups need.
     """
     symbols = any_of_kind(bench.kinds, shapes.symbols, rng)
-    nodes = Nodes(Population.of(shapes.language, symbols, shapes.sizes, bench.constants(symbols, rng)))
-    pairs = _distant_pairs(nodes, bench, programs, rng)
+    index = TreeIndex(Population.of(shapes.language, symbols, shapes.sizes, bench.constants(symbols, rng)))
+    pairs = _distant_pairs(index, bench, programs, rng)
     taking_part = candidates(bench)
     counts = np.zeros((2, 2, len(taking_part), len(taking_part)), np.int64)
     kinds = bench.kinds[symbols[pairs]]
     for both_kinds in np.unique(kinds, axis=0):
         alike = pairs[(kinds == both_kinds).all(axis=1)]
         rows, columns = (_rivals(np.flatnonzero(bench.kinds == kind), len(alike), rng) for kind in both_kinds)
-        errors = Grids.of(alike, rows, columns, bench, rng).errors(nodes, bench, repeats)
+        errors = Grids.of(alike, rows, columns, bench, rng).errors(index, bench, repeats)
         interacted = _is_upset(errors) & _is_upset(errors.swapaxes(1, 2)).swapaxes(1, 2)
-        half = nodes.program[alike[:, :1, None]] % 2
+        half = index.program[alike[:, :1, None]] % 2
         cells = taking_part.searchsorted(rows)[:, :, None], taking_part.searchsorted(columns)[:, None, :]
         np.add.at(counts[:, 0], (half, *cells), 1)
         np.add.at(counts[:, 1], (half, *cells), interacted)
     return counts
 
 
-def _distant_pairs(nodes: Nodes, bench: Bench, programs: int, rng: np.random.Generator) -> np.ndarray:
+def _distant_pairs(index: TreeIndex, bench: Bench, programs: int, rng: np.random.Generator) -> np.ndarray:
     """As many pairs as `programs` pays for."""
-    sides = np.minimum(bench.choices, MAX_SIDE)[nodes.programs.symbols]
+    sides = np.minimum(bench.choices, MAX_SIDE)[index.programs.symbols]
     usable = np.flatnonzero(sides >= MIN_SIDE)
     if not len(usable):
         return np.empty((0, 2), int)
     ones = rng.choice(usable, 4 * programs // sides[usable].min() ** 2 + 1)
-    own = nodes.program[usable]
-    first, last = (own.searchsorted(nodes.program[ones], side) for side in ("left", "right"))
+    own = index.program[usable]
+    first, last = (own.searchsorted(index.program[ones], side) for side in ("left", "right"))
     pairs = np.column_stack([ones, usable[rng.integers(first, last)]])
-    pairs = pairs[nodes.are_distant(*pairs.T)]
+    pairs = pairs[are_distant(index, *pairs.T)]
     return pairs[sides[pairs].prod(axis=1).cumsum() <= programs]
 
 

@@ -93,9 +93,9 @@ def _hosts(block: Fragment, log: Log, forest: Forest, bench: Bench, rng: np.rand
     cuts = np.unique(cuts[cuts.any(axis=1) & ~cuts.all(axis=1)], axis=0)
     if not len(cuts) or not replaceable.any():
         return Hosts(copies[:0], cuts, is_fair=False)
-    owners = log.owners[copies[:, 0]]
+    owners = log.index.program[copies[:, 0]]
     table = pd.DataFrame({"owner": owners, "run": log.run[owners], "error": log.programs.errors[owners]})
-    has_more = np.bincount(log.owners, can_replace)[owners] > replaceable.sum()
+    has_more = np.bincount(log.index.program, can_replace)[owners] > replaceable.sum()
     table = table[has_more].drop_duplicates("owner").sort_values("error", kind="stable")
     best = table.groupby("run").head(MOST_FROM_A_RUN).head(STAGES[-1])
     in_turns = best.groupby("run").cumcount().sort_values(kind="stable").index
@@ -105,7 +105,7 @@ def _hosts(block: Fragment, log: Log, forest: Forest, bench: Bench, rng: np.rand
 def _tried(
     copies: np.ndarray, cuts: np.ndarray, log: Log, benches: Sequence[Bench], rng: np.random.Generator
 ) -> Trials:
-    owners = log.owners[copies[:, 0]]
+    owners = log.index.program[copies[:, 0]]
     hosts, runs = log.programs.take(owners), log.run[owners]
     nodes = copies + (hosts.offsets[:-1] - log.programs.offsets[owners])[:, None]
     bench = benches[0]  # every run has the same language

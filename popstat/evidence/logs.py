@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from evolve import Population
+from evolve.programs.index import TreeIndex
 from evolve.search import generator
 from popstat.evidence.standings import without_rounding
 
@@ -35,9 +36,8 @@ class Log:
     cohort: np.ndarray  # of each program, numbered from 0 without gaps
 
     @cached_property
-    def owners(self) -> np.ndarray:
-        """The program of each node."""
-        return np.repeat(np.arange(len(self.programs)), self.programs.sizes)
+    def index(self) -> TreeIndex:
+        return TreeIndex(self.programs)
 
     @cached_property
     def rows_by_run(self) -> list[slice]:
@@ -57,7 +57,7 @@ class Log:
     def counts(self, nodes: np.ndarray | slice, columns: np.ndarray) -> np.ndarray:
         """[program, column]: how many of `nodes` fall in each column."""
         width = int(columns.max(initial=-1)) + 1
-        cells = np.bincount(self.owners[nodes] * width + columns, minlength=len(self.programs) * width)
+        cells = np.bincount(self.index.program[nodes] * width + columns, minlength=len(self.programs) * width)
         return cells.reshape(len(self.programs), width).astype(np.float32)
 
     def centred(self, values: np.ndarray, rows: slice = slice(None)) -> np.ndarray:

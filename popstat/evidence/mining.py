@@ -48,7 +48,7 @@ class _Kinds:
     def __init__(self, forest: Forest, weights: np.ndarray) -> None:
         self.forest = forest
         symbols = forest.programs.symbols.astype(np.uint64)
-        by_slot = [np.flatnonzero(forest.arities > slot) for slot in range(MOST_SLOTS)]
+        by_slot = [np.flatnonzero(forest.arity > slot) for slot in range(MOST_SLOTS)]
         children = [forest.child(nodes, slot) for slot, nodes in enumerate(by_slot)]
         codes = own = _scrambled(symbols)
         for _ in range(max(KEPT) - 1):
@@ -58,7 +58,7 @@ class _Kinds:
         self.of_node, distinct = pd.factorize(codes)
         self.example = np.empty(len(distinct), int)
         self.example[self.of_node] = np.arange(len(codes))
-        self.weight = np.bincount(self.of_node, weights[forest.owners])
+        self.weight = np.bincount(self.of_node, weights[forest.program])
         self.symbol = forest.programs.symbols[self.example].astype(int)
 
     def symbols(self) -> Level:
@@ -102,7 +102,7 @@ class _Kinds:
 
     def _joined(self, stems: Level, arguments: Level) -> pd.DataFrame:
         """A row for each match of a stem, later slot, and match of an argument in that slot."""
-        slots = self.forest.arities[self.example[stems.kind]].clip(max=MOST_SLOTS)
+        slots = self.forest.arity[self.example[stems.kind]].clip(max=MOST_SLOTS)
         row, slot = _ranges(stems.last_slot + 1, slots)
         child = self.of_node[self.forest.child(self.example[stems.kind[row]], slot)]
         matches = arguments.at_kinds

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from scipy.linalg.lapack import dtrtri
 
-from evolve.programs.context import links
 from evolve.programs.relatives import N_ANCESTORS
 from popstat.evidence.baseline import commonest, placed_symbols, plain_features, symbol_counts
 from popstat.evidence.intervals import mean_interval
 from popstat.evidence.logs import Log, Run, read_log, too_few_runs
+from popstat.evidence.pairs import REACH, related_pairs
 from popstat.evidence.regression import Errors, solve, square_root
-from popstat.evidence.relatives import REACH, related_pairs
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, RELATIONS, UNTESTABLE
 
 COLUMNS = ["relation", "evidence", "strength", "low", "high", "verdict", "reason"]
@@ -71,7 +70,7 @@ def _table(intervals: pd.DataFrame, reason: str) -> pd.DataFrame:
 
 def _features(log: Log) -> tuple[np.ndarray, np.ndarray]:
     """[program, feature], and each feature's group: `plain`, `products`, `shape`, `places` or a relation."""
-    linked, counts = links(log.programs), symbol_counts(log)
+    counts = symbol_counts(log)
     symbols = log.programs.symbols.astype(int)
     arities = np.unique(log.programs.language.arities, return_inverse=True)[1][symbols]
     most = min(MOST_PAIRS, 50 + len(log.programs) // 10)
@@ -79,9 +78,9 @@ def _features(log: Log) -> tuple[np.ndarray, np.ndarray]:
     parts = [
         ("plain", plain_features(log, counts)),
         ("products", counts[:, one] * counts[:, other]),
-        ("places", placed_symbols(log, linked)),
+        ("places", placed_symbols(log)),
     ]
-    for relation, (relatives, nodes, ways) in related_pairs(linked):
+    for relation, (relatives, nodes, ways) in related_pairs(log.index):
         shapes, pairs = (
             commonest(log, nodes, (codes[relatives] * (codes.max() + 1) + codes[nodes]) * REACH + ways, most)
             for codes in (arities, symbols)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve import InputError, Language, Population, Symbol, parse
-from evolve.programs.context import AT_DEPTH, AT_SLOT, links
+from evolve.programs.index import TreeIndex
 from evolve.programs.parsing import ParseError
 
 TREES = "<trees>"  # the root that makes one program of an individual's several trees
@@ -75,10 +75,10 @@ def one_tree(programs: Population, tree: int) -> Population:
         raise InputError(f"there is no tree {tree}: an individual has {fewest}, numbered from 0")
     if all(root.name != TREES for root in roots):
         return programs
-    table = links(programs)
-    depths = table[:, AT_DEPTH]
+    index = TreeIndex(programs)
+    depths = index.depth
     branch = np.maximum.accumulate(np.where(depths <= 1, np.arange(len(depths)), 0))  # its latest top node
-    kept = (depths > 0) & (table[branch, AT_SLOT] == tree)
+    kept = (depths > 0) & (index.slot[branch] == tree)
     sizes = np.add.reduceat(kept, programs.offsets[:-1], dtype=np.int64)
     picked = Population.of(programs.language, programs.symbols[kept], sizes, programs.constants[kept])
     return picked.scored(programs.errors)

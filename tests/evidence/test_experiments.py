@@ -8,12 +8,13 @@ import pytest
 from evolve import InputError, Language, Problem, parse, random_trees
 from evolve.problems.known import NULLS, PLANTED, null, planted
 from evolve.problems.structured import order, royal_tree, trap
+from evolve.programs.index import TreeIndex
 from evolve.programs.positions import relation
 from popstat.evidence.bench import Bench, translated
 from popstat.evidence.changes import changed
 from popstat.evidence.couplings import judge_relations
 from popstat.evidence.experiments import experiment_on_run, judge_experiments
-from popstat.evidence.nodes import STEPS, Nodes
+from popstat.evidence.pairs import STEPS, are_distant, random_pairs
 
 MIXED = Language.of({"neg": 1, "f": 2, "g": 2, "if": 3}, "xyz", constants=(-1, 1))
 ONE_OF_EACH = Language.of({"a": 1, "b": 2, "c": 3}, "xyz")
@@ -42,29 +43,31 @@ class Wrapped(Problem):
         return self._errors(programs)
 
 
-def routes(nodes):
+def routes(index):
     found = []
-    for node in range(len(nodes)):
-        found.append(() if nodes.parent[node] < 0 else (*found[nodes.parent[node]], nodes.slot[node]))
+    for node in range(len(index)):
+        found.append(() if index.parent[node] < 0 else (*found[index.parent[node]], index.slot[node]))
     return found
 
 
 def test_pairs_of_nodes_have_the_relation_that_positions_give_them():
     rng = np.random.default_rng(0)
-    nodes = Nodes(random_trees(MIXED, rng, 30, max_height=5))
-    route = routes(nodes)
+    index = TreeIndex(random_trees(MIXED, rng, 30, max_height=5))
+    route = routes(index)
     for name in STEPS:
-        pairs = nodes.related(name, rng)
+        pairs = random_pairs(index, name, rng)
         assert {relation(route[a], route[b]) for a, b in pairs} == {name}
-        assert (nodes.program[pairs[:, 0]] == nodes.program[pairs[:, 1]]).all()
-    pairs = np.array([p for k in range(30) for p in combinations(np.flatnonzero(nodes.program == k), 2)])
-    assert nodes.are_distant(*pairs.T).tolist() == [relation(route[a], route[b]) == "other" for a, b in pairs]
+        assert (index.program[pairs[:, 0]] == index.program[pairs[:, 1]]).all()
+    pairs = np.array([p for k in range(30) for p in combinations(np.flatnonzero(index.program == k), 2)])
+    assert are_distant(index, *pairs.T).tolist() == [
+        relation(route[a], route[b]) == "other" for a, b in pairs
+    ]
 
 
 def test_a_change_of_arity_drops_the_last_arguments_or_adds_terminals():
-    nodes = Nodes(parse(["x", "(c (b y z) (a y) z)"]).translated(ONE_OF_EACH))
+    index = TreeIndex(parse(["x", "(c (b y z) (a y) z)"]).translated(ONE_OF_EACH))
     pairs, symbols = np.array([[1, 2], [1, 5], [2, 7]]), np.array([[0, 2], [1, 1], [0, 4]])
-    programs = changed(nodes, pairs, symbols, np.zeros((3, 2)))
+    programs = changed(index, pairs, symbols, np.zeros((3, 2)))
     assert list(map(programs.text, range(3))) == ["(a (c y z x))", "(b (b y z) (b y x))", "(c (a y) (a y) y)"]
 
 
@@ -94,9 +97,9 @@ def test_the_royal_tree_couples_parents_though_each_arity_has_one_symbol():
 
 def test_a_coupling_deep_in_the_tree_is_found():
     def errors(programs):
-        nodes = Nodes(programs)
-        alike = (nodes.depth > 5) & (programs.symbols % 2 == programs.symbols[nodes.parent] % 2)
-        return np.bincount(nodes.program, alike, len(programs))
+        index = TreeIndex(programs)
+        alike = (index.depth > 5) & (programs.symbols % 2 == programs.symbols[index.parent] % 2)
+        return np.bincount(index.program, alike, len(programs))
 
     problem = Wrapped(Language.of({"f": 2, "g": 2}, "xy"), errors)
     rng = np.random.default_rng(0)

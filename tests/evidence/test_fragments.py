@@ -36,7 +36,7 @@ def test_mining_and_matching_agree_with_recursion(name):
         expected = [sum(matches(fragment, subtree) for _, subtree in walk(tree)) for tree in trees]
         assert counts.tolist() == expected
         copies = forest.copies(fragment)
-        assert np.bincount(forest.owners[copies[:, 0]], minlength=len(trees)).tolist() == expected
+        assert np.bincount(forest.program[copies[:, 0]], minlength=len(trees)).tolist() == expected
         assert all(len(set(copy)) == fragment.size for copy in copies)
 
 

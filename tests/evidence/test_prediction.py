@@ -7,11 +7,11 @@ from trees import AWKWARD, population, walk
 
 from evolve import Language, random_trees
 from evolve.problems.known import null, planted
-from evolve.programs.context import links
+from evolve.programs.index import TreeIndex
 from evolve.programs.relatives import relation
 from popstat.evidence.logs import PROGRAMS, read_log
+from popstat.evidence.pairs import related_pairs
 from popstat.evidence.prediction import predict_relations
-from popstat.evidence.relatives import related_pairs
 from popstat.evidence.verdicts import RELATIONS
 
 UNEVEN = Language.of({"f": 2, "g": 2, "neg": 1, "if": 3}, ["a", "b", "c"])
@@ -39,8 +39,8 @@ def test_related_pairs_agree_with_the_routes_to_the_nodes(name):
         start += len(routes)
     found = Counter(
         (name, *sorted(pair))
-        for name, pairs in related_pairs(links(population(AWKWARD[name])))
-        for pair in zip(pairs.relatives, pairs.nodes, strict=True)
+        for name, pairs in related_pairs(TreeIndex(population(AWKWARD[name])))
+        for pair in pairs[:2].T
     )
     assert found == {key: count for key, count in expected.items() if key[0] in RELATIONS}
 

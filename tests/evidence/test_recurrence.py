@@ -5,14 +5,14 @@ import pytest
 
 from evolve import Language, random_trees
 from evolve.problems.known import LANGUAGE, null
-from evolve.programs.context import TO_LEFT, links
+from evolve.programs.index import TreeIndex
 from popstat.evidence.recurrence import pairings, recurrence
 
 
 def copying(rng, names):
     """Random trees in which a right leaf takes its sibling's symbol, under these names."""
     programs = random_trees(LANGUAGE, rng, 300)
-    symbols, left = programs.symbols.copy(), links(programs)[:, TO_LEFT]
+    symbols, left = programs.symbols.copy(), TreeIndex(programs).left
     copies = (symbols >= 4) & (left >= 0) & (symbols[left] >= 4)
     symbols[copies] = names[symbols[left[copies]] - 4]
     return replace(programs, symbols=symbols)

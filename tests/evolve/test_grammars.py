@@ -8,10 +8,10 @@ from trees import AWKWARD, population, walk
 
 from evolve import InputError, Language, parse, search
 from evolve.grammars import PAGE, PEEL, PRODIGY, Grammar
-from evolve.grammars.annotations import Annotated, Forest, expect
+from evolve.grammars.annotations import Annotated, Subtrees, expect
 from evolve.grammars.merging import first_ways, merged_paths
 from evolve.problems.structured import weak_dmax
-from evolve.programs.context import AT_SLOT, NONE, TO_PARENT, links
+from evolve.programs.index import AT_SLOT, NONE, TO_PARENT, TreeIndex
 from evolve.programs.limits import Limits
 
 SMALL = Language.of({"+": 2, "neg": 1}, ["x", "y"])
@@ -58,7 +58,7 @@ def test_expected_counts_agree_with_a_sum_over_all_annotations(rng):
     model = Annotated.normalised(rng.random((4, 2, 2)), rng.random(2))
     log_likelihood, counts, root_counts = 0, np.zeros((4, 2, 2)), np.zeros(2)
     for program in (programs.take([index]) for index in range(len(programs))):
-        parents, derivations = links(program)[:, TO_PARENT], []
+        parents, derivations = TreeIndex(program).parent, []
         for *below, root in product(range(2), repeat=len(parents) + 1):  # what each node gives its arguments
             own = [root if parent == NONE else below[parent] for parent in parents]
             rules = list(zip(program.symbols, own, below, strict=True))
@@ -71,7 +71,7 @@ def test_expected_counts_agree_with_a_sum_over_all_annotations(rng):
             root_counts[root] += chance / total
             for rule in rules:
                 counts[rule] += chance / total
-    found = expect(Forest.of(programs), *model)
+    found = expect(Subtrees.of(programs), *model)
     for ours, plain in zip(found, (log_likelihood, counts, root_counts), strict=False):
         np.testing.assert_allclose(ours, plain)
 
@@ -82,7 +82,7 @@ def test_a_forest_has_each_shape_once(trees):
         return ("constant" if tree[0][-1].isdigit() and tree[0] != "1.0" else tree[0], *map(shape, tree[1:]))
 
     counts = Counter(shape(subtree) for tree in trees for _, subtree in walk(tree))
-    assert sorted(Forest.of(population(trees)).copies) == sorted(counts.values())
+    assert sorted(Subtrees.of(population(trees)).copies) == sorted(counts.values())
 
 
 @pytest.mark.parametrize(("annotations", "solves"), [(16, True), (1, False)])
@@ -110,7 +110,7 @@ def test_a_merged_grammar_derives_its_programs_with_the_counts_that_it_holds(tre
     programs = population(trees)
     paths, ways = merged_paths(programs, price), first_ways(programs.language.arities)
     counts = np.zeros_like(paths.counts)
-    for node, (parent, slot) in enumerate(links(programs)[:, [TO_PARENT, AT_SLOT]]):
+    for node, (parent, slot) in enumerate(TreeIndex(programs).links[:, [TO_PARENT, AT_SLOT]]):
         way = ways[programs.symbols[parent]] + slot
         assert paths.of_node[node] == (0 if parent == NONE else paths.below[paths.of_node[parent], way])
         counts[paths.of_node[node], programs.symbols[node]] += 1
