@@ -2,6 +2,7 @@
 
 A draft is a run of tokens in prefix order. A token is a node of the pool, standing for its subtree, or
 DONOR, or `~symbol` for a new node. Several edits may share a draft, each with its own donor and constant.
+Most edits are never evaluated, so a draft stands in for a splice, which would copy the whole program.
 """
 
 from typing import NamedTuple
@@ -9,14 +10,27 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.kernel import inline, kernel
-from evolve.patterns.pool import Pool, copy_row, fingerprint, slot
+from evolve.patterns.pool import Pool, copy_row, output_hash, slot
 from evolve.programs.context import NONE
 from evolve.programs.interpreter import compute, fill
 from evolve.programs.population import mix
 from evolve.seen import admit_smaller, has_met
 
 DONOR = -(1 << 20)
-UNKNOWN = 0  # as a mark
+UNKNOWN = 0  # as an output hash
+ACTION = np.dtype(  # what an edit does, whatever its site and donor. A field that does not apply is 0.
+    [
+        ("move", "i1"),  # these three take the values in moves.py
+        ("filler", "i1"),
+        ("kin", "i1"),
+        ("every_copy", "?"),  # whether more sites than one are changed
+        ("is_mixed", "?"),  # whether a wrap's other arguments differ
+        ("operator", "i2"),  # of a wrap, or the site's new one
+        ("slot", "i2"),  # of the site in a wrap
+        ("scaler", "i2"),  # the function of a scaled filler
+    ],
+    align=True,
+)
 EDIT = np.dtype(
     [
         ("start", "i4"),  # its draft is tokens[start:stop]
@@ -25,24 +39,29 @@ EDIT = np.dtype(
         ("site", "i4"),
         ("donor", "i4"),
         ("size", "i4"),  # the child's, before it is simplified
-        ("action", "i8"),
+        ("action", ACTION),
         ("constant", "f8"),  # NaN if it has none
-        ("mark", "u8"),  # the fingerprint of the child's outputs, once it has run on the probe
-    ]
+        ("output_hash", "u8"),  # the child's, once it has run on the probe
+    ],
+    align=True,
 )
 SPAN = np.dtype([("size", "i4"), ("height", "i4"), ("end", "i4")])  # of the subtree that a token heads
 
 
 class Drafts(NamedTuple):
+    """Candidate edits, whose programs have not been written out."""
+
     tokens: np.ndarray
     edits: np.ndarray  # of EDIT
 
 
 class Children(NamedTuple):
+    """The programs of the edits that were chosen."""
+
     edits: np.ndarray  # the index of the edit that made each
     outputs: np.ndarray  # on the probe
     symbols: np.ndarray  # these three as in a Population
-    offsets: np.ndarray
+    sizes: np.ndarray
     constants: np.ndarray
     probe_runs: int  # those of the edits that were passed over included
 
@@ -119,34 +138,33 @@ def build(
     outputs = np.empty((count, cases))
     symbols = np.empty(count * room, np.int16)
     constants = np.empty(count * room)
-    offsets = np.zeros(count + 1, np.int64)
+    sizes = np.empty(count, np.int64)
     constant_bits = constants.view(np.uint64)
     stack = np.empty(room, np.int64)
     spans = np.empty(room, SPAN)
-    built = row = probe_runs = 0
+    built = start = row = probe_runs = 0
     for index in order:
         edit = drafts.edits[index]
-        if edit["mark"] != UNKNOWN and has_met(seen, edit["mark"], edit["size"]):
+        if edit["output_hash"] != UNKNOWN and has_met(seen, edit["output_hash"], edit["size"]):
             continue
         draft = drafts.tokens[edit["start"] : edit["stop"]]
         if cases:
             row = run(pool, draft, edit["donor"], edit["constant"], stack)
             measure(pool, draft, edit["donor"], spans)
             probe_runs += 1
-        start = offsets[built]
         stop = _write(pool, draft, edit, spans, simplify and cases > 0, symbols, constants, start)
-        mark = fingerprint(pool, row) if cases else _hash(symbols, constant_bits, start, stop)
-        if not admit_smaller(seen, mark, stop - start):
+        hashed = output_hash(pool, row) if cases else _hash(symbols, constant_bits, start, stop)
+        if not admit_smaller(seen, hashed, stop - start):
             continue
         copy_row(pool.values, row, outputs, built)
         chosen[built] = index
+        sizes[built] = stop - start
+        start = stop
         built += 1
-        offsets[built] = stop
         if built == count:
             break
-    end = offsets[built]
     return Children(
-        chosen[:built], outputs[:built], symbols[:end], offsets[: built + 1], constants[:end], probe_runs
+        chosen[:built], outputs[:built], symbols[:start], sizes[:built], constants[:start], probe_runs
     )
 
 
@@ -169,7 +187,7 @@ def _write(
         row = len(pool.donors) + index
         following = index + 1
         if token < 0 and simplify:
-            alike = _smaller(pool, fingerprint(pool, row), spans[index])
+            alike = _smaller(pool, output_hash(pool, row), spans[index])
             if alike != NONE:
                 token = alike
                 following = spans[index]["end"]
@@ -191,10 +209,10 @@ def _write(
 
 
 @inline
-def _smaller(pool: Pool, mark: np.uint64, span: np.void) -> int:
-    node = pool.shortest[slot(mark)]
+def _smaller(pool: Pool, hashed: np.uint64, span: np.void) -> int:
+    node = pool.smallest_alike[slot(hashed)]
     known = pool.subtrees[node]
-    alike = node != NONE and known["fingerprint"] == mark
+    alike = node != NONE and known["output_hash"] == hashed
     return node if alike and known["size"] < span["size"] and known["height"] <= span["height"] else NONE
 
 

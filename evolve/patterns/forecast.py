@@ -11,17 +11,19 @@ from scipy.linalg.lapack import dposv
 
 from evolve.kernel import kernel
 from evolve.patterns.drafts import Drafts, run
-from evolve.patterns.pool import Pool, copy_row, fingerprint
+from evolve.patterns.pool import Pool, copy_row, output_hash
 from evolve.problems.probe import Probe
 
 MEMORY = 0.97  # the share of the evidence that outlives a generation
-HOPELESS = -8.0  # the promise of a child that fails on the probe, or acts there like its parent
+LOWEST_SCORE = -8.0  # the score of a child that fails on the probe, or acts there like its parent
 LEAST_UNSEEN = 0.01  # even on all the cases, a loss other than squares is only approximated
 _NUDGE = 1e-3  # of a constant, to find the slope of the outputs
 _NUDGED, _AS_DRAWN, _FINAL = range(3)  # the runs of an edit whose constant is fitted
 
 
 class Forecast:
+    """Predicts the errors of edits, from an estimate of the targets on the probe's cases."""
+
     def __init__(self, probe: Probe) -> None:
         self.probe = probe
         self.targets = np.zeros(probe.cases)
@@ -29,28 +31,27 @@ class Forecast:
         self._moments = np.zeros(probe.cases)
         self._unseen = max(1 - float(probe.share), LEAST_UNSEEN)  # the share of the cases that it lacks
 
-    def promise(
-        self, pool: Pool, drafts: Drafts, errors: np.ndarray, bars: np.ndarray, fit: bool
+    def scores(
+        self, pool: Pool, drafts: Drafts, errors: np.ndarray, errors_to_beat: np.ndarray, fit: bool
     ) -> np.ndarray:
-        """For each edit, by how many standard errors it should pass its bar, on a scale that tames extremes.
+        """For each edit, by how many standard errors it should fall below its error to beat, as an arcsinh.
 
         `errors` are the parents', best first. With `fit`, each edit's constant first moves to its best value.
-        Each edit gets its mark, and the probe is charged for every run.
+        Each edit gets its output hash, and the probe is charged for every run.
         """
         signs_only = self.probe.signs_only
-        outputs = pool.values[pool.subtrees["row"][pool.offsets[: len(errors)]]]
         with np.errstate(all="ignore"):
-            self._parents = self._counted(outputs)
+            self._parents = self._counted(pool.outputs(len(errors)))
             self._squares = self.probe.mean_squares(errors)
             self._estimate_targets()
-            growth, change, runs = _foresee(
+            growth, change, runs = _predict(
                 pool, drafts, self._parents, self.targets, signs_only, fit and not signs_only
             )
             self.probe.charge(runs)
             before = self._squares[drafts.edits["parent"]]
-            margin = self.probe.mean_squares(bars) - before - growth
-            promise = np.arcsinh(margin / np.sqrt(change * before / self.probe.cases))
-            return np.where(np.isfinite(promise) & (change > 1e-12 * before), promise, HOPELESS)
+            margin = self.probe.mean_squares(errors_to_beat) - before - growth
+            scores = np.arcsinh(margin / np.sqrt(change * before / self.probe.cases))
+            return np.where(np.isfinite(scores) & (change > 1e-12 * before), scores, LOWEST_SCORE)
 
     def learn(self, parents: np.ndarray, outputs: np.ndarray, errors: np.ndarray) -> None:
         """From children's outputs on the probe, and their errors."""
@@ -72,7 +73,7 @@ class Forecast:
         return (outputs > 0).astype(np.float64) if self.probe.signs_only else outputs
 
     def _estimate_targets(self) -> None:
-        """The prior is the best program's outputs, give or take its error."""
+        """Before any evidence, they are the best program's outputs, give or take its error."""
         best, precision = self._parents[0], 1 / self._squares[0]
         gram = self._gram + precision * np.eye(len(best))
         _, targets, failed = dposv(gram, self._moments + precision * best)
@@ -80,7 +81,7 @@ class Forecast:
 
 
 @kernel
-def _foresee(
+def _predict(
     pool: Pool, drafts: Drafts, parents: np.ndarray, targets: np.ndarray, signs_only: bool, fit: bool
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """For each edit, the growth of the mean squared residual, and the mean squared change of the outputs.
@@ -109,7 +110,7 @@ def _foresee(
                 if not np.isfinite(nudge * slope / square):
                     break
                 edit["constant"] += nudge * (1 + slope / square)
-        edit["mark"] = fingerprint(pool, row)
+        edit["output_hash"] = output_hash(pool, row)
         square, slope = _compare(pool.values, row, parents, edit["parent"], targets, signs_only)
         growth[index] = (square + 2 * slope) / cases
         change[index] = square / cases

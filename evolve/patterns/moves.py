@@ -16,15 +16,8 @@ from evolve.programs.chance import below, one_of, uniform
 from evolve.programs.context import AT_DEPTH, NONE, TO_LEFT, TO_RIGHT
 from evolve.programs.language import Language
 
-# An action is a number with these digits, each given by the bit at which it starts.
-_FILLER = 2  # below it is the move
-_EVERY_COPY = 18
-_KIN = 19
-_OPERATOR = 22  # of a wrap, or the site's new one
-_MIXED = 38  # whether a wrap's other arguments differ
-_SLOT = 39  # of the site in a wrap
 REPLACE, WRAP, RELABEL = range(3)  # the moves
-PLAIN, CONSTANT, SCALED = range(3)  # the fillers. SCALED + s is op(constant, donor) for the symbol s.
+PLAIN, CONSTANT, SCALED = range(3)  # the fillers: a donor, a constant, and scaler(constant, donor)
 KIN = ("donor", "site", "mirrored-site", "sibling", "mirrored-sibling")
 _ANY, _SITE, _SIBLING = 0, 1, 3  # in KIN, each before its mirror image
 
@@ -48,22 +41,21 @@ class Moves(NamedTuple):
     constant_range: tuple[float, float]
 
 
-def describe(action: int, language: Language, site: str, donor: str | None = None) -> str:
-    """An action in Lisp syntax, as in `every x -> (* x y)`. Dots stand for other arguments."""
-    move, filler = _move_and_filler(action)
-    donor = donor or KIN[action % (1 << _OPERATOR) >> _KIN]
-    text = "constant" if filler == CONSTANT else donor
-    if filler >= SCALED:
-        name, arity = language.symbols[filler - SCALED]
+def describe(action: np.void, language: Language, site: str, donor: str | None = None) -> str:
+    """An ACTION in Lisp syntax, as in `every x -> (* x y)`. Dots stand for other arguments."""
+    donor = donor or KIN[action["kin"]]
+    text = "constant" if action["filler"] == CONSTANT else donor
+    if action["filler"] == SCALED:
+        name, arity = language.symbols[action["scaler"]]
         text = f"({name} constant{f' {donor}' * (arity - 1)})"
-    name, arity = language.symbols[action % (1 << _MIXED) >> _OPERATOR]
-    if move == RELABEL:
+    name, arity = language.symbols[action["operator"]]
+    if action["move"] == RELABEL:
         text = f"({name} ...)"
-    elif move == WRAP:
-        arguments = [text, *["..." if action >> _MIXED & 1 else text] * arity][: arity - 1]
-        arguments.insert(action >> _SLOT, site)
+    elif action["move"] == WRAP:
+        arguments = [text, *["..." if action["is_mixed"] else text] * arity][: arity - 1]
+        arguments.insert(action["slot"], site)
         text = f"({name} {' '.join(arguments)})"
-    return f"{'every ' * (action >> _EVERY_COPY & 1)}{site} -> {text}"
+    return f"{'every ' if action['every_copy'] else ''}{site} -> {text}"
 
 
 @kernel
@@ -85,7 +77,9 @@ def draw(pool: Pool, n_parents: int, mirror: int, moves: Moves, stream: np.ndarr
         parent_size = pool.subtrees[root]["size"]
         site = root + below(stream, parent_size)
 
-        action, length = _piece(pool, moves, stream, site, moves.max_size - parent_size, scratch_piece)
+        edit = edits[n_edits]
+        _draw_action(pool, moves, stream, site, edit["action"])
+        length = _piece(pool, stream, site, edit["action"], moves.max_size - parent_size, scratch_piece)
         piece = scratch_piece[:length]
         measure(pool, piece, pool.donors[0], spans)  # with a leaf as the donor, which is the least it can be
         deepest_site = moves.max_height - spans[0]["height"]
@@ -98,14 +92,13 @@ def draw(pool: Pool, n_parents: int, mirror: int, moves: Moves, stream: np.ndarr
         if least_size > moves.max_size:
             continue
 
-        edit = edits[n_edits]
         edit["parent"] = parent
         edit["site"] = site
-        edit["action"] = action | (len(sites) > 1) << _EVERY_COPY
+        edit["action"]["every_copy"] = len(sites) > 1
         edit["size"] = least_size
         edit["start"] = n_tokens
         edit["stop"] = rewrite(pool, root, sites, piece, tokens, n_tokens)
-        edit["mark"] = UNKNOWN
+        edit["output_hash"] = UNKNOWN
         n_variants = _complete(pool, mirror, moves, stream, piece, sites, edits[n_edits:])
         if n_variants:
             n_edits += n_variants
@@ -131,7 +124,7 @@ def _complete(
     least_size = edits[0]["size"]
     donor_copies = len(sites) * _count(piece, DONOR)
     has_constant = pool.constant >= 0 and _count(piece, ~pool.constant) > 0
-    donor_depth = _deepest(pool, sites) + _depth_in_piece(action)
+    donor_depth = _deepest(pool, sites) + (action["move"] == WRAP) + (action["filler"] == SCALED)
     n_fitting = pool.n_fitting[1 + (moves.max_size - least_size) // max(donor_copies, 1)]
 
     count = 0
@@ -142,10 +135,10 @@ def _complete(
         edit["donor"] = NONE
         if donor_copies:
             kin, edit["donor"] = _any_or_kin(pool, mirror, moves, stream, site, n_fitting)
-            edit["action"] = action | kin << _KIN
+            edit["action"]["kin"] = kin
             donor = pool.subtrees[edit["donor"]]
             edit["size"] = least_size + donor_copies * (donor["size"] - 1)
-            changes_nothing = len(piece) == 1 and donor["key"] == pool.subtrees[site]["key"]
+            changes_nothing = len(piece) == 1 and donor["hash"] == pool.subtrees[site]["hash"]
             is_too_deep = donor_depth + donor["height"] > moves.max_height
             if changes_nothing or is_too_deep or edit["size"] > moves.max_size:
                 continue
@@ -154,60 +147,69 @@ def _complete(
 
 
 @inline
-def _piece(
-    pool: Pool, moves: Moves, stream: np.ndarray, site: int, spare: int, piece: np.ndarray
-) -> tuple[int, int]:
-    """Write a piece for a program that may grow by `spare` nodes. Returns its action and its length."""
-    if pool.symbols[site] == pool.constant and uniform(stream) < RETUNE:
-        return REPLACE | CONSTANT << _FILLER, _fill(pool, CONSTANT, piece, 0)
-    if pool.arities[pool.symbols[site]] and uniform(stream) < moves.relabel:
+def _draw_action(pool: Pool, moves: Moves, stream: np.ndarray, site: int, action: np.void) -> None:
+    """Fill an ACTION. Its `every_copy` and `kin` are settled later, with the sites and the donor."""
+    action["move"], action["filler"], action["kin"] = REPLACE, PLAIN, _ANY
+    action["operator"] = action["slot"] = action["scaler"] = 0
+    action["is_mixed"] = False
+    symbol = pool.symbols[site]
+    if symbol == pool.constant and uniform(stream) < RETUNE:
+        action["filler"] = CONSTANT
+        return
+    if pool.arities[symbol] and uniform(stream) < moves.relabel:
         operator = one_of(stream, moves.functions)
-        if operator != pool.symbols[site] and pool.arities[operator] == pool.arities[pool.symbols[site]]:
-            return RELABEL | operator << _OPERATOR, _relabelled(pool, site, operator, piece)
-    filler = PLAIN
+        if operator != symbol and pool.arities[operator] == pool.arities[symbol]:
+            action["move"], action["operator"] = RELABEL, operator
+            return
     share = uniform(stream) if pool.constant >= 0 else 1.0
     if share < CONSTANT_SHARE + SCALED_SHARE:
         scaler = one_of(stream, moves.functions)
-        filler = CONSTANT if share < CONSTANT_SHARE or pool.arities[scaler] == 1 else SCALED + scaler
-    if uniform(stream) >= moves.wrap:
-        return REPLACE | filler << _FILLER, _fill(pool, filler, piece, 0)
-    operator = one_of(stream, moves.functions)
-    arity = pool.arities[operator]
-    slot = below(stream, arity)
-    is_mixed = arity > 2 and uniform(stream) < 0.5  # only the first other argument is the filler
-    piece[0] = ~operator
+        action["filler"] = CONSTANT
+        if share >= CONSTANT_SHARE and pool.arities[scaler] > 1:
+            action["filler"], action["scaler"] = SCALED, scaler
+    if uniform(stream) < moves.wrap:
+        operator = one_of(stream, moves.functions)
+        action["move"], action["operator"] = WRAP, operator
+        action["slot"] = below(stream, pool.arities[operator])
+        action["is_mixed"] = pool.arities[operator] > 2 and uniform(stream) < 0.5
+        if pool.arities[operator] == 1:  # the site is its only argument
+            action["filler"], action["scaler"] = PLAIN, 0
+
+
+@inline
+def _piece(pool: Pool, stream: np.ndarray, site: int, action: np.void, spare: int, piece: np.ndarray) -> int:
+    """Write an action's piece, for a program that may grow by `spare` nodes. Returns its length."""
+    if action["move"] == REPLACE:
+        return _fill(pool, action, piece, 0)
+    piece[0] = ~action["operator"]
+    arity = pool.arities[action["operator"]]
+    if action["move"] == RELABEL:
+        argument = site + 1
+        for index in range(1, 1 + arity):
+            piece[index] = argument
+            argument += pool.subtrees[argument]["size"]
+        return 1 + arity
     end, has_filler = 1, False
-    for argument in range(arity):
-        if argument == slot:
+    for slot in range(arity):
+        if slot == action["slot"]:
             piece[end] = site
             end += 1
-        elif is_mixed and has_filler:
+        elif action["is_mixed"] and has_filler:  # only the first other argument is the filler
             piece[end] = _donor(pool, stream, pool.n_fitting[1 + spare // arity])
             end += 1
         else:
-            end = _fill(pool, filler, piece, end)
+            end = _fill(pool, action, piece, end)
             has_filler = True
-    wrap = operator << _OPERATOR | is_mixed << _MIXED | slot << _SLOT
-    return WRAP | filler * has_filler << _FILLER | wrap, end
+    return end
 
 
 @inline
-def _relabelled(pool: Pool, site: int, operator: int, piece: np.ndarray) -> int:
-    piece[0] = ~operator
-    argument = site + 1
-    for index in range(1, 1 + pool.arities[operator]):
-        piece[index] = argument
-        argument += pool.subtrees[argument]["size"]
-    return 1 + pool.arities[operator]
-
-
-@inline
-def _fill(pool: Pool, filler: int, piece: np.ndarray, end: int) -> int:
-    if filler < SCALED:
-        piece[end] = DONOR if filler == PLAIN else ~pool.constant
+def _fill(pool: Pool, action: np.void, piece: np.ndarray, end: int) -> int:
+    if action["filler"] != SCALED:
+        piece[end] = DONOR if action["filler"] == PLAIN else ~pool.constant
         return end + 1
-    piece[end], piece[end + 1] = ~(filler - SCALED), ~pool.constant
-    stop = end + 1 + pool.arities[filler - SCALED]
+    piece[end], piece[end + 1] = ~action["scaler"], ~pool.constant
+    stop = end + 1 + pool.arities[action["scaler"]]
     for index in range(end + 2, stop):
         piece[index] = DONOR
     return stop
@@ -227,18 +229,6 @@ def _deepest(pool: Pool, sites: np.ndarray) -> int:
     for site in sites:
         depth = max(depth, pool.links[site, AT_DEPTH])
     return depth
-
-
-@inline
-def _depth_in_piece(action: int) -> int:
-    """Of the donor: one level for a wrap, and one for a scaling."""
-    move, filler = _move_and_filler(action)
-    return (move == WRAP) + (filler >= SCALED)
-
-
-@inline
-def _move_and_filler(action: int) -> tuple[int, int]:
-    return action % (1 << _FILLER), action % (1 << _EVERY_COPY) >> _FILLER
 
 
 @inline
@@ -280,7 +270,7 @@ def _sites(
         return 1
     count = 0
     for node in range(root, root + pool.subtrees[root]["size"]):
-        is_copy = pool.subtrees[node]["key"] == pool.subtrees[site]["key"]
+        is_copy = pool.subtrees[node]["hash"] == pool.subtrees[site]["hash"]
         if is_copy and pool.links[node, AT_DEPTH] <= deepest:
             found[count] = node
             count += 1

@@ -1,4 +1,4 @@
-"""The two samplers. Each generation edits the kept programs, and keeps the best for their size."""
+"""The two samplers. They share their edits, and differ in how they rank them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evolve.errors import check_count, check_flag, check_number
+from evolve.editing import BatchSizes, EditingSearch
 from evolve.memory import check_population
-from evolve.patterns.attempts import Attempt, after_stall
 from evolve.patterns.drafts import Drafts, build
-from evolve.patterns.edit_model import EditModel
+from evolve.patterns.edit_table import EditTable
 from evolve.patterns.forecast import Forecast
 from evolve.patterns.listing import listing
 from evolve.patterns.moves import Moves, draw
@@ -19,28 +18,24 @@ from evolve.problems.probe import Probe
 from evolve.programs.chance import new_stream
 from evolve.programs.context import CONTEXT
 from evolve.programs.growing import ramped
-from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
 from evolve.programs.relatives import relatives
-from evolve.retention import retained
+from evolve.settings import flag, integer, number, population_setting, setting
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-Prober = Callable[[np.random.Generator, int], Probe | None]
-
 MAX_SIZE = 10_000
 FIRST_TREES, FIRST_HEIGHT = 100, 4
 FRESH_TREES, FRESH_HEIGHT = 60, 2  # that join each generation's donors
-FEWEST_CHILDREN, MOST_CHILDREN = 50, 800
-GROWTH = 0.02  # between those, a generation costs this share of what its attempt has spent
+BATCH_SIZES = BatchSizes(fewest=50, most=800, growth=0.02)
+SEEN_SLOTS = 1 << 16
 FEWEST_CASES, FEWEST_SIGNS, MOST_CASES = 4, 32, 64  # of a probe, by default
 PROBE_LIFE = 16  # generations
 KIN, RELABEL = 0.2, 0.5  # chances, as in Moves
 MARGIN = 0.01  # of its error, by which a child must beat a rival
 TABLE_SHARE = 0.4  # the weight of the table's opinion beside the forecast's
-_KEEP_TIES = -1.0  # as a tolerance. Newer programs win ties, so the search drifts across plateaus.
 
 
 def paying_cases(probe: Probe) -> int:
@@ -56,12 +51,10 @@ def paying_cases(probe: Probe) -> int:
     return cases if 2 * cases <= training_cases else 0
 
 
-class EliteGP:
+class EliteGP(EditingSearch):
     """GP that edits a few kept programs at random, simplifies the children and skips those seen before.
 
     Args:
-        language: The symbols of its programs.
-        rng: The source of every random choice.
         population: Children in a generation. By default it grows with the run, from 50 to 800.
         max_height: Edges on a program's longest path.
         max_size: Nodes in a program.
@@ -76,153 +69,104 @@ class EliteGP:
         restart: Whether a search that has stalled takes turns with fresh starts.
     """
 
-    _candidates = 3  # edits drawn for each child, since some give nothing new
-    _variants = 1
-    _alike = _KEEP_TIES  # of programs whose errors agree to this share, only the smallest is kept
+    population_size: int | None = population_setting(None)
+    max_height: int = integer(16, 1)
+    max_size: int = integer(63, 1, MAX_SIZE)
+    keep: int = integer(20, 1, 5000)
+    greed: float = number(2.0, 1)
+    wrap: float = number(0.5, 0, 1)
+    every_copy: float = number(0.5, 0, 1)
+    swap: bool | None = flag(None)
+    simplify: bool = flag(True)
+    cases: int | None = integer(None, 0, MAX_CASES)
+    probe: Callable[[np.random.Generator, int], Probe | None] | None = setting(None)
+    restart: bool = flag(True)
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int | None = None,
-        max_height: int = 16,
-        max_size: int = 63,
-        keep: int = 20,
-        greed: float = 2.0,
-        wrap: float = 0.5,
-        every_copy: float = 0.5,
-        swap: bool | None = None,
-        simplify: bool = True,
-        cases: int | None = None,
-        probe: Prober | None = None,
-        restart: bool = True,
-    ) -> None:
-        check_count("max_size", max_size, 1, MAX_SIZE)
-        limits = Limits.checked(language, max_height, max_size)
-        check_population(
-            MOST_CHILDREN if population is None else population, nodes=max_size * self._candidates
-        )
-        check_count("keep", keep, 1, 5000)
-        if cases is not None:
-            check_count("cases", cases, 0, MAX_CASES)
-        check_number("greed", greed, 1)
-        check_number("wrap", wrap, 0, 1)
-        check_number("every_copy", every_copy, 0, 1)
-        if swap is not None:
-            check_flag("swap", swap)
-        check_flag("simplify", simplify)
-        check_flag("restart", restart)
-        self.language = language
-        self.population_size = population
-        self.keep = keep
-        self.simplify = bool(simplify)
-        self.restart = restart
-        self._rng = rng
-        self._stream = new_stream(rng)
-        glimpse = probe(rng, 1) if probe else None  # it runs nothing, so it costs nothing
-        is_logical = glimpse is not None and glimpse.signs_only  # where kin and swaps only waste evaluations
-        self.swap = not is_logical if swap is None else bool(swap)
-        n_cases = paying_cases(glimpse) if glimpse and cases is None else cases
-        self._new_probe = lambda: probe(rng, n_cases) if probe and n_cases else None
+    variants = 1
+
+    def __post_init__(self) -> None:
+        language, fixed = self.language, self.population_size
+        batch_sizes = BatchSizes(int(fixed), int(fixed), 0.0) if fixed else BATCH_SIZES
+        check_population(batch_sizes.most, nodes=self.max_size * self.candidates)
+        self._start(Limits.checked(language, self.max_height, self.max_size), batch_sizes, SEEN_SLOTS)
+        self._stream = new_stream(self.rng)
+        one_case = self.probe(self.rng, 1) if self.probe else None  # it runs nothing, so it costs nothing
+        is_logical = one_case is not None and one_case.signs_only  # then kin and swaps only waste evaluations
+        if self.swap is None:
+            self.swap = not is_logical
+        if self.cases is None and one_case:
+            self.cases = paying_cases(one_case)
         self._probe = self._new_probe()
         low, high = language.constant_range
         self._moves = Moves(
-            wrap=float(wrap),
-            every_copy=float(every_copy),
+            wrap=float(self.wrap),
+            every_copy=float(self.every_copy),
             kin=0.0 if is_logical else KIN,
             relabel=RELABEL,
-            greed=float(greed),
-            variants=self._variants,
-            max_size=limits.size,
-            max_height=min(limits.height, limits.size),
+            greed=float(self.greed),
+            variants=int(self.variants),
+            max_size=self.limits.size,
+            max_height=min(self.limits.height, self.limits.size),
             functions=np.flatnonzero(language.arities),
             constant_range=(float(low), float(high)),
         )
         self._variables = [
             code
             for code, (name, arity) in enumerate(language.symbols)
-            if not arity and code != language.constant and (not glimpse or name in glimpse.inputs)
+            if not arity and code != language.constant and (not one_case or name in one_case.inputs)
         ]
-        self.population = Population.of(language, [], [])
-        self._attempt = self._best_attempt = Attempt(self.population)
+        self._can_swap = self.swap and len(self._variables) > 1
         self._pool: Pool | None = None
         self._generation = 0
 
-    @property
-    def kept(self) -> Population:
-        """The parents of the next generation, best first. After a restart they lack the run's best."""
-        return self._attempt.kept
-
-    def ask(self) -> Population:
-        if self.restart and self._attempt.has_stalled:
-            self._attempt, self._best_attempt = after_stall(self._attempt, self._best_attempt)
+    def _propose(self, count: int) -> Population:
         if not len(self.kept):
-            self._asked = self._random_trees(self.population_size or FIRST_TREES, FIRST_HEIGHT).distinct()
-            return self._asked
+            return self._random_trees(self.population_size or FIRST_TREES, FIRST_HEIGHT).distinct()
         self._generation += 1
         if self._generation % PROBE_LIFE == 0 and self._probe and self._probe.share < 1:
             self._probe = self._new_probe()  # programs that differ only on other cases get their turn
             self._pool = None
-        count = self.population_size or self._affordable_children()
         self._attempt.spent += count * self._cost_of_child()
-        pool = self._pool = Pool.of(self._sources(), self._probe, self._moves.max_size, self._pool)
+        pool = self._pool = Pool.of(self._sources(), self._probe, self.limits.size, self._pool)
         mirror = len(self.kept.symbols) if self._can_swap else 0
-        drafts = draw(pool, len(self.kept), mirror, self._moves, self._stream, count * self._candidates)
-        children = build(
-            pool, drafts, self._rank(pool, drafts), count, self._attempt.seen.entries, self.simplify
+        drafts = draw(pool, len(self.kept), mirror, self._moves, self._stream, count * int(self.candidates))
+        order = self._rank(pool, drafts)
+        built = self._built = build(
+            pool, drafts, order, count, self._attempt.seen.entries, bool(self.simplify)
         )
         if self._probe:
-            self._probe.charge(children.probe_runs)
-        self._children = children
-        errors = np.full(len(children.edits), np.nan)
-        self._asked = Population(
-            self.language, children.symbols, children.offsets, children.constants, errors
-        )
-        return self._asked
-
-    def tell(self, errors: np.ndarray) -> None:
-        self._retain(self._asked.scored(errors), self.kept)
-
-    def adopt(self, programs: Population) -> None:
-        """Let scored programs that were found elsewhere compete for a place among the kept."""
-        self._retain(programs, self.population)
-
-    def _retain(self, newer: Population, older: Population) -> None:
-        self.population = Population.join([newer, older])
-        self._attempt.keep(
-            self.population.take(retained(self.population, self.keep, self._alike, by_size=True))
-        )
-
-    def _affordable_children(self) -> int:
-        return min(
-            max(int(GROWTH * self._attempt.spent / self._cost_of_child()), FEWEST_CHILDREN), MOST_CHILDREN
-        )
-
-    def _cost_of_child(self) -> float:
-        """About how many evaluations it takes, with its runs on the probe."""
-        return 1 + float(self._probe.share) if self._probe else 1.0
+            self._probe.charge(built.probe_runs)
+        return Population.of(self.language, built.symbols, built.sizes, built.constants)
 
     def _rank(self, pool: Pool, drafts: Drafts) -> np.ndarray:
         """The order in which to try the edits."""
         return np.arange(len(drafts.edits))
 
+    def _cost_of_child(self) -> float:
+        return 1 + float(self._probe.share) if self._probe else 1.0
+
+    def _least_errors(self, sizes: np.ndarray) -> np.ndarray:
+        """For each size, the error of the best kept program that is no larger, or else of the worst."""
+        by_size = np.full(self.limits.size + 1, self.kept.errors[-1])
+        np.minimum.at(by_size, self.kept.sizes, self.kept.errors)
+        return np.minimum.accumulate(by_size)[sizes]
+
+    def _new_probe(self) -> Probe | None:
+        return self.probe(self.rng, self.cases) if self.probe and self.cases else None
+
     def _sources(self) -> Population:
         """The kept programs, the same with two variables swapped, and a few small random trees."""
         parts = [self.kept]
         if self._can_swap:
-            pair = self._rng.permutation(self._variables)[:2]
+            pair = self.rng.permutation(self._variables)[:2]
             renamed = np.arange(len(self.language), dtype=np.int16)
             renamed[pair] = pair[::-1]
             parts.append(replace(self.kept, symbols=renamed[self.kept.symbols]))
         return Population.join([*parts, self._random_trees(FRESH_TREES, FRESH_HEIGHT)])
 
-    @property
-    def _can_swap(self) -> bool:
-        return self.swap and len(self._variables) > 1
-
     def _random_trees(self, count: int, height: int) -> Population:
         return ramped(
-            self.language, self._stream, count, min(height, self._moves.max_height), self._moves.max_size
+            self.language, self._stream, count, min(height, self._moves.max_height), self.limits.size
         )
 
 
@@ -241,95 +185,53 @@ class Patterns(EliteGP):
         fit: Whether the forecast fits each new constant, at the price of two more runs on the probe.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int | None = None,
-        max_height: int = 16,
-        max_size: int = 63,
-        keep: int = 20,
-        greed: float = 1.5,
-        wrap: float = 0.5,
-        every_copy: float = 0.5,
-        swap: bool | None = None,
-        simplify: bool = True,
-        cases: int | None = None,
-        candidates: int = 10,
-        variants: int = 3,
-        context: str | Sequence[str] = "parent/sibling/depth",
-        table: bool = True,
-        forecast: bool = True,
-        fit: bool = True,
-        probe: Prober | None = None,
-        restart: bool = True,
-    ) -> None:
-        check_count("candidates", candidates, 1, 1000)
-        check_count("variants", variants, 1, 1000)
-        check_flag("table", table)
-        check_flag("forecast", forecast)
-        check_flag("fit", fit)
-        self._candidates = int(candidates)
-        self._variants = int(variants)
-        super().__init__(
-            language,
-            rng,
-            population=population,
-            max_height=max_height,
-            max_size=max_size,
-            keep=keep,
-            greed=greed,
-            wrap=wrap,
-            every_copy=every_copy,
-            swap=swap,
-            simplify=simplify,
-            cases=cases,
-            probe=probe,
-            restart=restart,
-        )
-        self.context = relatives(context, known=CONTEXT)
-        self.fit = bool(fit)
-        self._model = EditModel(self.context) if table else None
-        self._forecast = Forecast(self._probe) if forecast and self._probe else None
+    greed: float = number(1.5, 1)
+    candidates: int = integer(10, 1, 1000)
+    variants: int = integer(3, 1, 1000)
+    context: str | Sequence[str] = setting("parent/sibling/depth")
+    table: bool = flag(True)
+    forecast: bool = flag(True)
+    fit: bool = flag(True)
 
-    def tell(self, errors: np.ndarray) -> None:
-        if len(self.kept) and self._forecast:
-            self._forecast.learn(self._parents[self._children.edits], self._children.outputs, errors)
-        if len(self.kept) and self._model:
-            mixed = self._rng.permutation(len(errors))  # they come best first, which would bias the steps
-            edits = self._children.edits[mixed]
-            self._model.learn(self._facts[edits], self._promise[edits], errors[mixed] < self._bars[edits])
-        super().tell(errors)
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.context = relatives(self.context, known=CONTEXT)
+        self._table = EditTable(self.context)
+        self._forecast = Forecast(self._probe) if self.forecast and self._probe else None
 
     def learned(self, tried: int = 5) -> "DataFrame":
-        """The patterns that were tried at least `tried` times, those that most beat chance first."""
-        table = listing(self._model or EditModel(()), self.kept)
-        return table[table.tried >= tried].reset_index(drop=True)
-
-    def _cost_of_child(self) -> float:
-        forecasts = self._candidates * float(self._forecast.probe.share) if self._forecast else 0.0
-        return super()._cost_of_child() + forecasts
+        """Each edit in each context that was tried at least `tried` times, those that most beat chance first."""
+        rows = listing(self._table, self.kept)
+        return rows[rows.tried >= tried].reset_index(drop=True)
 
     def _rank(self, pool: Pool, drafts: Drafts) -> np.ndarray:
-        errors = self.kept.errors
-        self._parents = drafts.edits["parent"]
-        self._bars = self._front()[drafts.edits["size"]]
-        self._promise = np.zeros(len(drafts.edits))
+        errors, least = self.kept.errors, self._least_errors(drafts.edits["size"])
+        self._edits = drafts.edits
+        self._errors_to_beat = least * (1 - MARGIN * np.sign(least))
+        scores = self._forecast_scores = np.zeros(len(drafts.edits))
         if self._forecast:
             if self._forecast.probe is not self._probe and self._probe:
                 self._forecast = Forecast(self._probe)
             with np.errstate(invalid="ignore"):
-                between = np.sqrt(self._bars * errors[self._parents])
-            self._promise = self._forecast.promise(pool, drafts, errors, between, self.fit)
-        scores = self._promise
-        if self._model:
-            self._facts = self._model.facts(pool, drafts.edits)
-            scores = scores + TABLE_SHARE * self._model.log_odds(self._facts)
+                between = np.sqrt(self._errors_to_beat * errors[drafts.edits["parent"]])
+            scores = self._forecast_scores = self._forecast.scores(
+                pool, drafts, errors, between, bool(self.fit)
+            )
+        if self.table:
+            self._facts = self._table.facts(pool, drafts.edits)
+            scores = scores + TABLE_SHARE * self._table.log_odds(self._facts)
         return np.argsort(-scores.astype(np.float32))
 
-    def _front(self) -> np.ndarray:
-        """By size: the error to beat, which is a little under that of the best kept program no larger."""
-        front = np.full(self._moves.max_size + 1, self.kept.errors[-1])
-        np.minimum.at(front, self.kept.sizes, self.kept.errors)
-        front = np.minimum.accumulate(front)
-        return front * (1 - MARGIN * np.sign(front))
+    def _learn(self, errors: np.ndarray) -> None:
+        if len(self.kept) and self._forecast:
+            self._forecast.learn(self._edits["parent"][self._built.edits], self._built.outputs, errors)
+        if len(self.kept) and self.table:
+            mixed = self.rng.permutation(len(errors))  # they come best first, which would bias the steps
+            edits = self._built.edits[mixed]
+            paid = errors[mixed] < self._errors_to_beat[edits]
+            actions = self._edits.take(edits)["action"]
+            self._table.learn(actions, self._facts[edits], self._forecast_scores[edits], paid)
+
+    def _cost_of_child(self) -> float:
+        forecasts = self.candidates * float(self._forecast.probe.share) if self._forecast else 0.0
+        return super()._cost_of_child() + forecasts

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from evolve.prior.payoff import Payoff
 from evolve.prior.sampler import PriorSampler
+from evolve.prior.shares import AdaptiveShare
 from evolve.programs.checking import checked
 from evolve.programs.population import Population
 from evolve.search import Sampler
 
-OPENING = 600  # evaluations that the guide has to itself, and has again after each stride
-STRIDE = 0.1  # a fall in the best error by this share
-SHARES = (0.1, 0.5, 0.8)  # its least, first and greatest share of the rest
+OPENING = 600  # evaluations that the guide has to itself, and has again after each large gain
+LARGE_GAIN = 0.1  # a fall in the best error by this share
 LEAST_TURN = 0.25  # of a generation, however many are repeats, since breeding them takes time too
 REMEMBERED = 1 << 18  # errors, before they are all forgotten
 _GUIDE, _SAMPLER = range(2)
@@ -36,11 +35,11 @@ class Guided:
         self.sampler = sampler
         self.guide = guide
         self.share = 1.0
-        self._payoff = Payoff(*SHARES)
+        self._guide_share = AdaptiveShare(least=0.1, first=0.5, most=0.8)
         self._owed = float(OPENING)  # to the guide, before the sampler's next generation
         self._found: list[Population] = []  # by the guide, since the sampler's last
         self._errors: dict[int, float] = {}  # by the programs' hashes
-        self._best = self._last_stride = np.inf
+        self._best = self._after_large_gain = np.inf
         self._has_started = False
 
     @property
@@ -58,28 +57,27 @@ class Guided:
         if len(self._errors) > REMEMBERED:
             self._errors.clear()
         generation = checked(self.sampler.ask()).translated(self.guide.language)
-        self._marks = generation.hashes.tolist()
-        firsts = {mark: index for index, mark in reversed(list(enumerate(self._marks)))}
-        new = sorted(index for mark, index in firsts.items() if mark not in self._errors)
+        self._hashes = generation.hashes.tolist()
+        new = [index for index in generation.first_copies.tolist() if self._hashes[index] not in self._errors]
         self._turn, self._asked = _SAMPLER, generation.take(new)
         return self._asked
 
     def tell(self, errors: np.ndarray) -> None:
         self._errors.update(zip(self._asked.hashes.tolist(), errors.tolist(), strict=True))
         if self._has_started:  # the first gains come easily, to whoever is first
-            self._payoff.record(self._turn, errors, self._best)
+            self._guide_share.record(self._turn, errors, self._best)
         self._best = errors.min(initial=self._best)
         if self._turn == _GUIDE:
             self.guide.tell(errors)
             self._found.append(self._asked.scored(errors))
-            if not self._has_started and self._best + STRIDE * abs(self._best) < self._last_stride:
-                self._last_stride, self._owed = self._best, OPENING
+            if not self._has_started and self._best + LARGE_GAIN * abs(self._best) < self._after_large_gain:
+                self._after_large_gain, self._owed = self._best, OPENING
             return
         self.guide.adopt(self._asked.scored(errors))
-        self.sampler.tell(np.array([self._errors[mark] for mark in self._marks], np.float64))
+        self.sampler.tell(np.array([self._errors[program] for program in self._hashes], np.float64))
         self._has_started = True
-        self.share = self._payoff.next_share()
-        turn = max(len(errors), LEAST_TURN * len(self._marks)) or self.guide.batch
+        self.share = self._guide_share.next_share()
+        turn = max(len(errors), LEAST_TURN * len(self._hashes)) or self.guide.batch
         self._owed += turn * self.share / (1 - self.share)
 
     def adopt(self, programs: Population) -> None:

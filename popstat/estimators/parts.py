@@ -7,7 +7,7 @@ import numpy as np
 
 from evolve import Language, Population, Problem
 from evolve.algorithms import Algorithm
-from evolve.patterns.sighted import SightedPatterns
+from evolve.patterns.least_squares import LeastSquaresGP
 from evolve.problems.numeric import rmse
 from evolve.problems.probe import Probe
 from evolve.problems.projection import logarithms
@@ -79,7 +79,7 @@ class Part(Problem):
             "in_logarithms": self._in_logarithms,
             "max_size": self.plan.max_size,
         }
-        return Algorithm("patterns", SightedPatterns, settings)
+        return Algorithm("patterns", LeastSquaresGP, settings)
 
     def trees(self, programs: Population) -> list[Tree]:
         """The programs as parts, over the table's own variables."""

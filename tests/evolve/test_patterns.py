@@ -8,8 +8,8 @@ from trees import AWKWARD, MIXED
 
 from evolve import InputError, Language, Numeric, Population, parse, search
 from evolve.patterns import EliteGP, Patterns
-from evolve.patterns.drafts import DONOR, EDIT, Drafts, build
-from evolve.patterns.edit_model import FIRST_RELATIVE, EditModel
+from evolve.patterns.drafts import ACTION, DONOR, EDIT, Drafts, build
+from evolve.patterns.edit_table import FIRST_RELATIVE, EditTable
 from evolve.patterns.forecast import Forecast
 from evolve.patterns.moves import Moves, describe, draw
 from evolve.patterns.pool import Pool
@@ -35,7 +35,7 @@ def texts(programs):
 def children(pool, drafts, simplify):
     count = len(drafts.edits)
     built = build(pool, drafts, np.arange(count), count, Seen(1 << 16).entries, simplify)
-    programs = Population.of(MIXED, built.symbols, np.diff(built.offsets), built.constants)
+    programs = Population.of(MIXED, built.symbols, built.sizes, built.constants)
     return drafts.edits[built.edits], built.outputs, programs
 
 
@@ -85,8 +85,8 @@ def test_the_pool_measures_and_runs_every_subtree(forest):
     np.testing.assert_array_equal(pool.subtrees["size"], each.sizes)
     np.testing.assert_array_equal(pool.subtrees["height"], each.heights)
     np.testing.assert_array_equal(pool.values[pool.subtrees["row"]], PROBE(each))
-    keys = pool.subtrees["key"].tolist()
-    assert len(set(keys)) == len(set(texts(each))) == len(set(zip(keys, texts(each), strict=True)))
+    hashes = pool.subtrees["hash"].tolist()
+    assert len(set(hashes)) == len(set(texts(each))) == len(set(zip(hashes, texts(each), strict=True)))
 
 
 def test_a_child_is_its_parent_with_the_described_edit(drawn):
@@ -100,7 +100,7 @@ def test_a_child_is_its_parent_with_the_described_edit(drawn):
     checked = set()
     for edit, child in zip(edits, texts(programs), strict=True):
         site, parent = subtree(edit["site"]), parents.text(edit["parent"])
-        old, piece = describe(int(edit["action"]), MIXED, site, subtree(edit["donor"])).split(" -> ")
+        old, piece = describe(edit["action"], MIXED, site, subtree(edit["donor"])).split(" -> ")
         piece = piece.replace("constant", repr(float(edit["constant"])))
         if "..." not in piece:
             assert piece in child
@@ -123,7 +123,7 @@ def test_children_keep_the_limits_and_act_as_their_drafts(drawn, simplify):
 
 def test_a_donor_that_is_kin_is_the_one_that_its_action_names(drawn):
     _, pool, drafts = drawn
-    words = np.array([describe(int(action), MIXED, "here") for action in drafts.edits["action"]])
+    words = np.array([describe(action, MIXED, "here") for action in drafts.edits["action"]])
     selves, siblings = (drafts.edits[np.char.find(words, kin) >= 0] for kin in ("site", "sibling"))
     assert len(selves) and (selves["donor"] == selves["site"]).all()
     parents_of = pool.links[:, TO_PARENT]
@@ -146,14 +146,14 @@ def test_the_pool_pays_for_each_program_that_it_has_to_run():
     assert charged(lambda: Pool.of(first, PROBE, MAX_SIZE)) == 2
     assert charged(lambda: Pool.of(second, PROBE, MAX_SIZE, earlier)) == 1
     pool = Pool.of(second, PROBE, MAX_SIZE, earlier)
-    np.testing.assert_array_equal(pool.values[pool.subtrees["row"][pool.offsets[:-1]]], PROBE(second))
+    np.testing.assert_array_equal(pool.outputs(2), PROBE(second))
 
 
 @pytest.mark.parametrize(("fit", "runs"), [(False, 1), (True, 3)])
 def test_a_forecast_pays_for_each_run(fit, runs):
     pool = Pool.of(parse(["(+ x x)"], MIXED), PROBE, MAX_SIZE)
     drafts = one_draft([new("%"), DONOR, ~MIXED.constant], donor=1, constant=0.45)
-    assert charged(lambda: Forecast(PROBE).promise(pool, drafts, np.ones(1), np.ones(1), fit)) == runs
+    assert charged(lambda: Forecast(PROBE).scores(pool, drafts, np.ones(1), np.ones(1), fit)) == runs
 
 
 @pytest.mark.parametrize(("kind", "runs_per_child"), [(EliteGP, 1), (Patterns, 11)])
@@ -199,7 +199,7 @@ def test_a_constant_is_fitted_to_the_estimated_targets():
     """The only parent is 2x, so that is the estimate, and (x / c) fits it at c = 0.5."""
     pool = Pool.of(parse(["(+ x x)"], MIXED), PROBE, MAX_SIZE)
     drafts = one_draft([new("%"), DONOR, ~MIXED.constant], donor=1, constant=0.45)
-    Forecast(PROBE).promise(pool, drafts, np.ones(1), np.ones(1), fit=True)
+    Forecast(PROBE).scores(pool, drafts, np.ones(1), np.ones(1), fit=True)
     assert drafts.edits["constant"][0] == pytest.approx(0.5, abs=0.006)
 
 
@@ -208,14 +208,14 @@ def test_errors_alone_teach_the_forecast_which_children_are_better():
     pool, forecast, errors = Pool.of(parent, PROBE, MAX_SIZE), Forecast(PROBE), PROBLEM.errors(parent)
     better, worse = one_draft([new("+"), 0, 1]), one_draft([new("+"), 0, new("neg"), 1])
 
-    def promises():
-        return [forecast.promise(pool, drafts, errors, errors, False)[0] for drafts in (better, worse)]
+    def scores():
+        return [forecast.scores(pool, drafts, errors, errors, False)[0] for drafts in (better, worse)]
 
-    assert promises()[0] == pytest.approx(promises()[1])
+    assert scores()[0] == pytest.approx(scores()[1])
     rng = random.Random(0)
     tried = trees.population([trees.random_tree(MIXED, 2, rng) for _ in range(300)])
     forecast.learn(np.zeros(len(tried), np.int32), PROBE(tried), PROBLEM.errors(tried))
-    assert promises()[0] > 0 > promises()[1]
+    assert scores()[0] > 0 > scores()[1]
 
 
 def learned_on_order(**settings):
@@ -236,17 +236,26 @@ def test_the_listing_shows_what_pays():
     assert ones.weight.mean() > zeros.weight.mean()
 
 
+def test_the_listing_can_be_read_just_after_a_restart():
+    sampler = Patterns(MIXED, np.random.default_rng(0), population=500)
+    sampler.tell(np.ones(len(sampler.ask())))
+    for _ in range(5):
+        sampler.tell(np.ones(len(sampler.ask())))
+    sampler.ask()
+    assert not len(sampler.kept) and "anywhere" in set(sampler.learned().context)
+
+
 def test_the_table_learns_which_context_pays():
     facts = np.zeros((400, FIRST_RELATIVE + 1), np.int64)
     facts[:, FIRST_RELATIVE] = parent = np.arange(400) % 2
-    informed, blind = EditModel(["parent"]), EditModel([])
+    informed, blind = EditTable(["parent"]), EditTable([])
     for table in informed, blind:
-        table.learn(facts, np.zeros(400), parent == 1)
+        table.learn(np.zeros(400, ACTION), facts, np.zeros(400), parent == 1)
     assert np.diff(informed.log_odds(facts[:2])) > 3
     assert np.diff(blind.log_odds(facts[:2])) == 0
 
 
-def test_without_context_no_pattern_looks_at_the_site():
+def test_without_context_no_feature_looks_at_the_site():
     contexts = learned_on_order(context="none").context
     assert {context.split()[0] for context in contexts} == {"anywhere", "size"}
 

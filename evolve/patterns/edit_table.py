@@ -1,6 +1,6 @@
-"""Which edits pay in which context: an online logistic model over hashed patterns.
+"""Which edits pay in which context: an online logistic model over hashed features.
 
-A pattern joins a subject (an action, alone or with its donor) and a condition on the site.
+A feature joins a subject (an action, alone or with its donor) and a condition on the site.
 """
 
 from collections import deque
@@ -22,7 +22,9 @@ _MAX_GROWTH = 20
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
-class EditModel:
+class EditTable:
+    """The learned log-odds that an edit pays, as a sum of one weight for each of its features."""
+
     def __init__(self, context: Sequence[str]) -> None:
         self.relatives = np.array([CONTEXT.index(name) for name in context], np.int64)
         kinds = [(ACTION, ANYWHERE), (DONOR, ANYWHERE), (DONOR_OUTLINE, ANYWHERE), (ACTION, GROWTH)]
@@ -38,15 +40,15 @@ class EditModel:
         return _facts(pool, edits, self.relatives)
 
     def log_odds(self, facts: np.ndarray) -> np.ndarray:
-        return _log_odds(facts, self.kinds, self.weights)
+        return self.weights.take(self.slots(facts)).sum(axis=0).astype(np.float64)
 
-    def learn(self, facts: np.ndarray, promise: np.ndarray, paid: np.ndarray) -> None:
-        """The weights learn what `promise`, a log-odds from elsewhere, leaves unexplained."""
-        _learn(self.slots(facts), promise, paid, self.weights, self._evidence, self._offset)
-        self.history.append((facts, paid))
+    def learn(self, actions: np.ndarray, facts: np.ndarray, baseline: np.ndarray, paid: np.ndarray) -> None:
+        """The weights learn what `baseline`, a log-odds from elsewhere, leaves unexplained."""
+        _learn(self.slots(facts), baseline, paid, self.weights, self._evidence, self._offset)
+        self.history.append((actions, facts, paid))
 
     def slots(self, facts: np.ndarray) -> np.ndarray:
-        """For each edit and kind of pattern, its place in `weights`."""
+        """For each kind of feature and each edit, its place in `weights`."""
         return _slots(facts, self.kinds)
 
 
@@ -63,11 +65,11 @@ def _facts(pool: Pool, edits: np.ndarray, relatives: np.ndarray) -> np.ndarray:
             read_context(site, symbols, links, context)
         donor = edit["donor"]
         growth = edit["size"] - subtrees[offsets[edit["parent"]]]["size"]
-        facts[index, ACTION] = edit["action"]
+        facts[index, ACTION] = _action_hash(edit["action"])
         facts[index, ANYWHERE] = 0
-        facts[index, DONOR] = 0 if donor == NONE else np.int64(subtrees[donor]["key"])
+        facts[index, DONOR] = 0 if donor == NONE else np.int64(subtrees[donor]["hash"])
         facts[index, DONOR_OUTLINE] = 0 if donor == NONE else _outline(symbols, subtrees, donor)
-        facts[index, SITE] = subtrees[site]["key"]
+        facts[index, SITE] = subtrees[site]["hash"]
         facts[index, SITE_OUTLINE] = _outline(symbols, subtrees, site)
         facts[index, GROWTH] = max(min(growth, _MAX_GROWTH), -_MAX_GROWTH) // 2 * 2
         for column in range(len(relatives)):
@@ -81,50 +83,45 @@ def _outline(symbols: np.ndarray, subtrees: np.ndarray, node: int) -> int:
 
 
 @inline
-def _slot(facts: np.ndarray, edit: int, action: np.uint64, kinds: np.ndarray, kind: int) -> np.uint64:
-    subject, condition = facts[edit, np.uint32(kinds[kind, 0])], facts[edit, np.uint32(kinds[kind, 1])]
-    key = (action * np.uint64(2 * kind + 1) + np.uint64(subject)) * _ODD + np.uint64(condition)
-    return key * _ODD >> np.uint64(64 - WEIGHT_BITS)
+def _action_hash(action: np.void) -> int:
+    """No two actions share one, since each field is multiplied past the values of the next."""
+    total = 2 * action["slot"] + action["is_mixed"]
+    total = 2**16 * total + action["operator"]
+    total = 8 * total + action["kin"]
+    total = 2 * total + action["every_copy"]
+    total = 2**16 * total + action["filler"] + action["scaler"]
+    return 4 * total + action["move"]
 
 
 @kernel
 def _slots(facts: np.ndarray, kinds: np.ndarray) -> np.ndarray:
-    slots = np.empty((len(facts), len(kinds)), np.uint32)
+    slots = np.empty((len(kinds), len(facts)), np.int64)
     for edit in range(len(facts)):
         action = mix(np.uint64(facts[edit, ACTION] + 1))
         for kind in range(len(kinds)):
-            slots[edit, kind] = _slot(facts, edit, action, kinds, kind)
+            subject = np.uint64(facts[edit, np.uint32(kinds[kind, 0])])
+            condition = np.uint64(facts[edit, np.uint32(kinds[kind, 1])])
+            feature = (action * np.uint64(2 * kind + 1) + subject) * _ODD + condition
+            slots[kind, edit] = feature * _ODD >> np.uint64(64 - WEIGHT_BITS)
     return slots
-
-
-@kernel
-def _log_odds(facts: np.ndarray, kinds: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    totals = np.empty(len(facts))
-    for edit in range(len(facts)):
-        action, total = mix(np.uint64(facts[edit, ACTION] + 1)), np.float32(0)
-        for kind in range(len(kinds)):
-            total += weights[_slot(facts, edit, action, kinds, kind)]
-        totals[edit] = total
-    return totals
 
 
 @kernel
 def _learn(
     slots: np.ndarray,
-    promise: np.ndarray,
+    baseline: np.ndarray,
     paid: np.ndarray,
     weights: np.ndarray,
     evidence: np.ndarray,
     offset: np.ndarray,
 ) -> None:
     """One pass of AdaGrad."""
-    for edit in range(len(slots)):
-        total = offset[0] + promise[edit]
-        for kind in range(slots.shape[1]):
-            total += weights[slots[edit, kind]]
+    for edit in range(len(paid)):
+        total = offset[0] + baseline[edit]
+        for slot in slots[:, edit]:
+            total += weights[slot]
         surprise = paid[edit] - 1 / (1 + np.exp(-total))
         offset[0] += OFFSET_STEP * surprise
-        for kind in range(slots.shape[1]):
-            slot = slots[edit, kind]
+        for slot in slots[:, edit]:
             evidence[slot] += surprise**2
             weights[slot] += STEP * surprise / np.sqrt(1 + evidence[slot])

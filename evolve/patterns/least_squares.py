@@ -6,81 +6,55 @@ import numpy as np
 from evolve.kernel import kernel
 from evolve.patterns.drafts import Drafts, run
 from evolve.patterns.pool import Pool
-from evolve.patterns.samplers import EliteGP, Prober
+from evolve.patterns.samplers import EliteGP
 from evolve.problems.projection import COLLINEAR, Projection, logarithms
 from evolve.programs.elementary import protected_log
-from evolve.programs.language import Language
+from evolve.settings import population_setting, setting
 
 ALIKE = 1e-6  # errors that differ by this share are the same
 
 
-class SightedPatterns(EliteGP):
-    """Runs each edit's changed path on the probe, and asks for the children that should do best for their size.
+class LeastSquaresGP(EliteGP):
+    """Searches for one more column of a regression, and ranks its edits by their least-squares errors on the probe.
 
     Args:
-        language: The symbols.
-        rng: The source of chance.
         probe: It must always give the cases of `projection`, in their order.
         projection: The regression that a program's outputs are to join.
         in_logarithms: Whether their logarithms join it instead.
-        population: The children of a generation.
         candidates: The edits that are tried for each child.
-        max_height: Edges on a program's longest path.
-        max_size: Nodes in a program.
     """
 
-    _variants = 5
-    _alike = ALIKE  # a regression makes many programs equal, and they would crowd out the others
+    population_size: int = population_setting(60)
+    max_size: int = setting(20)
+    keep: int = setting(30)
+    greed: float = setting(1.5)
+    restart: bool = setting(False)
+    candidates: int = setting(50)
+    projection: Projection = setting(None)
+    in_logarithms: bool = setting(False)
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        probe: Prober,
-        projection: Projection,
-        in_logarithms: bool,
-        population: int = 60,
-        candidates: int = 50,
-        max_height: int = 16,
-        max_size: int = 20,
-    ) -> None:
-        self._candidates = candidates
-        self._projection = projection
-        self._in_logarithms = in_logarithms
-        cases = len(projection.left)
-        super().__init__(
-            language,
-            rng,
-            population,
-            max_height,
-            max_size,
-            keep=30,
-            greed=1.5,
-            cases=cases,
-            probe=probe,
-            restart=False,
-        )
+    variants = 5
+    _tolerance = ALIKE  # a regression makes many programs equal, and they would crowd out the others
+
+    def __post_init__(self) -> None:
+        self.cases = len(self.projection.left)
+        super().__post_init__()
 
     def _rank(self, pool: Pool, drafts: Drafts) -> np.ndarray:
         if not self._probe:
             return super()._rank(pool, drafts)
         self._probe.charge(len(drafts.edits))
-        kept, projection = self.kept, self._projection
+        kept, projection = self.kept, self.projection
         parents, sizes = drafts.edits["parent"], drafts.edits["size"]
-        outputs = pool.values[pool.subtrees["row"][pool.offsets[: len(kept)]]]
-        before = projection.errors(logarithms(outputs) if self._in_logarithms else outputs)
+        outputs = pool.outputs(len(kept))
+        before = projection.errors(logarithms(outputs) if self.in_logarithms else outputs)
         after = _errors(
-            pool, drafts, projection.directions, projection.weights, projection.left, self._in_logarithms
+            pool, drafts, projection.directions, projection.weights, projection.left, self.in_logarithms
         )
         changes = after / before[parents]
-        changes[(abs(changes - 1) < ALIKE) & (sizes >= kept.sizes[parents])] = (
-            2  # the same again, and no smaller
-        )
-        bars = np.full(self._moves.max_size + 1, kept.errors[-1])
-        np.minimum.at(bars, kept.sizes, kept.errors)
-        return np.argsort(
-            (changes * kept.errors[parents] / np.minimum.accumulate(bars)[sizes]).astype(np.float32)
-        )
+        is_no_gain = (abs(changes - 1) < ALIKE) & (sizes >= kept.sizes[parents])
+        changes[is_no_gain] = 2  # as if the error had doubled
+        return np.argsort((changes * kept.errors[parents] / self._least_errors(sizes)).astype(np.float32))
 
 
 @kernel
