@@ -22,6 +22,9 @@ class Configurable:
 
     `Sampler(language, rng, population=100)` checks each setting and keeps it as an attribute. It then calls
     `__post_init__`, which checks the settings against each other and prepares the first generation.
+
+    Nearly every sampler has the settings `population`, the programs in a generation; `max_height`, the most
+    edges on a program's longest path; and `max_size`, the most nodes in a program.
     """
 
     def __init__(self, language: Language, rng: np.random.Generator, *args: Any, **settings: Any) -> None:
@@ -62,7 +65,7 @@ def number(default: float | None, least: float, most: float = inf) -> Any:
     return setting(default, lambda name, value: check_number(name, value, least, most))
 
 
-def choice(default: str, choices: Collection[str], keyword: str | None = None) -> Any:
+def choice(default: str | None, choices: Collection[str], keyword: str | None = None) -> Any:
     return setting(default, lambda name, value: check_choice(name, value, choices), keyword)
 
 

@@ -49,10 +49,6 @@ class Encoding:
     def genomes(self, table: np.ndarray) -> Population:
         return Population.of(self.alphabet.genes, *_genomes(table, self.kinds, self.constant))
 
-    def blank(self, table: np.ndarray, places: np.ndarray, lengths: np.ndarray) -> None:
-        """Forget `lengths` positions of each genome, from a place given as a share of its length."""
-        _blank(table, places, lengths, self.kinds)
-
     def _at(self, position: int) -> list[Variable]:
         exists = position * self.kinds
         is_symbol = (exists + TYPE, 0) if self.constant >= 0 else (exists, 1)
@@ -107,7 +103,8 @@ def _genomes(table: np.ndarray, kinds: int, constant: int) -> tuple[np.ndarray, 
 
 
 @kernel
-def _blank(table: np.ndarray, places: np.ndarray, lengths: np.ndarray, kinds: int) -> None:
+def blank(table: np.ndarray, places: np.ndarray, lengths: np.ndarray, kinds: int) -> None:
+    """Forget `lengths` positions of each genome, from a place given as a share of its length."""
     for row in range(table.shape[1]):
         start = int(places[row] * _length(table, row, kinds))
         for variable in range(start * kinds, min((start + lengths[row]) * kinds, len(table))):

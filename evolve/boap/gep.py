@@ -18,7 +18,7 @@ class GEP(Places):
     def __init__(self, language: Language, limits: Limits, head: int) -> None:
         super().__init__(language)
         self.limits = limits
-        self.head = head
+        self.head = self.max_leaves = head
         self.length = head * int(language.arities.max()) + 1
 
     def spell(self, programs: Population, rng: np.random.Generator) -> Population:

@@ -1,22 +1,23 @@
 """BOA programming as Looks (2005) runs it in chapter 4."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from time import process_time
 
 import numpy as np
 
 from evolve.boap.curried import Curried
+from evolve.boap.decoding import decode
 from evolve.boap.encoding import Encoding
 from evolve.boap.genomes import MAX_LEAVES, Alphabet, from_root
 from evolve.boap.gep import GEP
 from evolve.boap.model import Model
 from evolve.boap.prior import affinities, relation_weights
 from evolve.boap.replacement import restricted_tournament
-from evolve.errors import InputError, check_choice, check_count, check_flag, check_number
-from evolve.memory import check_population
-from evolve.programs.language import Language
+from evolve.errors import InputError
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
+from evolve.settings import Configurable, choice, flag, integer, number, population_setting, setting
 
 MODELS = {"trees": 0.2, "empty": 0.2, "none": 0.9}  # and the share of the population that is crossed
 GENOMES = ("zigzag", "gep", "curried")
@@ -26,132 +27,75 @@ POPULATIONS = (20, 10_000)  # and stays within these bounds
 WINDOW = 20  # rivals in a restricted tournament
 
 
-class BOAP:
-    """Each generation keeps its top half, samples the rest from a model, and is then partly crossed.
+class BaseBOAP(Configurable, ABC):
+    """An EDA that learns a Bayesian network with decision trees over linear genomes.
 
     docs/method/samplers/boap.md defines the settings. `model` and `genomes` are those of the latest generation.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        evaluations: int = 25_000,
-        population: int | None = None,
-        max_size: int = MAX_LEAVES,
-        max_height: int = MAX_LEAVES,
-        model: str = "trees",
-        selection: float = 0.1,
-        crossover: float | None = None,
-        replacement: str = "half",
-        penalty: float = 0.0,
-        width: float = 0.5,
-        combinators: str = "",
-        initial_size: float = 12,
-        relevance: Mapping[str, float] | None = None,
-        prior: float = 2.0,
-        flat: bool = False,
-        genome: str = "zigzag",
-        head: int = 24,
-    ) -> None:
-        check_choice("model", model, MODELS)
-        check_choice("replacement", replacement, REPLACEMENTS)
-        check_choice("genome", genome, GENOMES)
-        check_count("head", head, 1, MAX_LEAVES)
-        if genome != "zigzag" and (combinators or replacement != "half"):
-            raise InputError(f"combinators and restricted tournaments need zigzag genomes, not {genome}")
-        self.crossover = MODELS[model] if crossover is None else crossover
-        check_count("evaluations", evaluations, 1)
-        check_count("max_size", max_size, 1)
-        check_count("max_height", max_height, 1)
-        check_number("selection", selection, 0, 1)
-        check_number("crossover", self.crossover, 0, 1)
-        check_number("penalty", penalty, 0)
-        check_number("width", width, 0)
-        check_number("prior", prior, 0)
-        check_flag("flat", flat)
-        check_number("initial_size", initial_size, 1)
-        if model == "none" and not self.crossover:
+    evaluations: int = integer(25_000, 1)
+    population_size: int = population_setting(None, least=4)
+    max_size: int = integer(MAX_LEAVES, 1)
+    max_height: int = integer(MAX_LEAVES, 1)
+    model_kind: str = choice("trees", MODELS, keyword="model")
+    crossover: float = number(None, 0, 1)
+    penalty: float = number(0.0, 0)
+    width: float = number(0.5, 0)
+    combinators: str = setting("")
+    initial_size: float = number(12, 1)
+    relevance: Mapping[str, float] | None = setting(None)
+    prior: float = number(2.0, 0)
+    flat: bool = flag(False)
+
+    def __post_init__(self) -> None:
+        if self.model_kind == "none" and not self.crossover:
             raise InputError("with neither a model nor crossover, boap would make nothing new")
-        if population is None:
-            renewed = self.crossover if model == "none" else (1 + self.crossover) / 2
-            population = int(np.clip(round(evaluations / (1 + GENERATIONS * renewed)), *POPULATIONS))
-        check_population(population, least=4)
-        self.rng = rng
-        self.population_size = population
-        self.max_size = max_size
-        self.max_height = max_height
-        self.kind = model
-        self.selection = selection
-        self.replacement = replacement
-        self.penalty = penalty
-        self.width = width
-        self.prior = prior
-        self.flat = flat
-        self.alphabet = Alphabet(language, str(combinators).upper())
+        self.alphabet = Alphabet(self.language, str(self.combinators).upper())
         self.model: Model | None = None
         self.modelling_seconds = 0.0  # spent on learning models and sampling from them
-        self._max_leaves = min(max_size, head if genome == "gep" else MAX_LEAVES)
-        limits = Limits(max_height, max_size)
-        self._zigzags = Encoding(self.alphabet, limits, self._max_leaves)
-        self._encoding: Encoding | GEP | Curried = self._zigzags
-        if genome == "gep":
-            self._encoding = GEP(language, limits, self._max_leaves)
-        elif genome == "curried":
-            self._encoding = Curried(language, limits, self._max_leaves)
+        limits = Limits(self.max_height, self.max_size)
+        self._encoding = self._choose_encoding(limits)
         self.genomes = Population.of(self._encoding.genes, [], [])
-        self._size_range = [max(1, min(round(initial_size * k / 3), self._max_leaves)) for k in (2, 4)]
-        self._relation_weights = relation_weights(relevance or {})
+        self._relation_weights = relation_weights(self.relevance or {})
+
+    def _choose_encoding(self, limits: Limits) -> Encoding | GEP | Curried:
+        return Encoding(self.alphabet, limits, min(self.max_size, MAX_LEAVES))
+
+    @abstractmethod
+    def _breed(self) -> tuple[Population, Population]:
+        """The genomes that stay as they are, and the new ones."""
 
     def ask(self) -> Population:
         if np.isfinite(self.genomes.errors).any():
             self._kept, self._asked = self._breed()
         else:  # the start, or nothing to learn from
-            smallest, largest = self._size_range
-            sizes = self.rng.integers(smallest, largest, size=self.population_size, endpoint=True)
-            self._kept = self.genomes.take(slice(0))
-            self._asked = self.alphabet.chains(sizes, self.max_height, self.rng)
-            if self._encoding is not self._zigzags:  # every encoding starts from the same programs
-                self._asked = self._encoding.spell(self._zigzags.decode(self._asked)[0], self.rng)
+            self._kept, self._asked = self.genomes.take(slice(0)), self._random_genomes()
         return self._encoding.decode(self._asked)[0]
 
     def tell(self, errors: np.ndarray) -> None:
         self.genomes = Population.join([self._kept, self._asked.scored(errors)])
-        if self.replacement == "tournament" and len(self._kept):
-            strings, errors = from_root(self.genomes), self.genomes.errors
-            self.genomes = self.genomes.take(
-                restricted_tournament(strings, errors, self.population_size, WINDOW, self.rng)
-            )
 
     def adopt(self, programs: Population) -> None:
         """Programs found elsewhere take the places of worse genomes."""
-        genomes = self._encoding.spell(programs.take(programs.sizes <= self._max_leaves), self.rng)
+        genomes = self._encoding.spell(programs.take(programs.sizes <= self._encoding.max_leaves), self.rng)
         is_new = ~np.isin(self._encoding.decode(genomes)[0].hashes, self.population.hashes)
-        self.genomes = Population.join([self.genomes, genomes.take(is_new)]).best(
-            max(len(self.genomes), self.population_size)
-        )
+        candidates = Population.join([self.genomes, genomes.take(is_new)])
+        self.genomes = candidates.best(max(len(self.genomes), self.population_size))
 
     @property
     def population(self) -> Population:
         return self._encoding.decode(self.genomes)[0]
 
-    def _breed(self) -> tuple[Population, Population]:
-        """The genomes that stay as they are, and the new ones."""
-        ranked = np.lexsort((self.genomes.sizes, self.genomes.errors))
-        n_new = self.population_size // 2
-        if self.kind == "none":
-            new = self.genomes.take(ranked[:n_new])
-        else:
-            new = self._sample(
-                self.genomes.take(ranked[: max(2, round(self.selection * self.population_size))]), n_new
-            )
-        merged = Population.join([self.genomes.take(ranked[: self.population_size - n_new]), new])
-        pairs = min(int(self.crossover * self.population_size), self.population_size - 1) // 2
-        crossed = 1 + self.rng.permutation(self.population_size - 1)[: 2 * pairs]  # never the best
-        children = self._encoding.cross(merged.take(crossed), self.rng)
-        intact, sampled = ~np.isin(np.arange(self.population_size), crossed), np.isnan(merged.errors)
-        kept = self.genomes if self.replacement == "tournament" else merged.take(intact & ~sampled)
-        return kept, Population.join([merged.take(intact & sampled), children])
+    def _random_genomes(self) -> Population:
+        """Every encoding starts from the same programs."""
+        max_leaves = self._encoding.max_leaves
+        smallest, largest = (max(1, min(round(self.initial_size * k / 3), max_leaves)) for k in (2, 4))
+        sizes = self.rng.integers(smallest, largest, size=self.population_size, endpoint=True)
+        chains = self.alphabet.chains(sizes, self.max_height, self.rng)
+        if isinstance(self._encoding, Encoding):
+            return chains
+        programs, _ = decode(self.alphabet, chains, self.max_size, self.max_height)
+        return self._encoding.spell(programs, self.rng)
 
     def _sample(self, selected: Population, count: int) -> Population:
         """Learn a model of the selected genomes, and draw new ones."""
@@ -170,11 +114,61 @@ class BOAP:
 
     def _costs(self, genomes: Population, rows: int) -> np.ndarray | float:
         """Minus the log prior of a split. The unit is BIC's price of a parameter."""
-        if self.kind == "empty":
+        if self.model_kind == "empty":
             return np.inf
         units: np.ndarray | float = self.penalty
-        if self._relation_weights.any() and self._encoding is self._zigzags:
+        if self._relation_weights.any() and isinstance(self._encoding, Encoding):
             affinity = affinities(genomes, *self._encoding.decode(genomes), self._relation_weights, self.flat)
             kinds = self._encoding.kinds
             units -= self.prior * affinity.repeat(kinds, axis=0).repeat(kinds, axis=1)
         return units * np.log(rows) / 2
+
+
+class BOAP(BaseBOAP):
+    """Each generation keeps its top half, samples the rest from a model, and is then partly crossed."""
+
+    selection: float = number(0.1, 0, 1)
+    replacement: str = choice("half", REPLACEMENTS)
+    genome: str = choice("zigzag", GENOMES)
+    head: int = integer(24, 1, MAX_LEAVES)
+
+    def __post_init__(self) -> None:
+        if self.genome != "zigzag" and (self.combinators or self.replacement != "half"):
+            raise InputError(f"combinators and restricted tournaments need zigzag genomes, not {self.genome}")
+        if self.crossover is None:
+            self.crossover = MODELS[self.model_kind]
+        if self.population_size is None:
+            renewed = self.crossover if self.model_kind == "none" else (1 + self.crossover) / 2
+            affordable = round(self.evaluations / (1 + GENERATIONS * renewed))
+            self.population_size = int(np.clip(affordable, *POPULATIONS))
+        super().__post_init__()
+
+    def _choose_encoding(self, limits: Limits) -> Encoding | GEP | Curried:
+        if self.genome == "gep":
+            return GEP(self.language, limits, min(self.max_size, self.head))
+        if self.genome == "curried":
+            return Curried(self.language, limits, min(self.max_size, MAX_LEAVES))
+        return super()._choose_encoding(limits)
+
+    def tell(self, errors: np.ndarray) -> None:
+        super().tell(errors)
+        if self.replacement == "tournament" and len(self._kept):
+            strings, errors = from_root(self.genomes), self.genomes.errors
+            survivors = restricted_tournament(strings, errors, self.population_size, WINDOW, self.rng)
+            self.genomes = self.genomes.take(survivors)
+
+    def _breed(self) -> tuple[Population, Population]:
+        ranked = np.lexsort((self.genomes.sizes, self.genomes.errors))
+        n_new = self.population_size // 2
+        if self.model_kind == "none":
+            new = self.genomes.take(ranked[:n_new])
+        else:
+            n_selected = max(2, round(self.selection * self.population_size))
+            new = self._sample(self.genomes.take(ranked[:n_selected]), n_new)
+        merged = Population.join([self.genomes.take(ranked[: self.population_size - n_new]), new])
+        pairs = min(int(self.crossover * self.population_size), self.population_size - 1) // 2
+        crossed = 1 + self.rng.permutation(self.population_size - 1)[: 2 * pairs]  # never the best
+        children = self._encoding.cross(merged.take(crossed), self.rng)
+        intact, sampled = ~np.isin(np.arange(self.population_size), crossed), np.isnan(merged.errors)
+        kept = self.genomes if self.replacement == "tournament" else merged.take(intact & ~sampled)
+        return kept, Population.join([merged.take(intact & sampled), children])

@@ -2,43 +2,28 @@
 
 import numpy as np
 
-from evolve.errors import check_count
 from evolve.grammars.annotations import Annotated, Subtrees, fit
 from evolve.grammars.generations import GrammarSampler
 from evolve.grammars.grammar import Grammar
-from evolve.programs.language import Language
-from evolve.programs.limits import Limits
 from evolve.programs.population import Population
+from evolve.settings import integer, population_setting
 
 
 class PAGE(GrammarSampler):
     """Every node has a hidden annotation, and EM finds what each annotation stands for, wherever it is.
 
     Args:
-        language: The symbols of the programs.
-        rng: The source of every random choice.
-        population: The programs in a generation.
-        max_height: The greatest height of a program.
-        max_size: The most nodes in a program.
         annotations: The number of nonterminals. With 1 the model is a plain stochastic grammar.
         selection: The share of a generation that is learned from, and lives on.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 1000,
-        max_height: int = 8,
-        max_size: int = 127,
-        annotations: int = 16,
-        selection: float = 0.1,
-    ) -> None:
-        limits = Limits.checked(language, max_height, max_size)
-        super().__init__(language, rng, population=population, selection=selection, limits=limits)
-        check_count("annotations", annotations, 1)
-        self.check_entries(annotations, len(language) * annotations, remedy="annotations")
-        self.annotations = annotations
+    population_size: int = population_setting(1000, least=2)
+    max_height: int = integer(8, 1)
+    annotations: int = integer(16, 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_entries(self.annotations, len(self.language) * self.annotations, remedy="annotations")
 
     def select(self) -> Population:
         return self.population.best(self.n_selected)

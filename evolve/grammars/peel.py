@@ -3,13 +3,11 @@
 import numpy as np
 from scipy.special import xlogy
 
-from evolve.errors import check_count, check_flag, check_number
 from evolve.grammars.generations import GrammarSampler
 from evolve.grammars.grammar import Grammar, blind_chances, mutated
 from evolve.programs.index import TreeIndex
-from evolve.programs.language import Language
-from evolve.programs.limits import Limits
 from evolve.programs.population import Population
+from evolve.settings import flag, integer, number
 
 LEAST_GAIN = 2.0  # in nats of the selected programs' likelihood, for which a place is split off
 
@@ -21,11 +19,6 @@ class PEEL(GrammarSampler):
     are split off. The symbols above a place never matter.
 
     Args:
-        language: The symbols of the programs.
-        rng: The source of every random choice.
-        population: The programs in a generation.
-        max_height: The greatest height of a program.
-        max_size: The most nodes in a program.
         selection: The share of a generation that leaves a trail.
         evaporation: The share of a used nonterminal's trail that each generation replaces. With 0,
             nothing is learned.
@@ -34,36 +27,19 @@ class PEEL(GrammarSampler):
         elitist: Whether the selected programs live on. The original keeps none.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 500,
-        max_height: int = 10,
-        max_size: int = 127,
-        selection: float = 0.04,
-        evaporation: float = 0.5,
-        mutation: float = 2.0,
-        nonterminals: int = 1000,
-        elitist: bool = False,
-    ) -> None:
-        limits = Limits.checked(language, max_height, max_size)
-        super().__init__(language, rng, population=population, selection=selection, limits=limits)
-        check_number("evaporation", evaporation, 0, 1)
-        check_number("mutation", mutation, 0)
-        check_count("nonterminals", nonterminals, 1)
-        check_flag("elitist", elitist)
-        n_depths = min(limits.height + 1, limits.size)
-        self.check_entries(max(nonterminals, n_depths), len(language), remedy="nonterminals")
-        self.elitist = elitist
-        self.evaporation = evaporation
-        self.mutation = mutation
-        self.max_nonterminals = nonterminals
-        self.trails = np.tile(blind_chances(language), (n_depths, 1))  # [nonterminal, symbol]
+    selection: float = number(0.04, 0, 0.9)
+    evaporation: float = number(0.5, 0, 1)
+    mutation: float = number(2.0, 0)
+    nonterminals: int = integer(1000, 1)
+    elitist: bool = flag(False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        n_depths, arity = min(self.max_height + 1, self.max_size), self.language.arities.max()
+        self.check_entries(max(self.nonterminals, n_depths), len(self.language), remedy="nonterminals")
+        self.trails = np.tile(blind_chances(self.language), (n_depths, 1))  # [nonterminal, symbol]
         deeper = np.minimum(np.arange(n_depths) + 1, n_depths - 1)
-        self.below = np.repeat(
-            deeper[:, None], language.arities.max(), axis=1
-        )  # [nonterminal, slot]: a nonterminal
+        self.below = np.repeat(deeper[:, None], arity, axis=1)  # [nonterminal, slot]: a nonterminal
 
     def learn(self, selected: Population) -> Grammar:
         places = self._follow_and_split(selected)
@@ -82,7 +58,7 @@ class PEEL(GrammarSampler):
         for depth in range(1, index.depth.max() + 1):
             nodes = np.flatnonzero(index.depth == depth)
             ways = places[index.parent[nodes]] * self.below.shape[1] + index.slot[nodes]
-            if len(self.trails) < self.max_nonterminals:
+            if len(self.trails) < self.nonterminals:
                 self._split(ways, selected.symbols[nodes])
             places[nodes] = self.below.flat[ways]
         return places
@@ -94,11 +70,11 @@ class PEEL(GrammarSampler):
         """
         ways, rows = np.unique(ways, return_inverse=True)
         own = _table(rows, symbols, (len(ways), len(self.language)))
-        targets = self.below.flat[ways]
-        pooled = (targets[:, None] == targets) @ own
+        reached = self.below.flat[ways]
+        pooled = (reached[:, None] == reached) @ own
         gains = _nats(pooled) - _nats(own) - _nats(pooled - own)
         if gains.max() > LEAST_GAIN:
-            shared = targets[gains.argmax()]
+            shared = reached[gains.argmax()]
             self.below.flat[ways[gains.argmax()]] = len(self.trails)
             self.trails = np.vstack([self.trails, self.trails[shared]])
             self.below = np.vstack([self.below, self.below[shared]])

@@ -2,47 +2,29 @@
 
 import numpy as np
 
-from evolve.errors import check_number
 from evolve.grammars.generations import GrammarSampler
 from evolve.grammars.grammar import Grammar, blind_chances, mutated
 from evolve.grammars.merging import Paths, first_ways, merged_paths
-from evolve.programs.language import Language
-from evolve.programs.limits import Limits
 from evolve.programs.population import Population
+from evolve.settings import number
 
 
 class PRODIGY(GrammarSampler):
     """Each generation's grammar starts as the best programs themselves, and is made general by merging.
 
     Args:
-        language: The symbols of the programs.
-        rng: The source of every random choice.
-        population: The programs in a generation.
-        max_height: The greatest height of a program.
-        max_size: The most nodes in a program.
         selection: The share of a generation that is learned from, and lives on.
         price: What a rule costs to describe, in nats. With 0 nothing is merged, and with a high price everything.
         mutation: How many nodes of a program, on average, ignore the grammar's chances.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 500,
-        max_height: int = 10,
-        max_size: int = 127,
-        selection: float = 0.06,
-        price: float = 1.0,
-        mutation: float = 1.0,
-    ) -> None:
-        limits = Limits.checked(language, max_height, max_size)
-        super().__init__(language, rng, population=population, selection=selection, limits=limits)
-        check_number("price", price, 0)
-        check_number("mutation", mutation, 0)
-        self.check_entries(self.n_selected * limits.size, len(language), remedy="population or max_size")
-        self.price = price
-        self.mutation = mutation
+    selection: float = number(0.06, 0, 0.9)
+    price: float = number(1.0, 0)
+    mutation: float = number(1.0, 0)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_entries(self.n_selected * self.max_size, len(self.language), "population or max_size")
 
     def learn(self, selected: Population) -> Grammar:
         paths = merged_paths(selected, self.price)

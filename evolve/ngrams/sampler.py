@@ -2,25 +2,22 @@
 
 import numpy as np
 
-from evolve.errors import check_count, check_number
+from evolve.errors import check_count
 from evolve.memory import check_population
 from evolve.ngrams.machine import Machine
 from evolve.ngrams.model import NGrams
 from evolve.programs.chance import new_stream
-from evolve.programs.language import Language
-from evolve.programs.limits import Limits
+from evolve.programs.limits import MAX_SIZE, Limits
 from evolve.programs.population import Population
+from evolve.settings import Configurable, integer, number, population_setting, setting
 
 MAX_LENGTH = 10_000
 
 
-class NGramGP:
+class NGramGP(Configurable):
     """Draws a length, and then each instruction given the n - 1 before it, wherever in the program they are.
 
     Args:
-        language: The symbols of the programs.
-        rng: The source of every random choice.
-        population: The programs in a generation.
         max_height: The greatest height of a program's tree.
         max_size: The most nodes in a program's tree.
         n: The instructions in an n-gram.
@@ -32,44 +29,31 @@ class NGramGP:
         mutation: How many instructions of a program, on average, are replaced at random.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 100,
-        max_height: int = 32,
-        max_size: int = 255,
-        n: int = 3,
-        max_length: int = 50,
-        registers: int | None = None,
-        selection: float = 0.2,
-        rate: float = 0.3,
-        length_rate: float = 0.02,
-        mutation: float = 0.25,
-    ) -> None:
-        limits = Limits.checked(language, max_height, max_size)
-        arity = int(language.arities.max())
-        registers = max(2, arity) if registers is None else registers
-        check_count("n", n, 1, 10)
-        check_count("max_length", max_length, n, MAX_LENGTH)
+    population_size: int = population_setting(100)
+    max_height: int = integer(32, 1)
+    max_size: int = integer(255, 1, MAX_SIZE)
+    n: int = integer(3, 1, 10)
+    max_length: int = setting(50)
+    registers: int | None = setting(None)
+    selection: float = number(0.2, 0, 1)
+    rate: float = number(0.3, 0, 0.99)
+    length_rate: float = number(0.02, 0, 0.99)
+    mutation: float = number(0.25, 0)
+
+    def __post_init__(self) -> None:
+        limits = Limits.checked(self.language, self.max_height, self.max_size)
+        arity = int(self.language.arities.max())
+        registers = max(2, arity) if self.registers is None else self.registers
+        check_count("max_length", self.max_length, self.n, MAX_LENGTH)
         check_count("registers", registers, arity, arity + 100)
-        check_population(population, nodes=max(limits.size, max_length))
-        check_number("selection", selection, 0, 1)
-        check_number("rate", rate, 0, 0.99)
-        check_number("length_rate", length_rate, 0, 0.99)
-        check_number("mutation", mutation, 0)
-        self.machine = Machine(language, registers, limits, rng)
-        self.ngrams = NGrams(self.machine.initial_chances(), n)
-        self.rng = rng
-        self.population_size = population
-        self.n_selected = max(1, round(selection * population))
-        self.rate = rate
-        self.length_rate = length_rate
-        self.mutation = mutation
-        self.lengths = np.append(0, np.full(max_length, 1 / max_length))  # the chance of each
-        self.population = Population.of(language, [], [])
+        check_population(self.population_size, nodes=max(self.max_size, self.max_length))
+        self.machine = Machine(self.language, registers, limits, self.rng)
+        self.ngrams = NGrams(self.machine.initial_chances(), self.n)
+        self.n_selected = max(1, round(self.selection * self.population_size))
+        self.lengths = np.append(0, np.full(self.max_length, 1 / self.max_length))  # the chance of each
+        self.population = Population.of(self.language, [], [])
         self._best: tuple[float, np.ndarray] = np.inf, np.empty(0, np.int32)  # its error and its listing
-        self._stream = new_stream(rng)
+        self._stream = new_stream(self.rng)
 
     def ask(self) -> Population:
         self._lengths = self.rng.choice(len(self.lengths), self.population_size, p=self.lengths)
@@ -88,7 +72,7 @@ class NGramGP:
         self._learn(listings)
 
     def adopt(self, programs: Population) -> None:
-        """The best of the programs teaches, if it is the best so far and the machine can compute it."""
+        """The best of the programs is learned from, if it is the best so far and the machine can compute it."""
         best = programs.best(1)
         if len(best) and best.errors[0] < self._best[0]:
             listing = self.machine.assemble(best)

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from evolve.generations import GenerationalEDA
 from evolve.memory import check_population
 from evolve.ofgp.model import ContextModel
 from evolve.ofgp.shapes import bubble_down
 from evolve.programs.limits import MAX_SIZE, Limits
 from evolve.programs.population import Population
 from evolve.programs.relatives import MAX_ANCESTORS, ancestors, relatives
-from evolve.settings import Configurable, flag, integer, number, population_setting, setting
+from evolve.settings import flag, integer, number, population_setting, setting
 
 
-class OFGP(Configurable):
+class OFGP(GenerationalEDA):
     """Algorithm 2: bubble down shapes, and label them from the n-grams of the last generation's best `alpha`.
 
     An n-gram is a node and its n - 1 ancestors. A `context` such as `parent/slot` takes the ancestors' place,
@@ -32,6 +31,7 @@ class OFGP(Configurable):
     max_size: int = integer(1000, 1, MAX_SIZE)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         check_population(self.population_size, nodes=self.initial_size)
         if self.backoff is None:
             self.backoff = self.context is not None
@@ -39,25 +39,15 @@ class OFGP(Configurable):
         self.n_selected = max(1, round(self.alpha * self.population_size))
         self.limits = Limits.checked(self.language, self.max_height, self.max_size)
         self.mean_size = self.initial_size
-        self.population = Population.of(self.language, [], [])
         self.model = ContextModel(self.population, self.context, self.smoothing, backoff=self.backoff)
 
-    def ask(self) -> Population:
+    def _breed(self) -> Population:
         shapes = bubble_down(self.language, self.rng, self.population_size, self.mean_size, self.limits)
-        self._asked = self.model.sample(self.rng, self.population_size, self.limits, shapes)
-        return self._asked
-
-    def tell(self, errors: np.ndarray) -> None:
-        self.population = self._asked.scored(errors)
         self._earlier = self.model.programs
-        self._learn(self.population)
+        return self.model.sample(self.rng, self.population_size, self.limits, shapes)
 
-    def adopt(self, programs: Population) -> None:
-        """Programs found elsewhere compete with the last generation for selection."""
-        self._learn(Population.join([self.population, programs]))
-
-    def _learn(self, candidates: Population) -> None:
-        selected = candidates.best(self.n_selected)
+    def _update_model(self) -> None:
+        selected = self.population.best(self.n_selected)
         self.mean_size = selected.sizes.mean()
         counted = Population.join([self._earlier, selected]) if self.accumulate else selected
         self.model = ContextModel(counted, self.model.context, self.smoothing, backoff=self.backoff)

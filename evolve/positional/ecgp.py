@@ -3,36 +3,24 @@
 import numpy as np
 
 from evolve.counts import Counts, merge
-from evolve.errors import check_count
-from evolve.positional.generations import Generational
-from evolve.positional.prototype import MAX_POSITIONS, Genomes, Prototype
-from evolve.programs.language import Language
+from evolve.positional.generations import PrototypeEDA
+from evolve.positional.prototype import Genomes
+from evolve.settings import integer, population_setting
 
 
-class ECGP(Generational):
+class ECGP(PrototypeEDA):
     """Splits the positions into independent groups, and copies each group whole from a tournament winner."""
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 2000,
-        max_height: int = 5,
-        tournament: int = 4,
-        functions: float = 0.9,
-        max_size: int = MAX_POSITIONS,
-    ) -> None:
-        check_count("tournament", tournament, 1, 1000)
-        prototype = Prototype(language, max_height, functions, max_size=max_size)
-        super().__init__(prototype, rng, population=population, elite=0)
-        self.tournament = tournament
+    population_size: int = population_setting(2000)
+    tournament: int = integer(4, 1, 1000)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self.groups: list[tuple[int, ...]] = []  # the last model, as indices into `prototype.positions`
 
-    def breed(self, count: int) -> Genomes:
-        ranks = self.rng.integers(self.population_size, size=(self.tournament, self.population_size)).min(
-            axis=0
-        )
-        winners = self.genomes.take(self.best(self.population_size)[ranks])
+    def sample_model(self, count: int) -> Genomes:
+        ranks = self.rng.integers(self.population_size, size=(self.tournament, self.population_size))
+        winners = self.genomes.take(self.best(1)[ranks.min(axis=0)])
         self.groups = marginal_product(winners.symbols)
         children = Genomes(*map(np.empty_like, winners))
         for group in self.groups:

@@ -1,55 +1,54 @@
 """What EDP, eCGP and POLE share: each generation is bred from a model of the last one's best."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 
 import numpy as np
 
-from evolve.errors import check_number
-from evolve.positional.prototype import Genomes, Prototype
+from evolve.generations import GenerationalEDA
+from evolve.positional.prototype import Genomes, PrototypeSampler
 from evolve.programs.population import Population
+from evolve.settings import number
 
 
-class Generational(ABC):
-    """The share `elite` of each generation lives on, and is not evaluated again."""
+class PrototypeEDA(PrototypeSampler, GenerationalEDA):
+    """An EDA that keeps a genome beside each program. The share `elite` of each generation lives on."""
 
-    def __init__(self, prototype: Prototype, rng: np.random.Generator, population: int, elite: float) -> None:
-        prototype.check_population(population)
-        check_number("elite", elite, 0, 0.9)
-        self.prototype = prototype
-        self.rng = rng
-        self.population_size = population
-        self.n_elite = int(elite * population)
-        self.population = Population.of(prototype.language, [], [])
-        self.genomes = self.fresh(0)  # of `population`
+    functions: float = number(0.9, 0, 1)
+
+    elite = 0.0
+    expanded = False  # whether the prototype is an expanded parse tree
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.prototype = self._prototype(self.functions, self.expanded)
+        self.genomes = self.random_genomes(0)  # of `population`
 
     @abstractmethod
-    def breed(self, count: int) -> Genomes:
+    def sample_model(self, count: int) -> Genomes:
         """Select from the current generation, fit the model, and sample it."""
 
-    def fresh(self, count: int) -> Genomes:
+    def random_genomes(self, count: int) -> Genomes:
         return self.prototype.sample(self.prototype.priors, count, self.rng)
 
-    def ask(self) -> Population:
-        if len(self.population):
-            self._children = self.breed(self.population_size - self.n_elite)
-        else:
-            self._children = self.fresh(self.population_size)
-        self._asked = self.prototype.express(self._children)
-        return self._asked
+    def best(self, share: float) -> np.ndarray:
+        """The indices of that share of the generation, and of one program at least, best first."""
+        count = max(1, round(share * self.population_size))
+        return np.argsort(self.population.errors, kind="stable")[:count]
+
+    def _breed(self) -> Population:
+        elite = self.best(1)[: int(self.elite * self.population_size)]
+        sample = self.sample_model if len(self.population) else self.random_genomes
+        children = sample(self.population_size - len(elite))
+        self._survivors = self.population.take(elite)
+        self._next_genomes = Genomes.join(children, self.genomes.take(elite))
+        return self.prototype.express(children)
 
     def tell(self, errors: np.ndarray) -> None:
-        elite = self.best(self.n_elite)
-        self.population = Population.join([self._asked.scored(errors), self.population.take(elite)])
-        self.genomes = Genomes.join(self._children, self.genomes.take(elite))
+        super().tell(errors)
+        self.genomes = self._next_genomes
 
-    def adopt(self, programs: Population) -> None:
-        """The programs join the generation, and its worst leave."""
-        new = programs.take(~np.isin(programs.hashes, self.population.hashes))
-        programs, genomes = self.prototype.encode(new, self.rng)
-        self.population = Population.join([self.population, programs])
-        kept = self.best(self.population_size)
-        self.population = self.population.take(kept)
+    def _admit(self, programs: Population) -> np.ndarray:
+        programs, genomes = self.prototype.encode(programs, self.rng)
+        kept = super()._admit(programs)
         self.genomes = Genomes.join(self.genomes, genomes).take(kept)
-
-    def best(self, count: int) -> np.ndarray:
-        return np.argsort(self.population.errors, kind="stable")[:count]
+        return kept

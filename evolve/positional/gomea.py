@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evolve.errors import InputError, check_choice, check_count, check_number
+from evolve.errors import InputError, check_number
 from evolve.positional.linkage import Subsets, corrected_information, coupling, joint_entropies, proximity
 from evolve.positional.mixing import Mixer
-from evolve.positional.prototype import MAX_CELLS, MAX_POSITIONS, Genomes, Prototype
-from evolve.programs.language import Language
+from evolve.positional.prototype import MAX_CELLS, Genomes, PrototypeSampler
 from evolve.programs.population import Population
 from evolve.programs.relatives import RELATIVES, relatives
+from evolve.settings import choice, integer, population_setting, setting
 
 LINKAGES = ("learned", "univariate", "random", "structure", "profile")
 RELATIONS = (*RELATIVES, "cousin", "other")
@@ -18,15 +18,11 @@ GROWN = 0.5  # the chance of a function, in the half of the first genomes that a
 PROXIMITY_SHARE = 0.1  # of the strongest coupling: it orders the pairs that a profile does not
 
 
-class GOMEA:
+class GOMEA(PrototypeSampler):
     """Optimal mixing over a linkage tree on the prototype, in interleaved populations that double in size.
 
     Args:
-        language: The symbols of the programs.
-        rng: The source of every random choice.
         population: The members of the first population.
-        max_height: The height of the prototype tree.
-        max_size: The most nodes in a program.
         linkage: Which positions are copied together. `learned` clusters them by mutual information,
             `structure` by their distance in the tree, `profile` by `couplings`, and `random` at random.
             `univariate` copies one at a time. The default is `profile` given couplings, else `learned`.
@@ -35,32 +31,22 @@ class GOMEA:
             larger one starts only when the last has converged.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 64,
-        max_height: int = 4,
-        max_size: int = MAX_POSITIONS,
-        linkage: str | None = None,
-        couplings: Mapping[str, float] | str | None = None,
-        interleave: int = 10,
-    ) -> None:
-        self.prototype = Prototype(language, max_height, GROWN, max_size=max_size)
-        self.prototype.check_population(population)
-        check_count("population", population, 2)
-        check_count("interleave", interleave, 0)
-        self.couplings = _strengths(couplings or {})
-        self.linkage = linkage or ("profile" if self.couplings else "learned")
-        check_choice("linkage", self.linkage, LINKAGES)
-        if self.linkage == "profile" and couplings is None:
+    population_size: int = population_setting(64, least=2)
+    max_height: int = integer(4, 1)
+    linkage: str | None = choice(None, LINKAGES)
+    couplings: Mapping[str, float] | str | None = setting(None)
+    interleave: int = integer(10, 0)
+
+    def __post_init__(self) -> None:
+        self.prototype = self._prototype(GROWN)
+        self._strengths = _strengths(self.couplings or {})
+        self.linkage = self.linkage or ("profile" if self._strengths else "learned")
+        if self.linkage == "profile" and self.couplings is None:
             raise InputError(
                 "the linkage `profile` needs couplings: type couplings=uncle/parent, or just gomea+profile"
             )
-        self.rng = rng
-        self.interleave = interleave
         self.mixers: list[Mixer] = []  # the running populations, smallest first
-        self._next_population = population
+        self._next_population = self.population_size
         self._initial_entropies: dict[Mixer, np.ndarray] = {}
         self._mixer = self._new_mixer()  # whose generation is under way
 
@@ -120,7 +106,7 @@ class GOMEA:
             case "structure":
                 similarity = proximity(prototype)
             case "profile":
-                similarity = coupling(prototype, self.couplings) + PROXIMITY_SHARE * proximity(prototype)
+                similarity = coupling(prototype, self._strengths) + PROXIMITY_SHARE * proximity(prototype)
             case _:
                 entropies = joint_entropies(mixer.genomes, prototype.language)
                 similarity = corrected_information(

@@ -21,11 +21,10 @@ class Tree(NamedTuple):
 
     @classmethod
     def of(cls, prototype: Prototype) -> "Tree":
-        routes = prototype.positions.routes
-        index = {route: position for position, route in enumerate(routes)}
+        index = prototype.index
         return cls(
-            parents=np.array([index[route[:-1]] for route in routes]),
-            slots=np.array([route[-1] if route else 0 for route in routes]),
+            parents=np.array([index[route[:-1]] for route in index]),
+            slots=np.array([route[-1] if route else 0 for route in index]),
             arities=prototype.language.arities,
             constant=prototype.language.constant,
         )

@@ -5,47 +5,34 @@ from functools import cache
 import numpy as np
 
 from evolve.counts import Counts, group
-from evolve.errors import check_count, check_number
 from evolve.kernel import kernel
-from evolve.positional.generations import Generational
-from evolve.positional.prototype import MAX_POSITIONS, Genomes, Prototype
-from evolve.programs.language import Language
+from evolve.positional.generations import PrototypeEDA
+from evolve.positional.prototype import Genomes
 from evolve.programs.positions import ABSENT
+from evolve.settings import integer, number, population_setting
 
 Network = dict[int, tuple[int, ...]]  # each position's parents, which come earlier in the dictionary
 
 
-class EDP(Generational):
+class EDP(PrototypeEDA):
     """Estimation of distribution programming (Yanai and Iba 2003): a symbol depends on its ancestors."""
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 1000,
-        max_height: int = 5,
-        ancestors: int = 1,
-        selection: float = 0.1,
-        elite: float = 0.005,
-        alpha: float = 0.01,
-        functions: float = 0.9,
-        max_size: int = MAX_POSITIONS,
-    ) -> None:
-        check_count("ancestors", ancestors, 0)
-        check_number("selection", selection, 0, 1)
-        check_number("alpha", alpha, 0, 1)
-        prototype = Prototype(language, max_height, functions, max_size=max_size)
-        super().__init__(prototype, rng, population=population, elite=elite)
-        self.n_selected = max(1, round(selection * population))
-        self.alpha = alpha
-        index = {route: position for position, route in enumerate(self.prototype.positions.routes)}
+    population_size: int = population_setting(1000)
+    ancestors: int = integer(1, 0)
+    selection: float = number(0.1, 0, 1)
+    elite: float = number(0.005, 0, 0.9)
+    alpha: float = number(0.01, 0, 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        index = self.prototype.index
         self.network: Network = {
-            position: tuple(index[route[:-up]] for up in range(1, min(ancestors, len(route)) + 1))
+            position: tuple(index[route[:-up]] for up in range(1, min(self.ancestors, len(route)) + 1))
             for route, position in index.items()
         }
 
-    def breed(self, count: int) -> Genomes:
-        best = self.best(self.n_selected)
+    def sample_model(self, count: int) -> Genomes:
+        best = self.best(self.selection)
         selected = self.population.take(best)
         reached = self.genomes.take(best)._replace(symbols=self.prototype.positions.flatten(selected))
         fitness = 1 / (1 + np.clip(selected.errors - min(selected.errors[0], 0), 0, 1e100))
@@ -53,48 +40,36 @@ class EDP(Generational):
         return sample_network(self.network, reached, fitness, uniform, self.alpha, self.rng)
 
 
-class POLE(Generational):
+class POLE(PrototypeEDA):
     """Program optimisation with linkage estimation (Hasegawa and Iba 2008), on the expanded parse tree.
 
     A position's parents are learned among those before it in the subtree that starts `reach` levels up.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 4000,
-        max_height: int = 5,
-        reach: int = 2,
-        max_parents: int = 8,
-        selection: float = 0.1,
-        elite: float = 0.005,
-        functions: float = 0.9,
-        max_size: int = MAX_POSITIONS,
-    ) -> None:
-        check_count("reach", reach, 1)
-        check_count("max_parents", max_parents, 0)
-        check_number("selection", selection, 0, 1)
-        prototype = Prototype(language, max_height, functions, expanded=True, max_size=max_size)
-        super().__init__(prototype, rng, population=population, elite=elite)
-        self.n_selected = max(1, round(selection * population))
-        self.max_parents = max_parents
-        routes, depths = self.prototype.positions.routes, self.prototype.depths
-        index = {route: position for position, route in enumerate(routes)}
-        order = np.argsort(depths, kind="stable")  # breadth first
+    population_size: int = population_setting(4000)
+    reach: int = integer(2, 1)
+    max_parents: int = integer(8, 0)
+    selection: float = number(0.1, 0, 1)
+    elite: float = number(0.005, 0, 0.9)
+
+    expanded = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        routes, index = self.prototype.positions.routes, self.prototype.index
+        order = np.argsort(self.prototype.depths, kind="stable")  # breadth first
         rank = np.argsort(order)
         self.candidates = {}
         for position in order.tolist():
-            near = np.array(self.prototype.subtree(index[routes[position][:-reach]]))
+            near = np.array(self.prototype.subtree(index[routes[position][: -self.reach]]))
             self.candidates[position] = near[rank[near] < rank[position]]
         self.network: Network = {}  # the last one learned
 
-    def breed(self, count: int) -> Genomes:
-        selected = self.genomes.take(self.best(self.n_selected))
+    def sample_model(self, count: int) -> Genomes:
+        selected = self.genomes.take(self.best(self.selection))
         self.network = k2(selected.symbols, self.candidates, self.max_parents)
-        return sample_network(
-            self.network, selected, np.ones(self.n_selected), self.fresh(count), 0.0, self.rng
-        )
+        weights = np.ones(selected.symbols.shape[1])
+        return sample_network(self.network, selected, weights, self.random_genomes(count), 0.0, self.rng)
 
 
 def k2(table: np.ndarray, candidates: dict[int, np.ndarray], max_parents: int) -> Network:
@@ -132,8 +107,8 @@ def sample_network(
     That draws from the weighted conditional frequencies. A cell stays as it is with the chance `alpha`,
     and where no selected genome agrees or reaches the position. The heaviest genomes must come first.
     """
-    parents = np.array([parent for family in network.values() for parent in family], np.int64)
-    ends = np.cumsum([len(family) for family in network.values()])
+    parents = np.array([parent for own in network.values() for parent in own], np.int64)
+    ends = np.cumsum(list(map(len, network.values())))
     _sample(np.array(list(network)), parents, ends, *selected, weights, *children, float(alpha), rng)
     return children
 

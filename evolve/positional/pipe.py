@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.errors import check_number
-from evolve.positional.prototype import MAX_POSITIONS, Genomes, Prototype
-from evolve.programs.language import Language
+from evolve.positional.prototype import Genomes, PrototypeSampler
 from evolve.programs.population import Population
+from evolve.settings import number
 
 STEP = 0.1  # of the learning rate, in each round of raising a program's chances
 MAX_ROUNDS = 1 << 20
@@ -21,43 +20,21 @@ class Teacher(NamedTuple):
     error: float
 
 
-class PIPE:
+class PIPE(PrototypeSampler):
     """Each position has its own distribution, which moves towards the best program of each generation."""
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 100,
-        max_height: int = 5,
-        functions: float = 0.9,
-        learning_rate: float = 0.05,
-        epsilon: float = 1.0,
-        elitist: float = 0.2,
-        mutation: float = 0.2,
-        mutation_rate: float = 0.6,
-        prune: float = 0.999,
-        max_size: int = MAX_POSITIONS,
-    ) -> None:
-        self.prototype = Prototype(language, max_height, functions, max_size=max_size)
-        self.prototype.check_population(population)
-        check_number("learning_rate", learning_rate, 0, 1)
-        check_number("epsilon", epsilon, 1e-12)
-        check_number("elitist", elitist, 0, 0.99)
-        check_number("mutation", mutation, 0, 1)
-        check_number("mutation_rate", mutation_rate, 0, 1)
-        check_number("prune", prune, 0.5, 1)
-        self.language = language
-        self.rng = rng
-        self.population_size = population
-        self.learning_rate = learning_rate
-        self.epsilon = epsilon
-        self.elitist = elitist
-        self.mutation = mutation
-        self.mutation_rate = mutation_rate
-        self.prune = prune
+    functions: float = number(0.9, 0, 1)
+    learning_rate: float = number(0.05, 0, 1)
+    epsilon: float = number(1.0, 1e-12)
+    elitist: float = number(0.2, 0, 0.99)
+    mutation: float = number(0.2, 0, 1)
+    mutation_rate: float = number(0.6, 0, 1)
+    prune: float = number(0.999, 0.5, 1)
+
+    def __post_init__(self) -> None:
+        self.prototype = self._prototype(self.functions)
         self.chances = self.prototype.priors.copy()  # [position, symbol]
-        self._constants = rng.uniform(*language.constant_range, len(self.prototype))
+        self._constants = self.rng.uniform(*self.language.constant_range, len(self.prototype))
         self._elite: Teacher | None = None
 
     def ask(self) -> Population:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.errors import InputError, check_count, check_number
+from evolve.errors import InputError, check_count
 from evolve.kernel import kernel
 from evolve.memory import MAX_NODES, check_population
 from evolve.programs.chance import weighted
@@ -13,6 +13,7 @@ from evolve.programs.language import Language
 from evolve.programs.limits import check_language
 from evolve.programs.population import Population
 from evolve.programs.positions import Positions
+from evolve.settings import Configurable, integer, population_setting
 
 MAX_POSITIONS = 4096
 MAX_CELLS = 100_000_000  # positions times programs, or times symbols
@@ -56,9 +57,6 @@ class Prototype:
         expanded: bool = False,
         max_size: int = MAX_POSITIONS,
     ) -> None:
-        check_count("max_height", height, 1)
-        check_count("max_size", max_size, 1)
-        check_number("functions", functions, 0, 1)
         check_language(language)
         arity = int(language.arities.max())
         n_positions = sum(arity**depth for depth in range(min(height, MAX_POSITIONS) + 1))
@@ -75,14 +73,12 @@ class Prototype:
         self.max_size = int(min(max_size, MAX_POSITIONS))
         self.positions = Positions(tuple(sorted(routes)))
         self.depths = np.array([len(route) for route in self.positions.routes])
+        self.index = {route: position for position, route in enumerate(self.positions.routes)}
         self._spans = (arity ** np.arange(height + 1)).cumsum()[height - self.depths]
         self.priors = self.chances(functions, expanded)
 
     def __len__(self) -> int:
         return len(self.positions)
-
-    def check_population(self, population: int) -> None:
-        check_population(population, nodes=len(self) * MAX_NODES / MAX_CELLS)  # a cell costs more than a node
 
     def chances(self, functions: float, expanded: bool = False) -> np.ndarray:
         """[position, symbol], with a last column for the skip to the first argument."""
@@ -130,6 +126,20 @@ class Prototype:
         )
         kept = np.flatnonzero(fits & (programs.sizes <= self.max_size))
         return programs.take(kept), genomes.take(kept)
+
+
+class PrototypeSampler(Configurable):
+    """A sampler over the prototype tree of height `max_height`."""
+
+    population_size: int = population_setting(100)
+    max_height: int = integer(5, 1)
+    max_size: int = integer(MAX_POSITIONS, 1)
+
+    def _prototype(self, functions: float, expanded: bool = False) -> Prototype:
+        prototype = Prototype(self.language, self.max_height, functions, expanded, self.max_size)
+        nodes_per_cell = MAX_NODES / MAX_CELLS  # a cell costs more memory than a node
+        check_population(self.population_size, nodes=len(prototype) * nodes_per_cell)
+        return prototype
 
 
 @kernel

@@ -97,7 +97,7 @@ def test_populations_double_and_take_turns(rng):
         ({"linkage": "learnt"}, "did you mean learned"),
         ({"couplings": "aunt"}, "unknown relative 'aunt'"),
         ({"couplings": {"uncle": "strong"}}, "must be a number"),
-        ({"population": 1}, "at least 2"),
+        ({"population": 1}, "from 2 to"),
     ],
 )
 def test_bad_settings_are_refused(settings, cause, rng):
