@@ -1,7 +1,8 @@
 """Removing dead code: the parts of a program that its error does not need."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from itertools import combinations
+from dataclasses import replace
+from itertools import combinations, compress
 from math import inf
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.population import Population
+from evolve.programs.splicing import Splices, is_well_typed, spliced
 from evolve.programs.syntax import NUMBER
 
 REACH = 3  # levels by which a subtree may be lifted in one cut
@@ -19,14 +21,15 @@ MOST_PAIRED_NODES = 40  # larger programs have too many pairs of leaves to try
 
 
 class _Cut(NamedTuple):
-    """The nodes start:stop give way to `kept`: nodes of the program, or numbers listed after them."""
+    """The nodes start:stop give way to first:last: nodes of the program, or numbers listed after them."""
 
     start: int
     stop: int
-    kept: range
+    first: int = 0
+    last: int = 0
 
 
-_Edit = Sequence[_Cut]  # in order, and apart
+_Edit = Sequence[_Cut]  # which do not overlap
 
 
 def pruned(
@@ -38,7 +41,8 @@ def pruned(
     """The programs made as small as they can be, by cuts that do not raise their errors.
 
     A cut puts one of a subtree's own subtrees in its place, or a number of the language. Two cuts that
-    each drop the same leaf are also tried together, since `x * y / y` needs both.
+    each drop the same leaf are also tried together, since `x * y / y` needs both. Cuts that would
+    break the language's types are not tried.
 
     Args:
         programs: The programs, with their errors. Failed ones are left as they are.
@@ -72,8 +76,8 @@ def pruning(
     asked = 0
     bar = allowed + ROUNDING * abs(allowed)
     while np.isfinite(program.errors[0]) and program.sizes[0] > 1:
-        size = program.sizes[0]
-        for edits in _single_cuts(program), _paired_cuts(program):
+        index = TreeIndex(program)
+        for edits in _single_cuts(index), _paired_cuts(index):
             harmless, smallest, spent = yield from _tried(program, list(edits), bar, budget - asked)
             asked += spent
             if harmless:
@@ -81,7 +85,7 @@ def pruning(
                 asked += spent
                 program = smaller if smaller.sizes[0] < smallest.sizes[0] else smallest
                 break
-        if program.sizes[0] == size:
+        if program.sizes[0] == len(index):
             break
     return program, asked
 
@@ -91,9 +95,11 @@ def _tried(
 ) -> Generator[Population, np.ndarray, tuple[list[_Edit], Population, int]]:
     """The harmless edits, by the size that they leave; the smallest program; and how many were evaluated."""
     edits = sorted(edits, key=_growth)[: int(min(budget, len(edits)))]
+    candidates = _edited(program, edits)
+    keeps_types = is_well_typed(candidates)
+    edits, candidates = list(compress(edits, keeps_types)), candidates.take(keeps_types)
     if not edits:
         return [], program, 0
-    candidates = _edited(program, edits)
     errors = yield candidates
     passed = np.flatnonzero(errors <= bar)
     passed = passed[np.lexsort((errors[passed], candidates.sizes[passed]))]
@@ -102,47 +108,37 @@ def _tried(
 
 
 def _growth(edit: _Edit) -> int:
-    return sum(len(cut.kept) - (cut.stop - cut.start) for cut in edit)
+    return sum((cut.last - cut.first) - (cut.stop - cut.start) for cut in edit)
 
 
 def _edited(program: Population, edits: list[_Edit]) -> Population:
-    size, numbers = len(program.symbols), _numbers(program)
-    stretches = []
-    for edit in edits:
-        done = 0
-        for cut in edit:
-            stretches += [np.arange(done, cut.start), np.arange(cut.kept.start, cut.kept.stop)]
-            done = cut.stop
-        stretches.append(np.arange(done, size))
-    nodes = np.concatenate(stretches)
-    symbols = np.append(program.symbols, numbers)[nodes]
-    constants = np.append(program.constants, np.zeros(len(numbers)))[nodes]
-    return Population.of(program.language, symbols, [size + _growth(edit) for edit in edits], constants)
+    rows = np.reshape([(child, *cut) for child, edit in enumerate(edits) for cut in edit], (-1, 5))
+    numbers = _numbers(program)
+    symbols, constants = np.append(program.symbols, numbers), np.append(program.constants, 0 * numbers)
+    children = spliced(program, np.zeros(len(edits), int), Splices(*rows.T), symbols, constants)
+    return replace(children, parents=None)  # a sampler that asks for them has another generation before
 
 
-def _single_cuts(program: Population) -> Iterator[_Edit]:
-    parents, ends = _shape(program)
-    size, n_numbers = len(ends), len(_numbers(program))
+def _single_cuts(index: TreeIndex) -> Iterator[_Edit]:
+    parents, ends = index.parent.tolist(), index.end.tolist()
+    numbers = range(len(index), len(index) + len(_numbers(index.programs)))
     for node, end in enumerate(ends):
         ancestor = parents[node]
         for _ in range(REACH):
             if ancestor != NONE:
-                yield [_Cut(ancestor, ends[ancestor], range(node, end))]
+                yield [_Cut(ancestor, ends[ancestor], node, end)]
                 ancestor = parents[ancestor]
         if end > node + 1:
-            for number in range(size, size + n_numbers):
-                yield [_Cut(node, end, range(number, number + 1))]
+            yield from ([_Cut(node, end, number, number + 1)] for number in numbers)
 
 
-def _paired_cuts(program: Population) -> Iterator[_Edit]:
+def _paired_cuts(index: TreeIndex) -> Iterator[_Edit]:
     """Drop two equal leaves, each with its parent of two arguments."""
-    parents, ends = _shape(program)
-    symbols, arities = program.symbols, program.language.arities[program.symbols]
-    leaves = [leaf for leaf in range(len(ends)) if not arities[leaf] and arities[parents[leaf]] == 2]
-    for pair in combinations(leaves if len(ends) <= MOST_PAIRED_NODES else [], 2):
-        if symbols[pair[0]] == symbols[pair[1]] and parents[pair[0]] != parents[pair[1]]:
-            dropped = sorted([*pair, *(parents[leaf] for leaf in pair)])
-            yield [_Cut(node, node + 1, range(0)) for node in dropped]
+    parents, symbols = index.parent, index.programs.symbols
+    leaves = np.flatnonzero((index.arity == 0) & (index.arity[parents] == 2))
+    for one, other in combinations(leaves if len(index) <= MOST_PAIRED_NODES else [], 2):
+        if symbols[one] == symbols[other] and parents[one] != parents[other]:
+            yield [_Cut(node, node + 1) for node in (one, other, parents[one], parents[other])]
 
 
 def _together(harmless: list[_Edit]) -> list[_Edit]:
@@ -150,14 +146,8 @@ def _together(harmless: list[_Edit]) -> list[_Edit]:
     joined: list[_Edit] = [harmless[0]]
     for edit in harmless[1:]:
         if all(new.stop <= old.start or old.stop <= new.start for new in edit for old in joined[-1]):
-            joined.append(sorted([*joined[-1], *edit], key=lambda cut: cut.start))
+            joined.append([*joined[-1], *edit])
     return joined[1:]
-
-
-def _shape(program: Population) -> tuple[list[int], list[int]]:
-    """Each node's parent, and the end of its subtree."""
-    index = TreeIndex(program)
-    return index.parent.tolist(), index.end.tolist()
 
 
 def _numbers(program: Population) -> np.ndarray:

@@ -6,12 +6,11 @@ import numpy as np
 
 from evolve import Population
 from evolve.programs.index import TreeIndex
+from evolve.programs.splicing import relabelled
 from popstat.evidence.bench import Bench
 
 NODES_AT_ONCE = 1 << 20
-ROUNDING = (
-    1e-12  # errors that differ by less than this share tie. With more, an offset would hide differences
-)
+ROUNDING = 1e-12  # errors that differ by a smaller share tie. With more, an offset would hide differences
 
 
 class Grids(NamedTuple):
@@ -44,7 +43,8 @@ class Grids(NamedTuple):
             return np.stack(sides, axis=-1).reshape(-1, 2)
 
         pairs = both(self.pairs[:, :1], self.pairs[:, 1:])
-        return changed(index, pairs, both(self.rows, self.columns), both(self.row_values, self.column_values))
+        symbols, values = both(self.rows, self.columns), both(self.row_values, self.column_values)
+        return relabelled(index, pairs, symbols, values)
 
     def errors(self, index: TreeIndex, bench: Bench, repeats: int) -> np.ndarray:
         """Each combination's errors, by grid, row, column and repeat."""
@@ -66,34 +66,3 @@ def exceeds(ones: np.ndarray | float, others: np.ndarray | float) -> np.ndarray:
 def order(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """1 where one error is the greater, -1 where it is the smaller, and 0 for a tie."""
     return exceeds(ones, others).astype(np.int8) - exceeds(others, ones)
-
-
-def changed(index: TreeIndex, pairs: np.ndarray, symbols: np.ndarray, values: np.ndarray) -> Population:
-    """A program for each pair of nodes, with new symbols there.
-
-    A function that gets fewer arguments loses its last ones, and one that gets more gains the first terminal.
-    """
-    owners = index.program[pairs[:, 0]]
-    copies = index.programs.take(owners)
-    shift = (copies.offsets[:-1] - index.programs.offsets[owners])[:, None]
-    new_symbols, new_values = copies.symbols.copy(), copies.constants.copy()
-    new_symbols[pairs + shift] = symbols
-    new_values[pairs + shift] = values
-    arities = copies.language.arities
-    gained = arities[symbols] - index.arity[pairs]
-    if not gained.any():
-        return Population.of(copies.language, new_symbols, copies.sizes, new_values)
-
-    ends = index.end[pairs]
-    cuts = index.child(pairs, np.minimum(arities[symbols], index.arity[pairs]))
-    steps = np.zeros(len(new_symbols) + 1, np.int64)
-    np.add.at(steps, cuts + shift, 1)
-    np.add.at(steps, ends + shift, -1)
-    places = np.repeat((ends + shift).ravel(), np.maximum(gained, 0).ravel())
-    kept = np.insert(steps.cumsum()[:-1] == 0, places, True)
-    return Population.of(
-        copies.language,
-        np.insert(new_symbols, places, np.argmin(arities))[kept],
-        copies.sizes + (np.maximum(gained, 0) - (ends - cuts)).sum(axis=1),
-        np.insert(new_values, places, 0)[kept],
-    )

@@ -11,7 +11,6 @@ Cutting any edge of the block gives two parts. The block is a cause if four thin
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,8 @@ import pandas as pd
 from scipy.special import stdtr
 
 from evolve import Population
+from evolve.programs.index import NONE, TreeIndex
+from evolve.programs.splicing import relabelled
 from popstat.evidence.bench import Bench
 from popstat.evidence.changes import order
 from popstat.evidence.fragments import Forest, Fragment
@@ -110,55 +111,41 @@ def _tried(
     nodes = copies + (hosts.offsets[:-1] - log.programs.offsets[owners])[:, None]
     bench = benches[0]  # every run has the same language
     others = bench.others(hosts.symbols, rng)
-    substitutes = replace(hosts, symbols=others, constants=bench.constants(others, rng))
+    values = bench.constants(others, rng)
+    index = TreeIndex(hosts)
 
-    def errors(programs: Population, *changes: np.ndarray) -> np.ndarray:
-        """[trial, change]: the errors once these nodes have taken their substitutes."""
-        return _errors([_mixed(programs, substitutes, changed) for changed in changes], runs, benches)
+    def errors(*changes: np.ndarray) -> np.ndarray:
+        """[trial, change]: the errors once these nodes have their other symbols."""
+        return _errors([relabelled(index, at, others[at], values[at]) for at in changes], runs, benches)
 
-    replaceable = nodes[:, others[nodes[0]] >= 0]
+    replaceable = nodes[:, others[nodes[0]] != NONE]
     picked = replaceable[np.arange(len(hosts)), rng.integers(replaceable.shape[1], size=len(hosts))]
     is_outside = ~np.isin(np.arange(len(others)), nodes)
-    disturbed = _mixed(hosts, substitutes, _one_of(is_outside & (others >= 0), hosts, picked, rng))
-    own = hosts.symbols[picked].repeat(hosts.sizes)
+    elsewhere = _one_of(is_outside & (others != NONE), index, picked, rng)
+    own = hosts.symbols[picked[index.program]]
     can_swap = is_outside & (bench.kinds[hosts.symbols] == bench.kinds[own]) & (hosts.symbols != own)
-    swapped = _swapped(hosts, picked, _one_of(can_swap, hosts, picked, rng))
+    pairs = np.column_stack([picked, _one_of(can_swap, index, picked, rng)])
+    swapped = relabelled(index, pairs, hosts.symbols[pairs[:, ::-1]], hosts.constants[pairs[:, ::-1]])
 
-    none = nodes[:, :0]
-    whole, broken = errors(hosts, none), errors(hosts, nodes)
-    lower_changed = errors(hosts, *(nodes[:, below] for below in cuts))
-    upper_changed = errors(hosts, *(nodes[:, ~below] for below in cuts))
+    whole, broken = _errors([hosts], runs, benches), errors(nodes)
+    lower_changed = errors(*(nodes[:, below] for below in cuts))
+    upper_changed = errors(*(nodes[:, ~below] for below in cuts))
     with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
         return Trials(
             harm=order(np.hstack([lower_changed, upper_changed]), whole),
             synergy=order(lower_changed + upper_changed, whole + broken),
-            swap_harm=order(errors(swapped, none), whole),
-            lasting_harm=order(errors(disturbed, picked), errors(disturbed, none)) - LUCK,
+            swap_harm=order(_errors([swapped], runs, benches), whole),
+            lasting_harm=order(errors(np.column_stack([elsewhere, picked])), errors(elsewhere[:, None]))
+            - LUCK,
         )
 
 
 def _one_of(
-    allowed: np.ndarray, hosts: Population, otherwise: np.ndarray, rng: np.random.Generator
+    allowed: np.ndarray, index: TreeIndex, otherwise: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """A random allowed node of each host, if it has one."""
-    lots = pd.Series(allowed + rng.random(len(allowed)))
-    drawn = lots.groupby(np.arange(len(hosts)).repeat(hosts.sizes)).idxmax().to_numpy()
+    drawn = pd.Series(allowed + rng.random(len(allowed))).groupby(index.program).idxmax().to_numpy()
     return np.where(allowed[drawn], drawn, otherwise)
-
-
-def _swapped(programs: Population, ones: np.ndarray, others: np.ndarray) -> Population:
-    sources = np.arange(len(programs.symbols))
-    sources[ones], sources[others] = others, ones
-    return replace(programs, symbols=programs.symbols[sources], constants=programs.constants[sources])
-
-
-def _mixed(programs: Population, donors: Population, nodes: np.ndarray) -> Population:
-    """The programs, with the donors' symbols at these nodes. Where a donor has none, the node is dropped."""
-    symbols, constants = programs.symbols.copy(), programs.constants.copy()
-    symbols[nodes], constants[nodes] = donors.symbols[nodes], donors.constants[nodes]
-    kept = symbols >= 0
-    sizes = np.add.reduceat(kept, programs.offsets[:-1])
-    return Population.of(programs.language, symbols[kept], sizes, constants[kept])
 
 
 def _errors(variants: list[Population], runs: np.ndarray, benches: Sequence[Bench]) -> np.ndarray:

@@ -11,7 +11,6 @@ from evolve.problems.structured import order, royal_tree, trap
 from evolve.programs.index import TreeIndex
 from evolve.programs.positions import relation
 from popstat.evidence.bench import Bench, translated
-from popstat.evidence.changes import changed
 from popstat.evidence.couplings import judge_relations
 from popstat.evidence.experiments import experiment_on_run, judge_experiments
 from popstat.evidence.pairs import STEPS, are_distant, random_pairs
@@ -62,13 +61,6 @@ def test_pairs_of_nodes_have_the_relation_that_positions_give_them():
     assert are_distant(index, *pairs.T).tolist() == [
         relation(route[a], route[b]) == "other" for a, b in pairs
     ]
-
-
-def test_a_change_of_arity_drops_the_last_arguments_or_adds_terminals():
-    index = TreeIndex(parse(["x", "(c (b y z) (a y) z)"]).translated(ONE_OF_EACH))
-    pairs, symbols = np.array([[1, 2], [1, 5], [2, 7]]), np.array([[0, 2], [1, 1], [0, 4]])
-    programs = changed(index, pairs, symbols, np.zeros((3, 2)))
-    assert list(map(programs.text, range(3))) == ["(a (c y z x))", "(b (b y z) (b y x))", "(c (a y) (a y) y)"]
 
 
 @pytest.mark.parametrize("kind", NULLS)
