@@ -2,16 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from numbers import Real
 from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 
 from evolve.errors import InputError, check_choice
-from evolve.fingerprint import UnknowableError, fingerprint
+from evolve.fingerprint import fingerprint
 from evolve.problems.base import Problem
 from evolve.problems.settings import split_settings
 from evolve.programs.checking import checked
@@ -115,7 +113,7 @@ class Algorithm:
         return self.sampler(problem.language, rng, **settings)
 
 
-def rehearse(sampler: Any) -> None:
+def check_sampler(sampler: Any) -> None:
     """Name the mistakes in a user's sampler before any run. It is asked for programs, so use a spare one."""
     kind = type(sampler)
     for method, parameters in {"ask": [], "tell": ["errors"]}.items():
@@ -137,31 +135,19 @@ def rehearse(sampler: Any) -> None:
         checked(asked)
 
 
-def start_stamp(algorithm: Algorithm, problem: Problem) -> str:
-    """A digest of how a user's sampler starts, which shows a change in a file that it reads.
+def start_fingerprint(algorithm: Algorithm, problem: Problem) -> str:
+    """Of the first programs of a user's sampler, which may show a change in a file that it reads.
 
-    It covers the data that the constructor keeps, and the first programs. Whatever differs between two starts
-    is noise, and is left out.
+    It is empty if they differ between two starts from one seed, since then they show nothing.
     """
     if _is_bundled(algorithm.sampler):
         return ""
-    first, second = (algorithm.start(problem, np.random.default_rng(0)) for _ in range(2))
-    stamps = _first_stamps(first, twin=second), _first_stamps(second, twin=first)
-    return fingerprint(set.intersection(*stamps))
-
-
-def _first_stamps(sampler: Sampler, twin: Sampler) -> set[str]:
-    stamps = set()
-    for name, value in getattr(sampler, "__dict__", {}).items():
-        # A container that both share is a global, in which earlier runs may have logged.
-        is_own = isinstance(value, dict | list | np.ndarray) and value is not getattr(twin, name, None)
-        if is_own or isinstance(value, Real | str | tuple):
-            with suppress(UnknowableError):
-                stamps.add(fingerprint(name, value))
-    with suppress(Exception):  # its run reports that, with the traceback
-        programs = sampler.ask()
-        stamps.add(fingerprint(programs.symbols, programs.constants))
-    return stamps
+    samplers = [algorithm.start(problem, np.random.default_rng(0)) for _ in range(2)]
+    try:
+        first, second = (fingerprint(sampler.ask().hashes) for sampler in samplers)
+    except Exception:  # its run reports that, with the traceback
+        return ""
+    return first if first == second else ""
 
 
 def _is_bundled(sampler: Callable[..., Sampler]) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve import InputError, Problem, Sampler, search
-from evolve.algorithms import Algorithm, rehearse, start_stamp
+from evolve.algorithms import Algorithm, check_sampler, start_fingerprint
 from evolve.problems.meter import Meter
 from evolve.search import generator
 from popstat.comparisons.entrants import Entrant
@@ -48,14 +48,14 @@ class Trial:
     def population(self) -> int:
         return self._algorithm.offered(**self.problem.limits).population
 
-    def start_stamp(self) -> str:
-        return start_stamp(self._algorithm, self._instance(0))
+    def start_fingerprint(self) -> str:
+        return start_fingerprint(self._algorithm, self._instance(0))
 
     def check(self) -> None:
         """Refuse what would fail at the start of every run."""
         try:
             problem = self._instance(0)
-            rehearse(self._algorithm.start(problem, self._rng(0)))
+            check_sampler(self._algorithm.start(problem, self._rng(0)))
             if self.entrant.is_informed:
                 self._start(problem, run=0)
             behaviour(self.problem)  # evaluates a few programs

@@ -171,7 +171,7 @@ def _placed(trials: list[Trial], origins: Origins) -> dict[str, Trial]:
     placed = {}
     for trial in trials:
         words = re.sub(r"[^A-Za-z0-9]+", "-", f"{trial.problem.name[:40]} {trial.label[:60]}")
-        sampler = origins.stamp(Trial, trial.entrant), trial.start_stamp()
+        sampler = origins.stamp(Trial, trial.entrant), trial.start_fingerprint()
         stamp = fingerprint(stamps[trial.problem.name], sampler, trial.budget)
         placed[f"runs/{words}-{stamp}"] = trial
     return placed

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from evolve import InputError, Problem, Sampler
-from evolve.algorithms import Algorithm, rehearse, start_stamp
+from evolve.algorithms import Algorithm, check_sampler, start_fingerprint
 from evolve.counts import check_cells
 from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
@@ -116,12 +116,12 @@ def study(
     folder = Folder(out)
     makers = kind.sampler, evolve_run, *_ANALYSERS
     with Origins(problem, *makers, is_stored=out is not None) as origins:
-        rehearse(kind.start(problem, np.random.default_rng(0)))  # refuses wrong settings now
+        check_sampler(kind.start(problem, np.random.default_rng(0)))  # refuses wrong settings now
         judge = replace(judge, problem=problem, problem_stamp=origins.problem_stamp(problem))
         settings = {
             "problem": f"{problem.name}#{judge.problem_stamp}",
             "algorithm": kind.name,
-            "code": fingerprint(origins.stamp(*makers), start_stamp(kind, problem)),
+            "code": fingerprint(origins.stamp(*makers), start_fingerprint(kind, problem)),
             "generations": generations,
             **{name: kind.defaults[name] for name in typed if name in kind.defaults},
             **kind.settings,

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from evolve import InputError, Language, Problem, parse
-from evolve.algorithms import Algorithm, rehearse
+from evolve.algorithms import Algorithm, check_sampler
 from evolve.problems.checking import check_problem
 
 LANGUAGE = Language.of({"f": 2}, ["x", "y"])
@@ -75,9 +75,9 @@ def test_a_sampler_s_mistakes(members, cause):
         "ask": lambda self: PROGRAMS,
         "tell": lambda self, errors: None,
     }
-    rehearse(start(sound))
+    check_sampler(start(sound))
     with pytest.raises(InputError, match=cause):
-        rehearse(start(sound | members))
+        check_sampler(start(sound | members))
 
 
 def test_a_context_that_a_sampler_cannot_use_is_named():

@@ -3,8 +3,8 @@
 import copy
 import errno
 import gc
+import os
 import pickle
-import time
 import warnings
 
 import numpy as np
@@ -132,25 +132,16 @@ def test_a_change_in_a_file_that_the_problem_reads_is_seen(tmp_path):
         assert compared(problem, "gp", tmp_path / "out").train_error[0] == offset
 
 
-@pytest.mark.parametrize("when", ["made", "asked"])
-def test_a_change_in_a_file_that_the_sampler_reads_is_seen(when, tmp_path):
-    file, log = tmp_path / "setting", []
+def test_a_change_in_a_file_that_the_sampler_reads_is_seen_and_a_timestamp_is_not(tmp_path, monkeypatch):
+    file = tmp_path / "setting"
 
     class Filed(GP):
         def __init__(self, language, rng, population):
-            super().__init__(language, rng, population)
-            self.log, self.started = log, time.perf_counter()
-            self.settings = {"weight": int(file.read_text())} if when == "made" else {"weight": 1}
+            super().__init__(language, rng, population, max_size=int(file.read_text()))
+            self.started = os.environ["MINUTE"]
 
-        def ask(self):
-            self.max_size = int(file.read_text()) if when == "asked" else 50
-            return super().ask()
-
-        def tell(self, errors):
-            self.log.append(len(errors))
-            super().tell(errors * self.settings["weight"])
-
-    for setting, count in (5, 1), (5, 1), (9, 2):
+    for minute, (setting, count) in enumerate([(5, 1), (5, 1), (9, 2)]):
+        monkeypatch.setenv("MINUTE", f"12:0{minute}")
         file.write_text(str(setting))
         compared("pagie", Filed, tmp_path / "comparison")
         assert len(stored(tmp_path / "comparison")) == count
