@@ -1,4 +1,4 @@
-"""What an edit will do to the error, foretold from what it does to the outputs on the probe.
+"""What an edit will do to the error, predicted from what it does to the outputs on the probe.
 
 If a child's outputs are its parent's p plus a change d, the mean squared residual grows by the mean of
 d (d + 2p - 2t). That is linear in the unknown targets t, so the errors of past children let a regression

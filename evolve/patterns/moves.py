@@ -3,6 +3,10 @@
 The piece is a filler, a wrap (`op(site, filler)`, with the site in any slot), or the site with another operator.
 A filler is a donor. Where the language has constants it may also be a constant, or `op(constant, donor)`.
 A donor is any subtree of the pool, or the site's kin: itself, its sibling, or either with two variables swapped.
+
+The prior has edits of its own, in prior/editing.py, since neither set can stand in for the other. Those cannot
+change every copy of a site at once, and do not solve the strong DMAX. These cannot grow a subtree to suit its
+context, and need about four times the evaluations on the 11-multiplexer when both have a profile.
 """
 
 from typing import NamedTuple

@@ -174,7 +174,7 @@ class Patterns(EliteGP):
     """Draws `candidates` edits for each child, and evaluates those that two learned models like best.
 
     The table knows which edits paid in which context. The forecast follows an edit through all its
-    ancestors to the outputs on the probe, and foretells the error. The other settings are those of `EliteGP`.
+    ancestors to the outputs on the probe, and predicts the error. The other settings are those of `EliteGP`.
 
     Args:
         candidates: Edits drawn for each child.
