@@ -14,6 +14,7 @@ from evolve.prior.model import BRANCHES, FACTS, HEADROOM, Prior
 from evolve.prior.nodes import Fold, Nodes
 from evolve.prior.roles import is_variable, own_role
 from evolve.programs.context import NONE
+from evolve.programs.fragments import Fragment
 from evolve.programs.language import CONSTANT, Symbol
 from evolve.programs.relatives import NODE_RELATIVES
 
@@ -32,7 +33,7 @@ def learn_prior(
     folds: Sequence[Fold],
     *,
     relations: Collection[str] = (),
-    blocks: Sequence[Sequence[Symbol]] = (),
+    blocks: Sequence[Fragment] = (),
     roles: Mapping[str, str] = MappingProxyType({}),
     context: Sequence[str] | None = None,
 ) -> Learned:
@@ -41,7 +42,7 @@ def learn_prior(
     Args:
         folds: Good programs, best without dead code. Their languages may differ.
         relations: The relatives that are known to matter. They are favoured, and the others are not tried.
-        blocks: Fragments known to matter, in prefix order. The terminal `_` stands for any subtree.
+        blocks: Fragments known to matter.
         roles: Roles for symbols, by name. For a variable, this names its class.
         context: The context of symbols, in place of the one that predicts best.
     """

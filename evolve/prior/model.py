@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from evolve.errors import InputError, check_choice
 from evolve.prior.conditional import Conditional
 from evolve.prior.roles import Roles, own_role, roles_in
+from evolve.programs.fragments import Fragment
 from evolve.programs.language import Language
 from evolve.programs.relatives import CONTEXT
 
@@ -18,10 +19,6 @@ MOST_UNUSED = 4  # more count as this many
 TIGHT_HEIGHT = 8  # a higher limit is a safeguard, and does not shape programs
 
 BRANCHES = ("function", "terminal")
-HOLE = "_"
-
-# A role, HOLE, a class with a number that tells its variables apart (`<d>1`), or (function, *arguments).
-Pattern: TypeAlias = "str | tuple[Pattern, ...]"
 
 
 class VariableClass(NamedTuple):
@@ -30,7 +27,9 @@ class VariableClass(NamedTuple):
 
 
 class Block(NamedTuple):
-    pattern: Pattern
+    """A fragment that a prior draws whole."""
+
+    fragment: Fragment  # in roles. A variable is its class, with a number that tells it from others: `<d>1`
     weight: float  # about the number of runs or problems whose good programs had it
     real: bool = False  # a study found that it lowers the error
 

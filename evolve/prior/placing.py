@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.kernel import inline
-from evolve.prior.blocks import MOST_VARIABLES, placeholder, prefix
+from evolve.prior.blocks import MOST_VARIABLES, placeholder
 from evolve.prior.conditional import Conditional, Value
-from evolve.prior.model import BRANCHES, FACTS, HEADROOM, HOLE, TIGHT_HEIGHT, Pattern, Prior
+from evolve.prior.model import BRANCHES, FACTS, HEADROOM, TIGHT_HEIGHT, Prior
 from evolve.prior.roles import Roles, is_variable
 from evolve.programs.context import AT_DEPTH, MAX_LEVEL, NONE, read_context
+from evolve.programs.fragments import HOLE, Fragment
 from evolve.programs.language import Language
 
 OPEN = -1  # in a template, a subtree to draw. Lower codes are a block's variables; see `variable_code`.
@@ -142,7 +143,7 @@ def _blocks(prior: Prior, roles: Roles, names: Sequence[str]) -> Blocks:
     spelling = {
         (role, symbol.arity): code for code, (symbol, own) in enumerate(roles.items()) for role in own
     }
-    spelt = [(codes, block) for block in prior.blocks if (codes := _spelt(block.pattern, spelling, names))]
+    spelt = [(codes, block) for block in prior.blocks if (codes := _spelt(block.fragment, spelling, names))]
     spelt.sort(key=lambda pair: pair[0][0])
     uses = prior.symbols.given(()).counts.get((), {})
     return Blocks(
@@ -150,17 +151,19 @@ def _blocks(prior: Prior, roles: Roles, names: Sequence[str]) -> Blocks:
         offsets=np.cumsum([0, *(len(codes) for codes, _ in spelt)]),
         first=np.searchsorted([codes[0] for codes, _ in spelt], np.arange(len(roles) + 1)),
         odds=np.array(
-            [block.weight / (1 + uses.get(str(block.pattern[0]), 0)) for _, block in spelt], np.float64
+            [block.weight / (1 + uses.get(block.fragment.symbol.name, 0)) for _, block in spelt], np.float64
         ),
         n_variables=np.array([len({code for code in codes if code < OPEN}) for codes, _ in spelt], np.int64),
         n_holes=np.array([codes.count(OPEN) for codes, _ in spelt], np.int64),
     )
 
 
-def _spelt(pattern: Pattern, spelling: dict[tuple[str, int], int], names: Sequence[str]) -> list[int] | None:
-    """A pattern as a template, if the language has all that it needs."""
+def _spelt(
+    fragment: Fragment, spelling: dict[tuple[str, int], int], names: Sequence[str]
+) -> list[int] | None:
+    """A fragment as a template, if the language has all that it needs."""
     codes = []
-    for word, arity in prefix(pattern):
+    for word, arity in fragment.nodes():
         variable = placeholder(word)
         if (word, arity) == (HOLE, 0):
             codes.append(OPEN)

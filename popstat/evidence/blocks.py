@@ -8,10 +8,10 @@ import pandas as pd
 import scipy
 
 from evolve import InputError
+from evolve.programs.fragments import Fragment, Matcher
 from evolve.search import generator
 from popstat.evidence.bench import Bench
 from popstat.evidence.effects import effects
-from popstat.evidence.fragments import Forest, Fragment
 from popstat.evidence.inheritance import history
 from popstat.evidence.knockouts import knock_out
 from popstat.evidence.logs import LEAST_RUNS, Log, Run, last_programs, read_log, too_few_runs
@@ -62,11 +62,11 @@ def find_blocks(
     log = read_log(runs, seed)
     if isinstance(log, str):
         reason, log = log, last_programs(runs, seed)
-        forest = Forest(log.programs, commutes)
+        matcher = Matcher(log.index, commutes)
         table = _what_recurs(log, commutes, seed)
     else:
-        reason, forest = too_few_runs(len(log.rows_by_run)), Forest(log.programs, commutes)
-        table = _what_helps(log, forest)
+        reason, matcher = too_few_runs(len(log.rows_by_run)), Matcher(log.index, commutes)
+        table = _what_helps(log, matcher)
     if table.empty:
         reason = reason or ("no program has two nodes" if log.programs.sizes.max(initial=0) < 2 else "")
         return Blocks(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=SHARE_COLUMNS), reason)
@@ -74,7 +74,7 @@ def find_blocks(
     table = table.assign(knockout=np.nan, reason="")
     if benches:
         rng = generator(seed, 0, "knock-outs")
-        knockouts = knock_out(list(table.fragment), log, forest, benches, evaluations, rng)
+        knockouts = knock_out(list(table.fragment), log, matcher, benches, evaluations, rng)
         if any(bench.errors_vary for bench in benches):
             table = _decided_by(table, knockouts)
     untested = table.q.isna()
@@ -82,7 +82,7 @@ def find_blocks(
     why = reason or f"fewer than {LEAST_RUNS} runs vary it apart from its symbols"
     table.loc[untested & (table.reason == ""), "reason"] = why
     table["size"] = [block.size for block in table.fragment]
-    table["example"] = [_example(block, forest) for block in table.fragment]
+    table["example"] = [_example(block, matcher) for block in table.fragment]
     spread, shares = block_histories(runs, list(table.fragment), commutes, seed)
     table = table.join(spread)[COLUMNS].round(dict.fromkeys(["effect", "low", "high", "knockout"], 4))
     return Blocks(table, shares, (reason or "; ".join(table.reason.unique())) if untested.all() else "")
@@ -132,8 +132,8 @@ def block_histories(
     return pd.DataFrame(summary).round(4), pd.concat(shares, ignore_index=True).round(4)
 
 
-def _what_helps(log: Log, forest: Forest) -> pd.DataFrame:
-    fragments, copies = mine(forest, log.weights)
+def _what_helps(log: Log, matcher: Matcher) -> pd.DataFrame:
+    fragments, copies = mine(matcher, log.weights)
     if not fragments:
         return pd.DataFrame()
     table = effects(log, fragments, copies).assign(fragment=pd.Series(fragments), evidence="prediction")
@@ -168,7 +168,7 @@ def _decided_by(table: pd.DataFrame, knockouts: pd.DataFrame) -> pd.DataFrame:
     return table.sort_values("is_real", ascending=False, kind="stable", ignore_index=True)
 
 
-def _example(block: Fragment, forest: Forest) -> str:
+def _example(block: Fragment, matcher: Matcher) -> str:
     """The smallest of the ten best programs that have it."""
-    best = forest.programs.take(forest.carriers(block)).best(10)
+    best = matcher.programs.take(matcher.carriers(block)).best(10)
     return best.text(int(best.sizes.argmin()))

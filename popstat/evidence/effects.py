@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr, stdtr, stdtrit
 
+from evolve.programs.fragments import Fragment
 from popstat.evidence.baseline import plain_features, symbol_counts
-from popstat.evidence.fragments import Fragment
 from popstat.evidence.logs import LEAST_RUNS, Log
 from popstat.evidence.regression import Errors, solve, square_root
 from popstat.evidence.verdicts import FALSE_DISCOVERIES

@@ -7,7 +7,8 @@ import numpy as np
 
 from evolve import Population
 from evolve.kernel import kernel
-from popstat.evidence.fragments import Forest, Fragment
+from evolve.programs.fragments import Fragment, Matcher
+from evolve.programs.index import TreeIndex
 from popstat.evidence.logs import Run, spread_generations
 
 SAMPLED = 150  # programs of each generation but the first and the last, which are counted in full
@@ -41,13 +42,13 @@ def history(
 
 
 def _carried(programs: Population, blocks: list[Fragment], commutative: Collection[str]) -> np.ndarray:
-    """[program, block]. A forest needs ten times its programs' memory, so it holds only some at a time."""
+    """[program, block]. An index needs ten times its programs' memory, so it holds only some at a time."""
     has = np.empty((len(programs), len(blocks)), bool)
     step = 1 + _NODES_AT_ONCE * len(programs) // max(len(programs.symbols), 1)
     for start in range(0, len(programs), step):
-        forest = Forest(programs.take(slice(start, start + step)), commutative)
+        matcher = Matcher(TreeIndex(programs.take(slice(start, start + step))), commutative)
         for column, block in enumerate(blocks):
-            has[start : start + step, column] = forest.carriers(block)
+            has[start : start + step, column] = matcher.carriers(block)
     return has
 
 

@@ -18,11 +18,11 @@ import pandas as pd
 from scipy.special import stdtr
 
 from evolve import Population
+from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.splicing import relabelled
 from popstat.evidence.bench import Bench
 from popstat.evidence.changes import order
-from popstat.evidence.fragments import Forest, Fragment
 from popstat.evidence.logs import Log
 
 STAGES = (16, 48, 128)  # trials in all. A block goes on to the next stage only while it is in doubt
@@ -50,7 +50,7 @@ class Trials(NamedTuple):
 def knock_out(
     blocks: list[Fragment],
     log: Log,
-    forest: Forest,
+    matcher: Matcher,
     benches: Sequence[Bench],
     evaluations: int,
     rng: np.random.Generator,
@@ -60,7 +60,7 @@ def knock_out(
     Both are NaN for a block that could not be tried. Earlier blocks are served first. `is_fair` is as in
     `Hosts`, and `reason` is the one to give if the trials decide nothing.
     """
-    hosts = [_hosts(block, log, forest, benches[0], rng) for block in blocks]
+    hosts = [_hosts(block, log, matcher, benches[0], rng) for block in blocks]
     done: list[list[Trials]] = [[] for _ in blocks]
     table = pd.DataFrame(np.nan, index=range(len(blocks)), columns=["knockout", "p"])
     waiting = [block for block, found in enumerate(hosts) if len(found.copies) >= LEAST_TRIALS]
@@ -84,10 +84,10 @@ def _obstacle(hosts: Hosts) -> str:
     return "the budget for knock-outs ran out"
 
 
-def _hosts(block: Fragment, log: Log, forest: Forest, bench: Bench, rng: np.random.Generator) -> Hosts:
+def _hosts(block: Fragment, log: Log, matcher: Matcher, bench: Bench, rng: np.random.Generator) -> Hosts:
     """A copy in each of the best programs that have one. Runs take turns, and none gives more than its share."""
     can_replace = bench.choices[log.programs.symbols] > 1
-    copies = rng.permutation(forest.copies(block))
+    copies = rng.permutation(matcher.copies(block))
     replaceable = can_replace[copies].all(axis=0)
     changeable = replaceable | bench.can_drop[log.programs.symbols[copies]].all(axis=0)
     copies, cuts = copies[:, changeable], block.cuts()[:, changeable]

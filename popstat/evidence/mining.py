@@ -1,4 +1,4 @@
-"""The commonest fragments of a forest, grown from small to large. It never looks at an error."""
+"""The commonest fragments of a population, grown from small to large. It never looks at an error."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from popstat.evidence.fragments import Forest, Fragment
+from evolve.programs.fragments import Fragment, Matcher
 
 KEPT = {2: 200, 3: 250, 4: 120, 5: 50, 6: 20, 7: 20}  # by size, in each class of `hole_class`
 MOST_SLOTS = 8  # later arguments are always holes
@@ -29,15 +29,15 @@ def hole_class(holes: np.ndarray) -> np.ndarray:
     return np.minimum(holes, 2)
 
 
-def mine(forest: Forest, weights: np.ndarray) -> tuple[list[Fragment], sparse.csr_array]:
+def mine(matcher: Matcher, weights: np.ndarray) -> tuple[list[Fragment], sparse.csr_array]:
     """The fragments of two nodes or more, and [program, fragment]: their copies. Programs have `weights`."""
-    kinds = _Kinds(forest, weights)
+    kinds = _Kinds(matcher, weights)
     levels = {1: kinds.symbols()}
     for size, quota in KEPT.items():
         levels[size] = kinds.grown([(levels[own], levels[size - own]) for own in range(1, size)], quota)
     mined = [levels[size] for size in KEPT]
     ones = np.ones(len(kinds.of_node), np.float32)
-    in_programs = sparse.csr_array((ones, kinds.of_node, forest.programs.offsets))
+    in_programs = sparse.csr_array((ones, kinds.of_node, matcher.programs.offsets))
     at_kinds = sparse.hstack([level.at_kinds for level in mined], format="csr")
     return [fragment for level in mined for fragment in level.fragments], in_programs @ at_kinds
 
@@ -45,11 +45,11 @@ def mine(forest: Forest, weights: np.ndarray) -> tuple[list[Fragment], sparse.cs
 class _Kinds:
     """Nodes of one kind have the same subtree as deep as any fragment reaches, so one stands for all."""
 
-    def __init__(self, forest: Forest, weights: np.ndarray) -> None:
-        self.forest = forest
-        symbols = forest.programs.symbols.astype(np.uint64)
-        by_slot = [np.flatnonzero(forest.arity > slot) for slot in range(MOST_SLOTS)]
-        children = [forest.child(nodes, slot) for slot, nodes in enumerate(by_slot)]
+    def __init__(self, matcher: Matcher, weights: np.ndarray) -> None:
+        self.matcher = matcher
+        symbols = matcher.programs.symbols.astype(np.uint64)
+        by_slot = [np.flatnonzero(matcher.index.arity > slot) for slot in range(MOST_SLOTS)]
+        children = [matcher.index.child(nodes, slot) for slot, nodes in enumerate(by_slot)]
         codes = own = _scrambled(symbols)
         for _ in range(max(KEPT) - 1):
             below, codes = codes, own.copy()
@@ -58,11 +58,11 @@ class _Kinds:
         self.of_node, distinct = pd.factorize(codes)
         self.example = np.empty(len(distinct), int)
         self.example[self.of_node] = np.arange(len(codes))
-        self.weight = np.bincount(self.of_node, weights[forest.program])
-        self.symbol = forest.programs.symbols[self.example].astype(int)
+        self.weight = np.bincount(self.of_node, weights[matcher.index.program])
+        self.symbol = matcher.programs.symbols[self.example].astype(int)
 
     def symbols(self) -> Level:
-        language = self.forest.programs.language
+        language = self.matcher.programs.language
         fragments = [Fragment(symbol, (None,) * symbol.arity) for symbol in language.symbols]
         codes = _scrambled(np.arange(len(language), dtype=np.uint64))
         kinds = np.arange(len(self.symbol))
@@ -89,7 +89,7 @@ class _Kinds:
         fragments = []
         for row in rows.iloc[example[kept]].itertuples():
             stems, arguments = splits[row.split]
-            commutes = self.forest.commutes[self.symbol[row.kind]]
+            commutes = self.matcher.commutes[self.symbol[row.kind]]
             fragments.append(
                 stems.fragments[row.stem].filled(row.slot, arguments.fragments[row.argument], commutes)
             )
@@ -102,14 +102,14 @@ class _Kinds:
 
     def _joined(self, stems: Level, arguments: Level) -> pd.DataFrame:
         """A row for each match of a stem, later slot, and match of an argument in that slot."""
-        slots = self.forest.arity[self.example[stems.kind]].clip(max=MOST_SLOTS)
+        slots = self.matcher.index.arity[self.example[stems.kind]].clip(max=MOST_SLOTS)
         row, slot = _ranges(stems.last_slot + 1, slots)
-        child = self.of_node[self.forest.child(self.example[stems.kind[row]], slot)]
+        child = self.of_node[self.matcher.index.child(self.example[stems.kind[row]], slot)]
         matches = arguments.at_kinds
         pair, entry = _ranges(matches.indptr[child], matches.indptr[child + 1])
         kind, stem, slot = stems.kind[row[pair]], stems.fragment[row[pair]], slot[pair]
         argument = matches.indices[entry]
-        place = np.where(self.forest.commutes[self.symbol[kind]], 0, slot).astype(np.uint64)
+        place = np.where(self.matcher.commutes[self.symbol[kind]], 0, slot).astype(np.uint64)
         code = stems.codes[stem] + _scrambled(arguments.codes[argument] + place)
         holes = stems.holes[stem] - 1 + arguments.holes[argument]
         return pd.DataFrame(dict(kind=kind, stem=stem, slot=slot, argument=argument, code=code, holes=holes))

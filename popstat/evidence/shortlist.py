@@ -7,7 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from evolve import Population
-from popstat.evidence.fragments import Forest, Fragment
+from evolve.programs.fragments import Fragment, Matcher
+from evolve.programs.index import TreeIndex
 from popstat.evidence.logs import Log
 from popstat.evidence.mining import mine
 from popstat.evidence.regression import solve
@@ -67,7 +68,7 @@ def enriched(
     if not count:
         return []
     controls = [shuffled(log.programs.take(rows), rng) for rows in log.rows_by_run]
-    both = Forest(Population.join([log.programs, *controls]), commutes)
+    both = Matcher(TreeIndex(Population.join([log.programs, *controls])), commutes)
     fragments, copies = mine(both, np.append(log.weights, np.zeros(count)))
     surplus = copies[:count].sqrt() - copies[count:].sqrt()
     by_run = np.array([surplus[rows].mean(axis=0) for rows in log.rows_by_run])

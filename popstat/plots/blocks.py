@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from evolve import CONSTANT
-from popstat.evidence.fragments import block_symbols
+from evolve.programs.fragments import Fragment
 from popstat.plots import style
 from popstat.plots.programs import plot_tree
 from popstat.plots.trends import by_generation
@@ -13,7 +13,8 @@ from popstat.plots.trends import by_generation
 
 def plot_block(block: str, ax: Axes | None = None) -> Axes:
     """A block's text as a tree."""
-    return plot_tree([("const", 0) if symbol == CONSTANT else symbol for symbol in block_symbols(block)], ax)
+    symbols = fragment.nodes() if (fragment := Fragment.parse(block)) else ()
+    return plot_tree([("const", 0) if symbol == CONSTANT else symbol for symbol in symbols], ax)
 
 
 def plot_rise(curve: pd.DataFrame, colour: str = style.BLUE, ax: Axes | None = None) -> Axes:

@@ -8,8 +8,11 @@ from evolve.errors import InputError, check_choice, check_count, check_flag, che
 from evolve.prior import Prior
 from evolve.prior.blocks import placeholder
 from evolve.prior.conditional import Conditional
-from evolve.prior.model import BRANCHES, FACTS, HOLE, Block, Pattern, VariableClass
+from evolve.prior.model import BRANCHES, FACTS, Block, VariableClass
+from evolve.programs.assembly import call
 from evolve.programs.context import MAX_LEVEL
+from evolve.programs.fragments import HOLE, Fragment
+from evolve.programs.printing import fold
 from evolve.programs.relatives import NODE_RELATIVES
 
 _ONE_LINE = 100  # characters of an entry that is not spread over lines
@@ -41,7 +44,7 @@ def prior_fields(prior: Prior) -> dict[str, Any]:
         "sizes": dict(prior.sizes),
         "branching": _conditional_fields(prior.branching),
         "symbols": _conditional_fields(prior.symbols),
-        "blocks": [block._asdict() for block in prior.blocks],
+        "blocks": list(map(_block_fields, prior.blocks)),
     }
 
 
@@ -107,21 +110,27 @@ def _conditional(fields: Mapping[str, Any], outcomes: Collection[str], roles: Co
     )
 
 
+def _block_fields(block: Block) -> dict[str, Any]:
+    nested = fold(block.fragment.nodes(), lambda name, arguments: (name, *arguments) if arguments else name)
+    return {"pattern": nested, "weight": block.weight, "real": block.real}
+
+
 def _block(fields: Mapping[str, Any], functions: Collection[str], roles: Collection[str]) -> Block:
-    def pattern(part: Any) -> Pattern:
+    def nodes(part: Any) -> list[tuple[str, int]]:
         if not isinstance(part, str):
             function, first, *others = part
             check_choice("function", function, functions)
-            return (function, *map(pattern, [first, *others]))
+            return call(function, *map(nodes, [first, *others]))
         variable = placeholder(part)
         check_choice("role", variable[0] if variable else part, (*roles, HOLE))
-        return part
+        return [(part, 0)]
 
-    if isinstance(fields["pattern"], str):
+    fragment = Fragment.of(nodes(fields["pattern"]))
+    if fragment is None or not fragment.arguments:
         raise InputError(f"the block {fields['pattern']!r} has no function")
     check_number("a block's weight", fields["weight"], 0, 1e12)
     check_flag("a block's `real`", fields["real"])
-    return Block(pattern(fields["pattern"]), fields["weight"], fields["real"])
+    return Block(fragment, fields["weight"], fields["real"])
 
 
 def _names(names: Any) -> tuple[str, ...]:

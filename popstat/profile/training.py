@@ -1,16 +1,16 @@
 """A profile from the best programs of runs, and from what studies concluded."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from evolve import InputError, Symbol
+from evolve import InputError
 from evolve.prior import Fold
 from evolve.prior.learning import learn_prior
+from evolve.programs.fragments import Fragment
 from evolve.programs.relatives import CONTEXT, N_ANCESTORS
-from popstat.evidence.fragments import block_symbols
 from popstat.evidence.verdicts import REAL
 from popstat.profile.best_programs import BestProgram, folds_in, standard
 from popstat.profile.model import Profile
@@ -26,7 +26,7 @@ class TrainingData:
     )  # for each problem or study, one for each run
     programs: list[Fold] = field(default_factory=list)  # given as good, and never run
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
-    blocks: list[str] = field(default_factory=list)  # the real ones, in Lisp
+    blocks: list[Fragment] = field(default_factory=list)  # the real ones
     experiments: int = 0  # evaluations spent on finding those relations
 
     def add_study(
@@ -37,7 +37,7 @@ class TrainingData:
         for relation, strength in zip(real.relation, real.strength, strict=True):
             self.relations[relation] = max(round(float(strength), 6), self.relations.get(relation, 0.0))
         if blocks is not None:
-            self.blocks += blocks.block[blocks.verdict == REAL].tolist()
+            self.blocks += filter(None, map(Fragment.parse, blocks.block[blocks.verdict == REAL]))
 
     @property
     def is_empty(self) -> bool:
@@ -59,9 +59,7 @@ class TrainingData:
         found = [best for bests in self.bests for best in bests]
         folds, unit = folds_in(self.bests)
         folds += self.programs
-        prior, bits, added = learn_prior(
-            folds, relations=self.relations, blocks=list(_trees(self.blocks)), **options
-        )
+        prior, bits, added = learn_prior(folds, relations=self.relations, blocks=self.blocks, **options)
         is_good, reason = standard(self.bests)
         named = zip(names, self.bests, strict=False)
         grounds = Provenance(
@@ -92,10 +90,6 @@ class TrainingData:
             prior=prior,
             grounds=grounds,
         )
-
-
-def _trees(blocks: Sequence[str]) -> Iterator[list[Symbol]]:
-    return filter(None, map(block_symbols, blocks))
 
 
 def _rounded(bits: Mapping[str, float]) -> dict[str, float]:

@@ -8,10 +8,8 @@ import pandas as pd
 
 from evolve import Language
 from evolve.prior import Prior
-from evolve.prior.blocks import prefix
 from evolve.prior.conditional import Conditional, Value
-from evolve.prior.model import BRANCHES, MOST_UNUSED, Pattern
-from evolve.programs.printing import lisp
+from evolve.prior.model import BRANCHES, MOST_UNUSED
 from popstat.profile.provenance import Provenance
 
 SHOWN = 6  # items of a list
@@ -25,8 +23,8 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
     shares = prior.symbols.given(()).counts[()]
     commonest = sorted(shares, key=lambda role: -shares[role])
     total = sum(shares.values())
-    real = [_lisp(block.pattern) for block in prior.blocks if block.real]
-    recurring = [_lisp(block.pattern) for block in prior.blocks if not block.real and block.weight > 1]
+    real = [str(block.fragment) for block in prior.blocks if block.real]
+    recurring = [str(block.fragment) for block in prior.blocks if not block.real and block.weight > 1]
     is_stated = prior.symbols.context != tuple(grounds.added_bits)
     return [
         _sources(grounds),
@@ -133,10 +131,6 @@ def _class(role: str, members: Sequence[str], novelty: float) -> str:
     if len(members) > 1:
         sentence += f" One that a program does not have yet is {novelty:.3g} times as likely."
     return sentence
-
-
-def _lisp(pattern: Pattern) -> str:
-    return lisp(prefix(pattern))
 
 
 def _some(items: Sequence[str], count: int = SHOWN) -> str:

@@ -5,7 +5,8 @@ import pytest
 from trees import AWKWARD, population, walk
 
 from evolve import parse
-from popstat.evidence.fragments import Forest
+from evolve.programs.fragments import Matcher
+from evolve.programs.index import TreeIndex
 from popstat.evidence.inheritance import history
 from popstat.evidence.mining import mine
 
@@ -24,19 +25,19 @@ def matches(fragment, tree):
 
 
 def mined(programs, commutative=COMMUTATIVE):
-    fragments, copies = mine(Forest(programs, commutative), np.ones(len(programs)))
+    fragments, copies = mine(Matcher(TreeIndex(programs), commutative), np.ones(len(programs)))
     return {str(part): (part, counts) for part, counts in zip(fragments, copies.toarray().T, strict=True)}
 
 
 @pytest.mark.parametrize("name", AWKWARD)
 def test_mining_and_matching_agree_with_recursion(name):
     trees = AWKWARD[name][:40]
-    forest = Forest(population(trees), COMMUTATIVE)
-    for fragment, counts in list(mined(forest.programs).values())[::9]:
+    matcher = Matcher(TreeIndex(population(trees)), COMMUTATIVE)
+    for fragment, counts in list(mined(matcher.programs).values())[::9]:
         expected = [sum(matches(fragment, subtree) for _, subtree in walk(tree)) for tree in trees]
         assert counts.tolist() == expected
-        copies = forest.copies(fragment)
-        assert np.bincount(forest.program[copies[:, 0]], minlength=len(trees)).tolist() == expected
+        copies = matcher.copies(fragment)
+        assert np.bincount(matcher.index.program[copies[:, 0]], minlength=len(trees)).tolist() == expected
         assert all(len(set(copy)) == fragment.size for copy in copies)
 
 

@@ -15,6 +15,7 @@ from evolve.prior.learning import learn_prior
 from evolve.problems import find_problem
 from evolve.programs.checking import checked
 from evolve.programs.context import NONE, contexts
+from evolve.programs.fragments import Fragment
 from evolve.programs.limits import Limits
 from evolve.programs.relatives import CONTEXT, NODE_RELATIVES
 
@@ -132,7 +133,7 @@ def test_a_language_that_shares_no_function_is_refused():
 def test_a_real_block_is_drawn_whole_with_its_holes_filled():
     language = Language.of({"+": 2, "%": 2}, ["x", "1"])
     folds = [Fold(random_trees(language, np.random.default_rng(seed), 5)) for seed in range(4)]
-    block = [Symbol(*node) for node in parse(["(% 1 (+ 1 (% 1 _)))"]).nodes(0)]
+    block = Fragment.parse("(% 1 (+ 1 (% 1 _)))")
 
     def count(prior):
         programs = drawn(prior, language)

@@ -12,10 +12,11 @@ from evolve import InputError, Language, memory, random_trees, seen
 from evolve.algorithms import Algorithm
 from evolve.memory import check_memory, processes_that_fit
 from evolve.problems import find_problem
+from evolve.programs.fragments import Fragment, Matcher
+from evolve.programs.index import TreeIndex
 from popstat.cli import main
 from popstat.comparisons import progress
 from popstat.evidence import inheritance
-from popstat.evidence.fragments import Forest, Fragment
 from popstat.options import Method
 from popstat.results import curves
 from popstat.studies.needs import Needs
@@ -169,7 +170,7 @@ def test_blocks_are_found_alike_in_slices_of_a_generation(monkeypatch):
     plus, x, _ = language.symbols
     block = Fragment(plus, (Fragment(x, ()), None))
     monkeypatch.setattr(inheritance, "_NODES_AT_ONCE", 40)
-    whole = Forest(programs, ()).carriers(block)
+    whole = Matcher(TreeIndex(programs), ()).carriers(block)
     assert 0 < whole.sum() < 50
     assert (inheritance._carried(programs, [block], ())[:, 0] == whole).all()
 

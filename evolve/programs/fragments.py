@@ -5,21 +5,48 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve import CONSTANT, InputError, Population, Symbol, parse
+from evolve.errors import InputError
 from evolve.programs.index import TreeIndex
-from evolve.programs.printing import lisp
+from evolve.programs.language import CONSTANT, Symbol
+from evolve.programs.parsing import parse
+from evolve.programs.printing import Nodes, fold, lisp
 
 HOLE = "_"
 
 
 class Fragment(NamedTuple):
-    """A symbol with its arguments. An argument of None is a hole, which any subtree fills."""
+    """A piece of a program: a symbol with its arguments. An argument of None is a hole, which any subtree fills."""
 
     symbol: Symbol
-    arguments: tuple["Fragment | None", ...]
+    arguments: tuple["Fragment | None", ...] = ()
+
+    @staticmethod
+    def of(nodes: Nodes) -> "Fragment | None":
+        """From names and arities in prefix order. The name HOLE makes a hole, whatever is below it."""
+
+        def joined(name: str, arguments: list[Fragment | None]) -> Fragment | None:
+            return None if name == HOLE else Fragment(Symbol(name, len(arguments)), tuple(arguments))
+
+        return fold(nodes, joined)
+
+    @staticmethod
+    def parse(text: str) -> "Fragment | None":
+        """From what `str` gives, unless a user's name, such as `f(x`, makes that unreadable."""
+        stand_in = "any_constant"  # the parser would give the constant's own name a value
+        try:
+            nodes = parse([text.replace(CONSTANT.name, stand_in)]).nodes(0)
+        except InputError:
+            return None
+        return Fragment.of(CONSTANT if name == stand_in else (name, arity) for name, arity in nodes)
 
     def __str__(self) -> str:
-        return lisp(self._nodes())
+        return lisp(self.nodes())
+
+    def nodes(self) -> Iterator[Symbol]:
+        """The symbols in prefix order, with a terminal named HOLE for each hole."""
+        yield self.symbol
+        for argument in self.arguments:
+            yield from argument.nodes() if argument else [Symbol(HOLE, 0)]
 
     @property
     def size(self) -> int:
@@ -48,20 +75,16 @@ class Fragment(NamedTuple):
         for argument in filter(None, self.arguments):
             yield from argument._subtree_sizes()
 
-    def _nodes(self) -> Iterator[tuple[str, int]]:
-        yield self.symbol
-        for argument in self.arguments:
-            yield from argument._nodes() if argument else [(HOLE, 0)]
 
+class Matcher:
+    """Finds the copies of fragments in a population."""
 
-class Forest(TreeIndex):
-    """Programs, made ready for finding fragments in them."""
-
-    def __init__(self, programs: Population, commutative: Collection[str]) -> None:
+    def __init__(self, index: TreeIndex, commutative: Collection[str]) -> None:
         """`commutative` names the functions whose arguments match in any order."""
-        super().__init__(programs)
-        self.commutes = np.array([symbol.name in commutative for symbol in programs.language.symbols])
-        self._codes = {symbol: code for code, symbol in enumerate(programs.language.symbols)}
+        self.index, self.programs = index, index.programs
+        symbols = self.programs.language.symbols
+        self.commutes = np.array([symbol.name in commutative for symbol in symbols])
+        self._codes = {symbol: code for code, symbol in enumerate(symbols)}
 
     def copies(self, fragment: Fragment) -> np.ndarray:
         """[copy, node]: the nodes of each copy, in the fragment's own prefix order."""
@@ -70,7 +93,8 @@ class Forest(TreeIndex):
 
     def carriers(self, fragment: Fragment) -> np.ndarray:
         """Whether each program has a copy."""
-        return np.bincount(self.program[self.copies(fragment)[:, 0]], minlength=len(self.programs)) > 0
+        owners = self.index.program[self.copies(fragment)[:, 0]]
+        return np.bincount(owners, minlength=len(self.programs)) > 0
 
     def _matches(self, fragment: Fragment, roots: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The indices of the `roots` where a copy starts, and the copies' nodes."""
@@ -83,20 +107,10 @@ class Forest(TreeIndex):
                 continue
             choices = np.arange(fragment.symbol.arity) if self.commutes[code] else np.array([own_slot])
             partial, choice = np.nonzero((taken[:, :, None] != choices).all(axis=1))
-            matched, below = self._matches(argument, self.child(nodes[partial, 0], choices[choice]))
+            matched, below = self._matches(argument, self.index.child(nodes[partial, 0], choices[choice]))
             partial, slots = partial[matched], choices[choice[matched]]
             found = found[partial]
             nodes = np.hstack([nodes[partial], below])
             taken = np.column_stack([taken[partial], slots])
         first = np.diff(found, prepend=-1) > 0  # one copy for each root, however many orders match
         return found[first], nodes[first]
-
-
-def block_symbols(block: str) -> list[Symbol]:
-    """A block's text in prefix order. It is empty if a user's name, such as `f(x`, makes the text unreadable."""
-    stand_in = "any_constant"  # the parser would give the constant's own name a value
-    try:
-        nodes = parse([block.replace(CONSTANT.name, stand_in)]).nodes(0)
-    except InputError:
-        return []
-    return [CONSTANT if name == stand_in else Symbol(name, arity) for name, arity in nodes]
