@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
-from typing import NamedTuple
+from operator import sub
+from typing import ClassVar
 
 from numba.core import event
 
@@ -21,8 +22,8 @@ class Meter:
     Attributes:
         programs: How many programs were evaluated on all the training cases.
         probed: The runs on probes, each counted as its share of an evaluation.
-        seconds: The CPU time of the run's own thread, and of the subprocesses that it waited for. It leaves out
-            what numba spent compiling or loading, which only a first run would pay.
+        seconds: The CPU time of the run's own thread, and of the threads and subprocesses that it waited for.
+            It leaves out what numba spent compiling or loading, which only a first run would pay.
     """
 
     def __init__(self) -> None:
@@ -44,12 +45,12 @@ class Meter:
         """Charge this meter for the time that the block takes, and for its runs on any probe."""
         token = _RUNNING.set(self)
         compiling = _Compiling()
-        start = _Clocks.now()
+        stopwatch = _Stopwatch()
         try:
             with event.install_listener("numba:compiler_lock", compiling):
                 yield
         finally:
-            self.seconds += _cpu_time_since(start) - compiling.seconds
+            self.seconds += stopwatch.stop() - compiling.seconds
             _RUNNING.reset(token)
 
 
@@ -59,27 +60,37 @@ def charge(evaluations: Fraction) -> None:
         meter.probed += evaluations
 
 
-class _Clocks(NamedTuple):
-    thread: float  # not the process's time, which runs in other threads add to
-    subprocesses: float  # that have finished
-    wall: float
+class _Stopwatch:
+    """The CPU time of this thread, and of the threads and subprocesses that it waits for, such as a simulator.
 
-    @classmethod
-    def now(cls) -> "_Clocks":
-        times = os.times()
-        return cls(time.thread_time(), times.children_user + times.children_system, time.perf_counter())
-
-
-def _cpu_time_since(start: _Clocks) -> float:
-    """This thread's CPU time, and that of the subprocesses that it waited for, such as a problem's simulator.
-
-    The system adds up all the subprocesses that finish, even a pool's idle workers with their whole past.
-    So they count for no longer than this thread was waiting.
+    The system does not say who started those. So they count for no longer than this thread was waiting, which
+    leaves out a pool's idle workers when they exit. Threads do not count if another run may be among them.
     """
-    end = _Clocks.now()
-    own = end.thread - start.thread
-    waiting = max(end.wall - start.wall - own, 0)
-    return own + min(end.subprocesses - start.subprocesses, waiting)
+
+    _running: ClassVar[set["_Stopwatch"]] = set()
+
+    def __init__(self) -> None:
+        self._is_alone = not self._running
+        for other in tuple(self._running):
+            other._is_alone = False
+        self._running.add(self)
+        self._start = _clocks()
+
+    def stop(self) -> float:
+        self._running.remove(self)
+        own, process, subprocesses, wall = map(sub, _clocks(), self._start)
+        others = subprocesses + (process - own if self._is_alone else 0)
+        return own + max(min(others, wall - own), 0)
+
+
+def _clocks() -> tuple[float, ...]:
+    times = os.times()
+    return (
+        time.thread_time(),
+        time.process_time(),
+        times.children_user + times.children_system,
+        time.perf_counter(),
+    )
 
 
 class _Compiling(event.Listener):

@@ -138,7 +138,7 @@ def test_a_samplers_own_probe_is_charged_from_its_constructor_on():
 
 def test_a_budget_in_seconds(tmp_path, monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("time.process_time", lambda: clock[0])
+    monkeypatch.setattr("time.thread_time", lambda: clock[0])
 
     class Timed(Script):
         def __init__(self, language, rng, texts, pace):

@@ -1,5 +1,6 @@
 import threading
 import time
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -95,16 +96,18 @@ def test_a_budget_in_seconds_drops_the_generation_that_ends_late(monkeypatch, se
     assert len(list(search(sampler, LINE, seconds=seconds))) == generations
 
 
-def test_a_meter_is_not_charged_for_other_threads():
+@pytest.mark.parametrize("is_another_run", [False, True])
+def test_a_meter_is_charged_for_a_thread_that_it_waits_for_unless_that_is_another_run(is_another_run):
     def work():
-        while time.thread_time() < 0.2:
-            pass
+        with Meter().running() if is_another_run else nullcontext():
+            while time.thread_time() < 0.2:
+                pass
 
     meter, other = Meter(), threading.Thread(target=work)
     with meter.running():
         other.start()
         other.join()
-    assert meter.seconds < 0.1
+    assert (meter.seconds < 0.1) == is_another_run
 
 
 @pytest.mark.parametrize(("waited", "charged"), [(40.0, 30.0), (0.5, 0.5)], ids=["simulator", "idle worker"])
@@ -113,6 +116,7 @@ def test_subprocesses_are_charged_for_as_long_as_the_run_waited(monkeypatch, wai
     monkeypatch.setattr("os.times", lambda: clocks)
     monkeypatch.setattr("time.perf_counter", lambda: clocks.wall)
     monkeypatch.setattr("time.thread_time", lambda: 0.0)
+    monkeypatch.setattr("time.process_time", lambda: 0.0)
     meter = Meter()
     with meter.running():
         clocks.children_user, clocks.wall = 30.0, waited
