@@ -1,4 +1,4 @@
-"""Many least-squares fits at once, which share all their columns but the last."""
+"""Linear least squares: one fit, or many at once that share all their columns but the last."""
 
 import numpy as np
 
@@ -87,3 +87,10 @@ def logarithms(values: np.ndarray) -> np.ndarray:
     out = np.empty_like(flat)
     protected_log(out, flat, len(flat))
     return out.reshape(values.shape)
+
+
+def least_squares(design: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """The coefficients of one fit. `design` has a row for each column, and their sizes may differ widely."""
+    lengths = np.linalg.norm(design, axis=1)
+    lengths[lengths == 0] = 1
+    return np.linalg.lstsq((design / lengths[:, None]).T, targets)[0] / lengths

@@ -5,11 +5,11 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from evolve.problems.projection import logarithms
+from evolve.problems.projection import least_squares, logarithms
 from evolve.programs.assembly import call
 from evolve.programs.powers import Factor, Tree, product
 from evolve.programs.printing import fold
-from popstat.estimators.frames import Frame, least_squares
+from popstat.estimators.frames import Frame
 from popstat.estimators.trees import arguments, split, value_of, variable
 
 MOST_GROUP_NODES = 13

@@ -27,7 +27,7 @@ from popstat.profile.model import Profile
 from popstat.store import PathLike
 
 JUDGED_ROWS, REFITTED_ROWS = 1500, 20_000
-COLUMNS_WITH_ENDS = 100  # more would crowd out the random rows
+ROWS_AT_AN_END, ROWS_AT_ENDS = 5, 100  # of one column, and of all; more would crowd out the random rows
 # Left over for refining what the last run finds, and for writing it out.
 RESERVED_SECONDS, RESERVED_EVALUATIONS = 0.08, 6000
 
@@ -37,6 +37,7 @@ _TURN = RLock()
 class Found(NamedTuple):
     front: list[Tree]  # by size
     chosen: int  # its place on the front
+    outliers: np.ndarray  # a mask of the rows that it leaves out
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,15 @@ class Task:
             front = judge.front()
         chosen = [verdict is judge.best for verdict in front].index(True)
         trees = [verdict.tree for verdict in front]
-        if len(picked) > JUDGED_ROWS:
-            noise = self._noises(targets[picked])[judge.noises.index(judge.best.noise)]
-            inputs = {index: columns[index][picked] for index in variables_in(trees[chosen]) | {0}}
-            with _working(meter):
-                trees[chosen] = refitted(trees[chosen], Rows(inputs, definitions, meter), noise)[0]
-        return Found(trees, chosen)
+        noise, used = judge.noises.index(judge.best.noise), variables_in(trees[chosen]) | {0}
+        with _working(meter):
+            if len(picked) > JUDGED_ROWS:
+                rows = Rows({index: columns[index][picked] for index in used}, definitions, meter)
+                trees[chosen] = refitted(trees[chosen], rows, self._noises(targets[picked])[noise])[0]
+            outputs = Rows({index: columns[index] for index in used}, definitions, meter).outputs(
+                trees[chosen]
+            )[0]
+            return Found(trees, chosen, self._noises(targets)[noise].outliers(outputs))
 
     def _noises(self, targets: np.ndarray) -> list[Noise]:
         return [Bernoulli(targets)] if self.classify else regression_noises(targets)
@@ -131,8 +135,9 @@ def _picked(
     order = rng.permutation(len(targets))
     needed = np.unique(targets, return_index=True)[1].tolist() if classify else []
     if len(targets) > JUDGED_ROWS:
-        needed += [
-            end for column in columns[:COLUMNS_WITH_ENDS] for end in (column.argmin(), column.argmax())
-        ]
+        each = max(min(ROWS_AT_AN_END, ROWS_AT_ENDS // (2 * len(columns))), 1)
+        for column in columns[: ROWS_AT_ENDS // 2]:
+            ranks = np.argpartition(column, [each, -each])
+            needed += [*ranks[:each], *ranks[-each:]]
     is_needed = np.isin(order, needed)
     return np.append(order[is_needed], order[~is_needed])[:REFITTED_ROWS]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve import Population
-from evolve.problems.projection import Projection
+from evolve.problems.projection import Projection, least_squares
 from evolve.programs.powers import Tree
 from evolve.pruning import pruned
 from popstat.estimators.constants import ROUGHLY, Fit, fitted, simplest, snapped, with_values
@@ -163,9 +163,3 @@ class Frame:
         variance, constant = self._precision(residuals)
         misfit = len(residuals) * np.log(variance) + residuals @ residuals / variance
         return misfit / 2 + length(part, len(self.rows.columns), constant)
-
-
-def least_squares(design: np.ndarray, aims: np.ndarray) -> np.ndarray:
-    lengths = np.linalg.norm(design, axis=1)
-    lengths[lengths == 0] = 1
-    return np.linalg.lstsq((design / lengths[:, None]).T, aims)[0] / lengths

@@ -11,7 +11,7 @@ from evolve.programs.assembly import number
 from evolve.programs.powers import Tree
 from popstat.estimators.constants import ROUGHLY, Fit, fitted, leverages, simplest, with_values
 from popstat.estimators.lengths import constant_length, length
-from popstat.estimators.noises import EXACT, SMALL, Bernoulli, Noise, likeliest, small_target
+from popstat.estimators.noises import EXACT, SMALL, Bernoulli, Noise, Student, likeliest, small_target
 from popstat.estimators.rows import Rows
 from popstat.estimators.stability import Stability
 from popstat.estimators.trees import is_fitted, spelt, tidied, variables_in
@@ -46,7 +46,9 @@ class Judge:
         self._stability = Stability(rows, rng)
         self.is_classifier = isinstance(noises[0], Bernoulli)
         mean = targets.mean() if self.is_classifier else _mean_without_outliers(targets, noises[0])
-        self.best = self._verdict(number(logit(mean) if self.is_classifier else mean), noises[0])
+        self.best = self._constant = self._verdict(
+            number(logit(mean) if self.is_classifier else mean), noises[0]
+        )
         self._by_size = {1: self.best}
         self._judged: dict[tuple[tuple[str, int], ...], Verdict | None] = {}
 
@@ -97,6 +99,10 @@ class Judge:
         is_exact = _agree(outputs[weights > 0], aims[weights > 0]) and len(places) < len(aims) / 2
         as_if_new = outputs if is_exact else _left_out(outputs, aims, leverages(fit.slopes))
         misfit, best_noise = likeliest(self.noises, as_if_new)
+        if _at_one_end(best_noise.outliers(outputs), self.rows.columns):
+            misfit, best_noise = likeliest(
+                [each for each in self.noises if isinstance(each, Student)], as_if_new
+            )
         outliers, error = best_noise.outliers(outputs), best_noise.error(outputs)
         variance = noise.variance(residuals, aims * weights)
         constant = constant_length(variance, aims, weights)
@@ -104,7 +110,7 @@ class Judge:
         if variables_in(tree):
             total += ANY_FORMULA
             if not is_exact:
-                total += self._instability(tree, outputs, outliers, error)
+                total += self._instability(tree, outputs, outliers, misfit)
         simple = simplest(fit, max(variance, (ROUGHLY / 100) ** 2 * np.mean((aims * weights) ** 2)), constant)
         return Verdict(
             length=total,
@@ -117,12 +123,13 @@ class Judge:
             simpler=tidied(with_values(tree, places, simple)),
         )
 
-    def _instability(self, tree: Tree, outputs: np.ndarray, outliers: np.ndarray, error: float) -> float:
+    def _instability(self, tree: Tree, outputs: np.ndarray, outliers: np.ndarray, misfit: float) -> float:
         if self._stability.is_rounding_noise(tree, outputs):
             return np.inf
         if self.is_classifier:
             return 0
-        return self._stability.penalty(tree, self.targets[~outliers], error)
+        gain = (self._constant.length - misfit) / len(outputs)
+        return self._stability.penalty(tree, self.targets[~outliers], gain)
 
 
 def refitted(tree: Tree, rows: Rows, noise: Noise) -> tuple[Tree, list[int], Fit]:
@@ -143,6 +150,16 @@ def _mean_without_outliers(targets: np.ndarray, noise: Noise) -> float:
     median = np.median(targets)
     is_outlier = noise.outliers(np.full(len(targets), median))
     return float(median + np.mean(targets[~is_outlier] - median))  # equal targets give exactly their value
+
+
+def _at_one_end(outliers: np.ndarray, columns: np.ndarray) -> bool:
+    """Whether several outliers crowd at one end of a column, as under a threshold. Mistakes fall anywhere."""
+    count = outliers.sum()
+    if count < 2:
+        return False
+    far, kept = columns[:, outliers], columns[:, ~outliers]
+    as_high, as_low = kept >= far.min(axis=1, keepdims=True), kept <= far.max(axis=1, keepdims=True)
+    return bool(min(as_high.sum(axis=1).min(), as_low.sum(axis=1).min()) < count)
 
 
 def _agree(outputs: np.ndarray, targets: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ SMALL = 0.05  # a target is small under this share of the median, and among this
 OUTLIER = 15.0  # nats, beside those that say which row it is. That is worth a residual of about 6 deviations.
 OUTLIER_SHARE = 0.03  # the most rows that can be outliers
 OUTLIER_GAP = 3.0  # the least outlier is so many times any other residual, or it is only part of a long tail
-ROWS_FOR_OUTLIERS = 10  # with fewer, there are none
+ROWS_FOR_OUTLIERS = 6  # with fewer, there are none
 
 
 class Noise(Protocol):

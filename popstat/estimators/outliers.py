@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from popstat.estimators.noises import likeliest, regression_noises
+from popstat.estimators.noises import EXACT, likeliest, regression_noises
 from popstat.estimators.units import Unit
 from popstat.results.words import counted
 
@@ -17,7 +17,7 @@ def outliers(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         aims, outputs = unit.measured(targets[is_predicted]), unit.measured(predictions[is_predicted])
         found[is_predicted] = likeliest(regression_noises(aims), outputs)[1].outliers(outputs)
-    return found
+    return found & (abs(targets - predictions) > EXACT * abs(targets))  # which a large origin would hide
 
 
 def outlier_sentences(rows: pd.DataFrame, target: str) -> list[str]:

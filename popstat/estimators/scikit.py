@@ -23,12 +23,10 @@ from evolve.programs.assembly import assembled
 from evolve.programs.formulas.names import variable_names
 from evolve.programs.functions import Functions, function_set
 from evolve.programs.interpreter import Interpreter
-from evolve.programs.powers import Tree
 from evolve.programs.printing import lisp
 from popstat.estimators.columns import Columns
-from popstat.estimators.fitting import Task, starter
+from popstat.estimators.fitting import Found, Task, starter
 from popstat.estimators.model import Model, chances, predicted
-from popstat.estimators.outliers import outliers
 from popstat.estimators.predicting import table_outputs
 from popstat.estimators.units import Unit
 from popstat.sources.cells import Table
@@ -129,10 +127,11 @@ class _Estimator(BaseEstimator):
             found = own.run(columns.measured(), unit.measured(values), rng, meter, partial(report, unit.size))
             trees = [columns.restored(unit.as_output(tree)) for tree in found.front]
             with meter.running():
-                front = _front(trees, found.chosen, columns, values, task)
+                front = _front(found._replace(front=trees), columns, values, task)
             fronts.append(front.assign(**{"class": label}) if len(targets) > 1 else front)
         self.front_ = pd.concat(fronts, ignore_index=True)
         self.model_ = _model(self.front_, columns, dict(zip(names, header, strict=True)), classes, task)
+        self.outliers_ = found.outliers
         self.size_ = sum(map(len, self.model_.programs))
         self.evaluations_, self.seconds_ = meter.evaluations, meter.seconds
 
@@ -184,7 +183,6 @@ class Regressor(RegressorMixin, _Estimator):
         inputs, targets = self._validated(X, y, y_numeric=True)
         targets = np.asarray(targets, np.float64)
         self._fit(inputs, {None: targets}, (), progress)
-        self.outliers_ = outliers(targets, self.predict(X))
         self._mean = targets[~self.outliers_].mean()
         return self
 
@@ -200,8 +198,8 @@ class Regressor(RegressorMixin, _Estimator):
 class Classifier(ClassifierMixin, _Estimator):
     """Finds a formula for the log-odds of the second class or, with more classes, of each against the rest.
 
-    It has the parameters and attributes of `Regressor`, with `classes_` in place of `outliers_`. The classes
-    share the budget.
+    It has the parameters and attributes of `Regressor`, and `classes_`. The classes share the budget, and no row
+    is an outlier.
     """
 
     def fit(self, X: ArrayLike, y: ArrayLike, progress: Progress | None = None) -> Self:
@@ -261,8 +259,9 @@ def _model(
     )
 
 
-def _front(trees: list[Tree], chosen: int, columns: Columns, targets: np.ndarray, task: Task) -> pd.DataFrame:
+def _front(found: Found, columns: Columns, targets: np.ndarray, task: Task) -> pd.DataFrame:
     """The errors leave out the chosen formula's outliers."""
+    trees, chosen, outliers = found
     inputs = columns.used_by(trees) or {"": targets}
     rows = np.arange(0, len(targets), ceil(len(targets) / FRONT_ROWS))
     sample = {name: column[rows] for name, column in inputs.items()}
@@ -270,7 +269,7 @@ def _front(trees: list[Tree], chosen: int, columns: Columns, targets: np.ndarray
     definitions = {name: given for name, given in task.definitions.items() if name in called}
     programs = assembled(trees, Language((), definitions=definitions))
     outputs, targets = Interpreter(programs.language, sample)(programs), targets[rows]
-    is_kept = slice(None) if task.classify else ~outliers(targets, outputs[chosen])
+    is_kept = ~outliers[rows]
     written = [Formula.of(tree, sample, definitions) for tree in trees]
     # The chosen formula is written for all the rows, so that each of them has a value.
     written[chosen] = Formula.of(trees[chosen], columns.used_by([trees[chosen]]) or sample, definitions)

@@ -21,9 +21,8 @@ MISTYPED = 10  # an input lies so many times its column's usual range away from 
 ALLOWED_BETWEEN, ALLOWED_IN_TAILS, ALLOWED_FAR = 1, 2.5, 10
 # Each doubling past that costs so many nats. A pole can save more where there are more rows, so it costs more.
 PENALTY, PENALTY_BY_ROW, PENALTY_IN_TAILS, MOST_DOUBLINGS = 10.0, 0.1, 25.0, 3
-CLOSE_FIT = (
-    0.1  # of the targets' deviation. Under this error, growth is more and more likely to be the law's.
-)
+# Steep growth is doubted in a formula that saves under 1.3 nats a row, and believed in one that saves this many.
+CONVINCING_GAIN = 2.3  # as when the error falls to a tenth of a constant's
 
 NUDGE = 1e-10  # the share of each input by which it is changed, to find rounding noise
 STEADY = 1e-4  # the share of its size by which an output may then move
@@ -45,8 +44,8 @@ class Stability:
         moves = abs(self._nudged.outputs(tree)[0] - outputs)
         return not (moves <= STEADY * (abs(outputs) + outputs.std())).all()
 
-    def penalty(self, tree: Tree, targets: np.ndarray, error: float) -> float:
-        """In nats, for a formula that has this error on these targets."""
+    def penalty(self, tree: Tree, targets: np.ndarray, gain: float) -> float:
+        """In nats, for a formula that describes each of these targets in `gain` nats fewer than a constant does."""
         low, high = targets.min(), targets.max()
 
         def doublings(rows: Rows, allowed: float, most: float = MOST_DOUBLINGS) -> float:
@@ -56,7 +55,7 @@ class Stability:
         has_values = not _needs_protection(tree, self._in_tails)
         in_tails = doublings(self._in_tails, ALLOWED_IN_TAILS) if has_values else MOST_DOUBLINGS
         price = max(PENALTY, PENALTY_BY_ROW * len(targets))
-        doubt = min(error / (CLOSE_FIT * targets.std()), 1)
+        doubt = np.clip(CONVINCING_GAIN - gain, 0, 1)
         return (
             price * doublings(self._known, ALLOWED_BETWEEN, most=np.inf)  # as at an outlier
             + price * doublings(self._between, ALLOWED_BETWEEN)

@@ -29,7 +29,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 def fitted(y, hints=None, **columns):
     pd.DataFrame(columns | {"y": y}).to_csv("old.csv", index=False)
-    return popstat.fit("old.csv", target="y", evaluations=100_000, hints=hints, out="fitted")
+    return popstat.fit("old.csv", target="y", evaluations=400_000, hints=hints, out="fitted")
 
 
 def predicted(text):

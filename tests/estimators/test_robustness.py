@@ -89,7 +89,7 @@ def test_a_wrong_input_is_left_out_too():
     assert (model.sympy(), np.flatnonzero(model.outliers_).tolist()) == (a * b, [17])
 
 
-@pytest.mark.parametrize("kind", ["gaussian", "shuffled", "steep", "rare category"])
+@pytest.mark.parametrize("kind", ["gaussian", "shuffled", "steep", "rare category", "threshold", "offset"])
 def test_no_outlier_is_named_where_there_is_none(kind):
     X, rng = frame(), np.random.default_rng(1)
     X["c"] = 1.0 * (X.index < 4)
@@ -97,9 +97,24 @@ def test_no_outlier_is_named_where_there_is_none(kind):
         "gaussian": X.a * X.b + rng.normal(0, 0.1, len(X)),
         "shuffled": rng.permutation(X.a + X.b),
         "steep": np.exp(X.a * X.b),
-        "rare category": X.a + 1000 * X.c,
+        "rare category": X.a + 1000 * X.c + rng.normal(0, 0.05, len(X)),
+        "threshold": X.b + 1000 * (X.a - X.a.quantile(0.98)).clip(0) + rng.normal(0, 0.05, len(X)),
+        "offset": 1e9 + X.a,
     }[kind]
     assert not fit(X, y).outliers_.any()
+
+
+@pytest.mark.parametrize(("rows", "rare"), [(200, 2), (20_000, 20)])
+def test_a_rare_category_is_explained(rows, rare):
+    X = frame(rows).assign(c=lambda X: 1.0 * (X.index < rare))
+    model = fit(X, X.a + 50 * X.c + np.random.default_rng(1).normal(0, 0.05, rows), 20_000)
+    assert model.predict(pd.DataFrame({"a": [1], "b": [1], "c": [1]})) == pytest.approx(51, rel=0.01)
+
+
+def test_a_noisy_power_of_a_long_tailed_input_is_still_found():
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"a": rng.lognormal(0, 1, 100)})
+    assert fit(X, X.a**3 * rng.normal(1, 0.2, 100)).sympy() == a**3
 
 
 def test_outliers_agree_with_trying_every_number_of_them():
@@ -168,7 +183,7 @@ def test_a_narrow_pole_and_growth_in_a_long_tail_are_penalised(text, long_tail, 
     rng = np.random.default_rng(0)
     rows, judge = stability(rng.lognormal(0, 1.5, 100) if long_tail else np.linspace(1, 4, 100))
     targets = rows.outputs(tree(text))[0]
-    assert (judge.penalty(tree(text), targets, error=targets.std() / 2) > 0) == is_penalised
+    assert (judge.penalty(tree(text), targets, gain=1) > 0) == is_penalised
 
 
 def test_fits_in_threads_give_what_they_give_alone_and_restore_the_users_blas():
