@@ -98,8 +98,6 @@ def null_studies():
     problems = [
         known.null(kind, FIRST_SEED + seed, typed.language) for seed, kind in enumerate(known.NULLS * 2)
     ]
-    for problem in problems:
-        problem.signatures = typed.signatures
     yield "random typed trees, each error twice", (study(one, one.seed, random_typed_run) for one in problems)
 
 

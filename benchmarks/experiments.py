@@ -92,7 +92,6 @@ def typed_studies(count):
         return {0: translated(population_of(trees), problem.language)}
 
     problem = known.null("hash", language=typed.language)
-    problem.signatures = typed.signatures
     return (experiments(problem, FIRST_SEED + seed, make_run=random_run) for seed in range(count))
 
 

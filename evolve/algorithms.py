@@ -99,13 +99,11 @@ class Algorithm:
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Sampler:
         settings = self.offered(**problem.limits, probe=problem.probe).settings
-        if problem.signatures is not None:
-            if "signatures" not in self.defaults:
-                raise InputError(
-                    f"{self.name} cannot keep to the types of {problem.name}; record your own runs, and "
-                    "analyze them with this problem"
-                )
-            settings = {**settings, "signatures": problem.signatures}
+        if problem.language.is_typed:
+            raise InputError(
+                f"{self.name} cannot keep to the types of {problem.name}; record your own runs, and "
+                "analyze them with this problem"
+            )
         try:
             inspect.signature(self.sampler).bind(problem.language, rng, **settings)
         except TypeError as error:

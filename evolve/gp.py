@@ -1,24 +1,27 @@
 """Standard tree GP as a DEAP toolbox, with ECJ's rules where the two differ.
 
 DEAP's own operators draw from the module `random`, whose state belongs to the user. These take a generator.
+They work on DEAP's lists of nodes, and not on arrays as `evolve.programs.growing` does, so that any of them can
+be exchanged for one of DEAP's. They also grow trees by ECJ's rules, which agreement with its runs needs.
 """
 
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
-from itertools import chain, compress, cycle, islice, pairwise
+from itertools import chain, compress, cycle, islice, pairwise, repeat
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from deap import base, gp
 
-from evolve.errors import check_choice, check_count
-from evolve.memory import check_population
+from evolve.errors import check_count
 from evolve.programs.language import CONSTANT, Language
 from evolve.programs.limits import check_language
-from evolve.programs.population import Population
+from evolve.programs.population import COPY, INITIAL, NO_PARENT, Population
+from evolve.settings import Configurable, choice, integer, population_setting
 
 OPERATORS = {"standard": 0.9, "crossover": 1.0, "mutation": 0.0, "point": 0.0}  # chance of a crossover
 INITIAL_HEIGHT = 5
@@ -32,7 +35,7 @@ _FIRST_NAME = 256  # a node is named by one character, so that one `join` encode
 class Fitness(float):
     """Minus the error, with what DEAP's selections read. DEAP's own class would slow a run by a quarter."""
 
-    __slots__ = ()
+    __slots__ = ("crowding_dist",)
     weights = (-1.0,)
 
     @property
@@ -43,6 +46,9 @@ class Fitness(float):
     def wvalues(self) -> tuple[float]:
         return (float(self),)
 
+    def dominates(self, other: "Fitness") -> bool:
+        return self > other
+
 
 class Tree(gp.PrimitiveTree):
     __slots__ = ("fitness",)
@@ -50,65 +56,60 @@ class Tree(gp.PrimitiveTree):
     __setitem__ = list.__setitem__  # DEAP would check that each slice is a whole subtree, which is slow
 
 
-class GP:
+class _Offspring(NamedTuple):
+    children: list[Tree]
+    parents: list[Tree]  # child k began as a copy of parent k; one more may be the last child's mate
+    matings: list[int]  # each k such that children k and k + 1 were mated
+
+
+class GP(Configurable):
     """Koza's GP as ECJ runs it. Parents win tournaments; there is no elitism.
 
     `operators` is `standard` (breed by crossover 0.9, for two children, or by subtree mutation 0.1, for
     one), or only `crossover`, `mutation` or `point` mutation. A child past a limit becomes its parent.
 
     To replace an operator, register another `select`, `mate` or `mutate` in `toolbox`, with DEAP's signature.
-    `pset` is the primitive set.
+    `pset` is the primitive set. `population` carries each program's parent, donor and operator.
     """
 
-    def __init__(
-        self,
-        language: Language,
-        rng: np.random.Generator,
-        population: int = 2000,
-        max_height: int = 16,
-        max_size: int = 10_000,
-        tournament: int = 7,
-        operators: str = "standard",
-    ) -> None:
-        check_population(population)
-        check_count("max_height", max_height, 1)
-        check_count("max_size", max_size, 1)
-        check_count("tournament", tournament, 1, MAX_ENTRANTS // population)
-        check_choice("operators", operators, OPERATORS)
-        check_language(language)
-        self.language = language
-        self.population_size = population
-        self.max_height = max_height
-        self.max_size = max_size
-        self.tournament = tournament
-        self.operators = operators
-        self._random = Random(int(rng.integers(2**63)))
-        self.pset = _primitive_set(language, self._random)
+    population_size: int = population_setting(2000)
+    max_height: int = integer(16, 1)
+    max_size: int = integer(10_000, 1)
+    tournament: int = integer(7, 1)
+    operators: str = choice("standard", OPERATORS)
+
+    def __post_init__(self) -> None:
+        check_count("tournament", self.tournament, 1, MAX_ENTRANTS // self.population_size)
+        check_language(self.language)
+        self._random = Random(int(self.rng.integers(2**63)))
+        self.pset = _primitive_set(self.language, self._random)
         self._trees: list[Tree] = []
         self._adopted: list[Tree] = []
 
         self.toolbox = base.Toolbox()
         self.toolbox.register("clone", Tree)  # nodes never change, so trees share them
-        self.toolbox.register("select", select_by_tournament, tournsize=tournament, rng=self._random)
+        self.toolbox.register("select", select_by_tournament, tournsize=self.tournament, rng=self._random)
         self.toolbox.register("mate", swap_subtrees, rng=self._random)
-        mutation = mutate_point if operators == "point" else mutate_subtree
+        mutation = mutate_point if self.operators == "point" else mutate_subtree
         self.toolbox.register("mutate", mutation, pset=self.pset, rng=self._random)
 
     def ask(self) -> Population:
         with _no_collection():
-            children, parents = self._breed() if self._trees else (self._initial_trees(), [])
-        programs = self._encode(children)
-        fits = (programs.heights <= self.max_height) & (programs.sizes <= self.max_size)
-        self._asked = programs.take(fits)
-        self._children = list(compress(children, fits.tolist()))
-        self._survivors = list(compress(parents, (~fits).tolist()))
+            offspring = self._breed() if self._trees else _Offspring(self._initial_trees(), [], [])
+        programs = self._encode(offspring.children)
+        self._offspring = offspring
+        self._fits = (programs.heights <= self.max_height) & (programs.sizes <= self.max_size)
+        self._asked = programs.take(self._fits)
         return self._asked
 
     def tell(self, errors: np.ndarray) -> None:
         with _no_collection():
-            for child, error in zip(self._children, errors.tolist(), strict=True):
+            children = list(compress(self._offspring.children, self._fits.tolist()))
+            for child, error in zip(children, errors.tolist(), strict=True):
                 child.fitness = Fitness(-error)
-            self._trees = self._children + self._survivors
+            self._origins = _origins(self._offspring, self._fits, self._trees)
+            self._trees = children + list(compress(self._offspring.parents, (~self._fits).tolist()))
+            del self._offspring  # frees the last generation, which would slow the breeding of the next
         self._adopted = []
         self._told = self._asked
 
@@ -122,7 +123,8 @@ class GP:
     @property
     def population(self) -> Population:
         errors = [-tree.fitness for tree in self._trees]
-        return Population.join([self._told, self._encode(self._trees[len(self._told) :])]).scored(errors)
+        programs = Population.join([self._told, self._encode(self._trees[len(self._told) :])])
+        return replace(programs, errors=np.array(errors), **self._origins)
 
     def _initial_trees(self) -> list[Tree]:
         """Ramped half-and-half, without duplicates as far as retries can avoid them."""
@@ -143,20 +145,21 @@ class GP:
             trees.append(Tree(nodes))
         return trees
 
-    def _breed(self) -> tuple[list[Tree], list[Tree]]:
-        """The children, and the parent that each was copied from."""
+    def _breed(self) -> _Offspring:
         toolbox, size = self.toolbox, self.population_size
         count = size + 1  # the last child may need a mate
         selected = toolbox.select(self._trees + self._adopted, count)
         parents = list(islice(cycle(selected), count))  # some of DEAP's selections return no tree twice
         copies = map(toolbox.clone, parents)
         children: list[Tree] = []
+        matings = []
         while len(children) < size:
             if self._random.random() < OPERATORS[self.operators]:
+                matings.append(len(children))
                 children += toolbox.mate(next(copies), next(copies))
             else:
                 children += toolbox.mutate(next(copies))
-        return children[:size], parents[:size]
+        return _Offspring(children[:size], parents, matings)
 
     def _encode(self, trees: list[Tree]) -> Population:
         names = "".join([node.name for tree in trees for node in tree])
@@ -167,6 +170,27 @@ class GP:
             nodes = compress(chain.from_iterable(trees), is_constant.tolist())
             constants[is_constant] = [node.value for node in nodes]
         return Population.of(self.language, symbols, list(map(len, trees)), constants)
+
+
+def _origins(offspring: _Offspring, fits: np.ndarray, last: list[Tree]) -> dict[str, Any]:
+    """The parents, donors and operators of the children that fit, and then of the copies that replace the rest.
+
+    A parent that was adopted is not in the `last` generation, so it has no index.
+    """
+    size = len(fits)
+    if not offspring.parents:
+        nobody = np.full(size, NO_PARENT)
+        return {"parents": nobody, "donors": nobody, "operators": np.full(size, INITIAL)}
+    index = dict(zip(map(id, last), range(len(last)), strict=True))
+    parents = np.fromiter(map(index.get, map(id, offspring.parents), repeat(NO_PARENT)), np.int32)
+    donors, operators = np.full(size + 1, NO_PARENT), np.full(size + 1, "mutate")
+    firsts = np.array(offspring.matings, np.intp)
+    donors[firsts], donors[firsts + 1] = parents[firsts + 1], parents[firsts]
+    operators[firsts] = operators[firsts + 1] = "mate"
+    replaced = np.flatnonzero(~fits)
+    donors[replaced], operators[replaced] = NO_PARENT, COPY
+    order = np.argsort(~fits, kind="stable")
+    return {"parents": parents[order], "donors": donors[order], "operators": operators[order]}
 
 
 def select_by_tournament(trees: list[Tree], k: int, tournsize: int, rng: Random) -> list[Tree]:

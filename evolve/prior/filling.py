@@ -10,24 +10,11 @@ from evolve.prior.model import FACTS, MOST_UNUSED, UNUSED
 from evolve.prior.placing import OPEN, Blocks, Placed, read_facts, role_and_number, trie_row
 from evolve.programs.chance import uniform
 from evolve.programs.context import AT_DEPTH, AT_SLOT, NONE, TO_PARENT
-from evolve.programs.language import Language
 from evolve.programs.levels import link_children, prefix_order
+from evolve.programs.types import TypeTable
 
 NEW, USED, LEFT_OUT = range(3)  # what a variable is to the program being drawn
 LEFT_OUT_WEIGHT = 0.01  # beside 1 for a used variable
-
-
-class Types(NamedTuple):
-    """Which symbols may stand where. The root has type 0."""
-
-    fits: np.ndarray  # [type, symbol]
-    arguments: np.ndarray  # [symbol, slot]: the type that it takes
-
-    @classmethod
-    def none(cls, language: Language) -> "Types":
-        return cls(
-            np.ones((1, len(language)), bool), np.zeros((len(language), language.arities.max()), np.int64)
-        )
 
 
 class Templates(NamedTuple):
@@ -47,7 +34,7 @@ def fill(
     material: np.ndarray,
     ends: np.ndarray,
     placed: Placed,
-    types: Types,
+    types: TypeTable,
     stream: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The programs' symbols, where in `material` each came from (or NONE), and their sizes.

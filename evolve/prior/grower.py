@@ -3,7 +3,7 @@
 import numpy as np
 
 from evolve.prior import editing
-from evolve.prior.filling import Templates, Types, fill
+from evolve.prior.filling import Templates, fill
 from evolve.prior.model import HEADROOM, UNUSED, Prior
 from evolve.prior.placing import OPEN, Placed
 from evolve.programs.chance import new_stream
@@ -31,13 +31,12 @@ class Grower:
         prior: Where the chances come from.
         language: The symbols to draw.
         limits: The height and size that programs keep to.
-        types: Which symbols may stand where. By default, any.
     """
 
-    def __init__(self, prior: Prior, language: Language, limits: Limits, types: Types | None = None) -> None:
+    def __init__(self, prior: Prior, language: Language, limits: Limits) -> None:
         self.language = language
         self.max_size = min(limits.size, LARGEST)
-        self._types = types or Types.none(language)
+        self._types = language.type_table
         self._placed = Placed.of(prior, language, limits.height)
         self._knows_when_to_stop = bool({UNUSED, HEADROOM}.intersection(self._placed.branching.columns))
         self._has_context = bool(prior.symbols.context or prior.branching.context)

@@ -24,8 +24,6 @@ class Problem(ABC):
     evaluations: int = 80_000  # the budget of a run, unless another is asked for
     limits: Mapping[str, int] = MappingProxyType({})  # its own max_height or max_size, if any
     error_note: str = ""  # a clause for the output on what the error is, where that had to be decided
-    # If programs are typed: for each symbol, numbers for the type that it returns and those that it takes.
-    signatures: tuple[tuple[int, ...], ...] | None = None
 
     def __init_subclass__(cls, **options: Any) -> None:
         """Whoever asks a problem for errors gets an array of floats, or a line that names the mistake."""

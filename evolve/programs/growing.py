@@ -1,14 +1,18 @@
-"""Random trees."""
+"""Random trees that keep to a language's types."""
+
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from evolve.errors import check_count
+from evolve.errors import InputError, check_count
 from evolve.kernel import kernel
 from evolve.memory import MAX_NODES
-from evolve.programs.chance import below, new_stream, one_of, uniform
+from evolve.programs.chance import below, new_stream, uniform
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
+from evolve.programs.types import TypeTable
 
 EARLY_LEAF = 0.4  # the chance of a terminal above the last level, in the half of the trees that are not full
 
@@ -17,6 +21,9 @@ def random_trees(
     language: Language, rng: np.random.Generator, count: int, max_height: int = 4, max_size: int = 63
 ) -> Population:
     """Random programs by ramped half-and-half: every other tree is full, and the rest may end early.
+
+    In a typed language, a branch ends with the smallest subtree of its type, and a tree's own limit is raised
+    if no tree of the root's type is so low.
 
     Args:
         language: The symbols to draw from.
@@ -32,15 +39,20 @@ def random_trees(
 
 def ramped(language: Language, stream: np.ndarray, count: int, height: int, max_size: int) -> Population:
     """`random_trees` for a caller that has a stream, and has checked its limits."""
+    choices = _choices(language)
+    low_enough = np.flatnonzero(choices.fewest[: height + 1, 0] <= max_size)
+    if not len(low_enough):
+        raise InputError(_why_no_tree(language, height, max_size))
     low, high = map(float, language.constant_range)
     symbols, offsets, constants = _grow(
         stream,
         count,
-        height,
-        max_size,
+        least_height=int(low_enough[0]),
+        max_height=height,
+        max_size=max_size,
         arities=language.arities,
-        functions=np.flatnonzero(language.arities),
-        terminals=np.flatnonzero(language.arities == 0),
+        types=language.type_table,
+        choices=choices,
         constant=language.constant,
         low=low,
         high=high,
@@ -48,36 +60,88 @@ def ramped(language: Language, stream: np.ndarray, count: int, height: int, max_
     return Population(language, symbols, offsets, constants, np.full(count, np.nan))
 
 
+class _Choices(NamedTuple):
+    """What may stand in a place, by its type and by the levels that are allowed below it.
+
+    A smallest tree repeats no type along a path, so the tables stop at as many levels as there are types.
+    """
+
+    nodes: np.ndarray  # [levels, signature]: the fewest in a subtree with that root, or infinity
+    fewest: np.ndarray  # [levels, type]: likewise, with any root of that type
+    functions: np.ndarray  # [type, k]: the signatures of the functions that fit
+    n_functions: np.ndarray  # [type]
+    endings: (
+        np.ndarray
+    )  # [levels, type, k]: the roots of the smallest subtrees, which are the terminals if any fit
+    n_endings: np.ndarray  # [levels, type]
+
+
+@lru_cache(maxsize=8)
+def _choices(language: Language) -> _Choices:
+    fits, arguments, symbols = language.type_table
+    arities = language.arities[symbols]
+    has_slot = np.arange(arguments.shape[1]) < arities[:, None]
+    nodes = np.empty((len(fits) + 1, len(symbols)))
+    fewest = np.empty((len(fits) + 1, len(fits)))
+    in_arguments = np.full(len(fits), np.inf)
+    for levels in range(len(nodes)):
+        nodes[levels] = 1 + in_arguments[arguments].sum(axis=1, where=has_slot)
+        fewest[levels] = in_arguments = np.where(fits, nodes[levels], np.inf).min(axis=1, initial=np.inf)
+    is_ending = fits & (nodes[:, None, :] == fewest[:, :, None])
+    return _Choices(nodes, fewest, *_listed(fits & (arities > 0)), *_listed(is_ending))
+
+
+def _listed(is_chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Along the last axis, the chosen indices before the others, and how many they are."""
+    return np.argsort(~is_chosen, kind="stable"), is_chosen.sum(axis=-1)
+
+
+def _why_no_tree(language: Language, height: int, max_size: int) -> str:
+    names, fewest = language.types.wanted(language.symbols), _choices(language).fewest[-1]
+    if np.isfinite(fewest[0]):
+        return f"no program of type {names[0]} keeps to max_height {height} and max_size {max_size}"
+    endless = ", ".join(name for name, nodes in zip(names, fewest, strict=True) if np.isinf(nodes))
+    return f"no program can be completed; add a terminal to one of these types, which have none: {endless}"
+
+
 @kernel
 def _grow(
     stream: np.ndarray,
     count: int,
-    height: int,
+    least_height: int,
+    max_height: int,
     max_size: int,
     arities: np.ndarray,
-    functions: np.ndarray,
-    terminals: np.ndarray,
+    types: TypeTable,
+    choices: _Choices,
     constant: int,
     low: float,
     high: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    nodes, fewest, functions, n_functions, endings, n_endings = choices
     symbols, constants = np.empty(count * max_size, np.int16), np.empty(count * max_size)
-    offsets, levels_left = np.zeros(count + 1, np.int64), np.empty(max_size, np.int64)
-    end = 0
+    offsets = np.zeros(count + 1, np.int64)
+    open_levels, open_types = np.empty(max_size, np.int64), np.empty(max_size, np.int64)  # a stack of places
+    end, last_row = 0, len(nodes) - 1
     for program in range(count):
-        levels_left[0], top, size = below(stream, height + 1), 1, 1
+        height = max(below(stream, max_height + 1), least_height)
+        open_levels[0], open_types[0], top = height, 0, 1
+        size = fewest[min(height, last_row), 0]  # if every open place were ended now
         while top:
             top -= 1
-            levels, symbol = levels_left[top], one_of(stream, functions)
-            ends_early = program % 2 == 1 and size > 1 and uniform(stream) < EARLY_LEAF
-            if ends_early or not levels or size + arities[symbol] > max_size:
-                symbol = one_of(stream, terminals)
-            symbols[end] = symbol
+            levels, wanted = open_levels[top], open_types[top]
+            row = min(levels, last_row)
+            size -= fewest[row, wanted]
+            signature = functions[wanted, below(stream, n_functions[wanted])]
+            ends_early = program % 2 == 1 and end > offsets[program] and uniform(stream) < EARLY_LEAF
+            if ends_early or not n_functions[wanted] or size + nodes[row, signature] > max_size:
+                signature = endings[row, wanted, below(stream, n_endings[row, wanted])]
+            size += nodes[row, signature]
+            symbol = symbols[end] = types.symbols[signature]
             constants[end] = low + (high - low) * uniform(stream) if symbol == constant else 0.0
             end += 1
-            size += arities[symbol]
-            for _ in range(arities[symbol]):
-                levels_left[top] = levels - 1
+            for slot in range(arities[symbol] - 1, -1, -1):
+                open_levels[top], open_types[top] = levels - 1, types.arguments[signature, slot]
                 top += 1
         offsets[program + 1] = end
     return symbols[:end], offsets, constants[:end]

@@ -104,7 +104,7 @@ class Population:
         cases = np.asarray(case_errors, np.float64)
         if cases.ndim != 2:
             raise InputError("errors by case need a row for each program and a column for each case")
-        return replace(self, case_errors=cases, case_fingerprints=_case_fingerprints(cases))
+        return replace(self, case_errors=cases, case_fingerprints=case_fingerprints(cases))
 
     @property
     def optional_columns(self) -> dict[str, np.ndarray]:
@@ -183,7 +183,7 @@ def _joined(parts: Sequence[Population], name: str) -> np.ndarray:
     return joined
 
 
-def _case_fingerprints(cases: np.ndarray) -> np.ndarray:
+def case_fingerprints(cases: np.ndarray) -> np.ndarray:
     """64 bits for each row, from its known errors and their places. They are 0 if none is known."""
     scramble = getattr(mix, "py_func", mix)  # numpy runs it on whole arrays, with nothing to compile
     places = scramble(np.arange(1, cases.shape[1] + 1, dtype=np.uint64))

@@ -45,10 +45,15 @@ class Types(NamedTuple):
         return returned == wanted or ANY in (returned, wanted) or (returned, wanted) in self.subtypes
 
     def merged(self, other: "Types") -> "Types":
-        """These types, with the signatures and subtypes that only the other has."""
-        signatures = dict.fromkeys(self.signatures + other.signatures)
-        subtypes = dict.fromkeys(self.subtypes + other.subtypes)
-        return Types(tuple(signatures), self.root or other.root, tuple(subtypes))
+        """The signatures and subtypes of both, with a root's type that admits the programs of both."""
+        if not (self.signatures and other.signatures):
+            return self if self.signatures else other
+        signatures = tuple(dict.fromkeys(self.signatures + other.signatures))
+        both = Types(signatures, ANY, tuple(dict.fromkeys(self.subtypes + other.subtypes)))
+        for root, narrower in (self.root, other.root), (other.root, self.root):
+            if narrower != ANY and both.fits(narrower, root):
+                return both._replace(root=root)
+        return both
 
     def of_symbols(self, symbols: Sequence[tuple[str, int]]) -> list[list[Signature]]:
         """The signatures of each symbol: at least one."""

@@ -22,13 +22,13 @@ class Bench:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.language = problem.language
-        self.is_typed = problem.signatures is not None
+        self.is_typed = self.language.is_typed
         numbers: dict[object, int] = {}
-        described = problem.signatures or self.language.arities.tolist()
+        signatures = self.language.types.of_symbols(self.language.symbols)
+        described = [frozenset((one.returns, one.takes) for one in own) for own in signatures]
         self.kinds = np.array([numbers.setdefault(kind, len(numbers)) for kind in described])
         self.choices = np.bincount(self.kinds)[self.kinds]
-        keeps_type = [len(set(types)) < len(types) for types in problem.signatures or ()]
-        self.can_drop = (self.language.arities == 1) & (keeps_type if self.is_typed else True)
+        self.can_drop = np.array([all(one.takes == (one.returns,) for one in own) for own in signatures])
         self.evaluations = 0
         self.failed = 0
         self._least = np.inf

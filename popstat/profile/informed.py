@@ -81,10 +81,6 @@ def guided(algorithm: Algorithm, problem: Problem, rng: np.random.Generator, pri
     if algorithm.sampler is PriorSampler:
         return algorithm.offered(prior=prior).start(problem, rng)
     sampler = algorithm.start(problem, rng)
-    if problem.signatures is not None:
-        raise InputError(
-            f"a profile cannot keep to the types of {problem.name}; use its operators in your own DEAP run"
-        )
     settings = {**algorithm.defaults, **problem.limits, **algorithm.settings}
     limits = {
         name: min(settings[name], MAX_SIZE)

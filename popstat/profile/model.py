@@ -18,8 +18,9 @@ from evolve.programs.context import CONTEXT, N_ANCESTORS
 from evolve.programs.limits import MAX_SIZE
 from popstat.profile import storing, words
 from popstat.profile.measuring import measure
-from popstat.profile.operators import Operators, language_of
+from popstat.profile.operators import Operators
 from popstat.profile.provenance import Provenance
+from popstat.sources.deap_sets import language_of
 from popstat.sources.problems import find_problem
 from popstat.store import PathLike, write_file
 

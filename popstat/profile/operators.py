@@ -1,18 +1,17 @@
 """An initialiser and a mutation for users' own DEAP runs. Like DEAP's, they follow `random.seed`."""
 
 import random
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from deap import gp
 
-from evolve import CONSTANT, InputError, Language, Population, Symbol
+from evolve import InputError, Language, Population
 from evolve.prior import Prior
-from evolve.prior.filling import Types
 from evolve.prior.grower import Grower
 from evolve.programs.limits import Limits
-from popstat.sources.trees import deap_meaning
+from popstat.sources.deap_sets import language_of, node_key, unnamed_symbol
+from popstat.sources.deap_types import deap_types
 
 TRIES = (3, 30, 300, 3000)  # candidates at a time, since types and limits may rule out most
 
@@ -24,7 +23,7 @@ class Operators:
         self._prior, self._pset = prior, pset
         self._language, self._nodes = language_of(pset)
         self._limits = Limits.checked(self._language, max_height, max_size)
-        self._codes = {_key(node): code for code, node in enumerate(self._nodes)}
+        self._codes = {node_key(node): code for code, node in enumerate(self._nodes)}
         self._ephemerals = {node.ret: code for code, node in enumerate(self._nodes) if callable(node)}
         self._growers: dict[tuple[type, ...], Grower] = {}
         self._grower([])  # refuses a set that the prior does not suit
@@ -61,7 +60,7 @@ class Operators:
         literals: list[Any] = []
         by_type = dict(self._ephemerals)
         for node in tree:
-            if (code := self._codes.get(_key(node))) is None:
+            if (code := self._codes.get(node_key(node))) is None:
                 if not isinstance(node, gp.Terminal) or node.format() != repr(node.value):
                     raise InputError(f"the primitive set has no node {node.name}, which this tree uses")
                 if node.ret not in by_type:
@@ -76,9 +75,10 @@ class Operators:
         types = tuple(node.ret for node in literals)
         if types not in self._growers:
             nodes = self._nodes + literals
-            further = (_unnamed(code, 0) for code in range(len(self._nodes), len(nodes)))
-            language = Language((*self._language.symbols, *further))
-            self._growers[types] = Grower(self._prior, language, self._limits, _types(self._pset, nodes))
+            further = (unnamed_symbol(code, 0) for code in range(len(self._nodes), len(nodes)))
+            symbols = (*self._language.symbols, *further)
+            language = Language(symbols, types=deap_types(zip(symbols, nodes, strict=True), [self._pset.ret]))
+            self._growers[types] = Grower(self._prior, language, self._limits)
         return self._growers[types]
 
 
@@ -90,40 +90,6 @@ def _first(programs: Population, by_code: list[Any], old_nodes: list[Any]) -> li
         for code, place in zip(programs.symbols[:size], places, strict=True)
     )
     return [node() if isinstance(node, type) else node for node in nodes]
-
-
-def language_of(pset: gp.PrimitiveSetTyped) -> tuple[Language, list[Any]]:
-    """A symbol for each of the set's nodes, and those nodes. A class among them is an ephemeral constant."""
-    if not isinstance(pset, gp.PrimitiveSetTyped):
-        raise InputError(f"this needs a DEAP primitive set, not a {type(pset).__name__}")
-    nodes = {_key(node): node for node in chain(*pset.primitives.values(), *pset.terminals.values())}
-    symbols: dict[Symbol, None] = {}
-    for node in nodes.values():
-        symbol, value = (CONSTANT, None) if isinstance(node, type) else deap_meaning(node)
-        if symbol == CONSTANT and value is not None:
-            symbol = Symbol(repr(value), 0)
-        if symbol == CONSTANT or symbol in symbols:
-            symbol = _unnamed(len(symbols), symbol.arity)
-        symbols[symbol] = None
-    return Language(tuple(symbols)), list(nodes.values())
-
-
-def _unnamed(code: int, arity: int) -> Symbol:
-    return Symbol(f"{CONSTANT.name}{code}", arity)
-
-
-def _key(node: Any) -> tuple[Any, ...]:
-    """The same for a node, its copies, and the values of an ephemeral constant."""
-    return node.name, node.ret, *getattr(node, "args", ())
-
-
-def _types(pset: gp.PrimitiveSetTyped, nodes: list[Any]) -> Types:
-    taken = [getattr(node, "args", []) for node in nodes]
-    types = list(dict.fromkeys([pset.ret, *chain(*taken)]))
-    arguments = np.zeros((len(nodes), max(map(len, taken))), np.int64)
-    for code, own in enumerate(taken):
-        arguments[code, : len(own)] = list(map(types.index, own))
-    return Types(np.array([[issubclass(node.ret, wanted) for node in nodes] for wanted in types]), arguments)
 
 
 def _generator() -> np.random.Generator:

@@ -7,6 +7,7 @@ import numpy as np
 from evolve import CONSTANT, InputError, Language, Population, Symbol
 from evolve.errors import check_choice
 from evolve.programs.language import MAX_SYMBOLS
+from evolve.programs.types import Types
 from popstat.sources.spool import Run
 
 FEW = 10  # so few different numbers are a language's terminals, such as 0.1 and 1.0, and not random constants
@@ -25,9 +26,8 @@ def name_constants(runs: list[Run], choice: str) -> list[Run]:
         if len(values) > MAX_SYMBOLS:
             raise InputError(f"the distinct numbers are past the limit of {MAX_SYMBOLS:,} symbols; pool them")
     numbers = [Symbol(repr(value), 0) for value in values.tolist()]
-    new = Language(
-        tuple(dict.fromkeys([*numbers, *(symbol for symbol in old.symbols if symbol != CONSTANT)]))
-    )
+    kept = [symbol for symbol in old.symbols if symbol != CONSTANT]
+    new = Language(tuple(dict.fromkeys([*numbers, *kept])), types=_with_numbers(old.types, numbers))
     index = {symbol: code for code, symbol in enumerate(new.symbols)}
     codes = np.array([index.get(symbol, 0) for symbol in old.symbols])
 
@@ -37,3 +37,10 @@ def name_constants(runs: list[Run], choice: str) -> list[Run]:
         return replace(programs, language=new, symbols=symbols, constants=np.zeros(len(symbols)))
 
     return [run.changed(named) for run in runs]
+
+
+def _with_numbers(types: Types, numbers: list[Symbol]) -> Types:
+    """Each number may have any type that the ephemeral constant had."""
+    pooled = [signature for signature in types.signatures if signature.symbol == CONSTANT]
+    named = [signature._replace(name=number.name) for number in numbers for signature in pooled]
+    return types._replace(signatures=(*types.signatures, *named))

@@ -15,18 +15,23 @@ import numpy as np
 from deap import gp
 
 from evolve import CONSTANT, InputError, Language, Population, Problem, Symbol
+from evolve.programs.chance import new_stream
+from evolve.programs.growing import ramped
+from popstat.sources.deap_sets import language_of
+from popstat.sources.deap_types import deap_types
 from popstat.sources.fitness import ErrorRule, check_rule, mean_errors
 from popstat.sources.trees import deap_meaning
 
 DRAWS = 200  # from each ephemeral constant, to learn its values
-TRIED_TREES = 20
+TRIED_TREES = 40
+TRIED_SIZE = 1000
 ROUNDED = 10**9  # the doubt about a constant that had to be rounded, which outweighs all others
 SOUND_TREES = 3  # that show how many values `evaluate` gives
 
 _Choice = tuple[int, Any]  # how doubtful a node is as the meaning of a symbol, and the node
 
 
-class _Family(NamedTuple):
+class _Numbers(NamedTuple):
     """The numbers of one Python type that an ephemeral constant gives."""
 
     ret: type  # as DEAP's nodes call it
@@ -34,7 +39,7 @@ class _Family(NamedTuple):
     drawn: frozenset[float]
 
 
-class _Subtree(NamedTuple):
+class _TypedSubtree(NamedTuple):
     """One way to put DEAP's nodes to a program's symbols."""
 
     doubt: int  # summed over its constants
@@ -83,8 +88,11 @@ class DeapProblem(Problem):
         with _own_random_state():
             meanings, numbers = _meanings(pset)
             self._nodes = list(meanings.values())
-            self.language = Language(tuple(meanings), (min(numbers, default=-1), max(numbers, default=1)))
-            self.signatures = _signatures(self._nodes)
+            types = deap_types(
+                [(symbol, node) for symbol in meanings for node in meanings[symbol]], [pset.ret]
+            )
+            constant_range = min(numbers, default=-1), max(numbers, default=1)
+            self.language = Language(tuple(meanings), constant_range, types=types)
             self.rule = self._try_out(pset)
         if self.rule and self.rule.values > 1:
             self.error_note = str(self.rule)
@@ -112,8 +120,8 @@ class DeapProblem(Problem):
 
     def model(self, programs: Population) -> Population:
         """Samplers draw any numbers, and `evaluate` gets them rounded if the set has only whole ones."""
-        families = self._nodes[self.language.constant] if self.language.constant >= 0 else []
-        if all(issubclass(family.number, Integral) for family in families):
+        ephemerals = self._nodes[self.language.constant] if self.language.constant >= 0 else []
+        if all(issubclass(ephemeral.number, Integral) for ephemeral in ephemerals):
             return replace(programs, constants=programs.constants.round() + 0.0)  # no -0.0
         return programs
 
@@ -129,17 +137,17 @@ class DeapProblem(Problem):
     def _tree(self, symbols: list[int], constants: list[float]) -> gp.PrimitiveTree | None:
         """DEAP's form of a program, or None if it breaks the types."""
         choices = list(map(self._choices, symbols, constants))
-        if self.signatures is None:
+        if not self.language.is_typed:
             return gp.PrimitiveTree(nodes[0][1] for nodes in choices)
         return _typed_tree(choices, self._root_type)
 
     def _choices(self, symbol: int, constant: float) -> list[_Choice]:
         """The nodes that a symbol may stand for here, the likeliest first."""
         nodes = self._nodes[symbol]
-        if not isinstance(nodes[-1], _Family):
+        if not isinstance(nodes[-1], _Numbers):
             return [(0, node) for node in nodes]
         value = constant if symbol == self.language.constant else float(self.language.symbols[symbol].name)
-        choices = (_constant(node, value) if isinstance(node, _Family) else (0, node) for node in nodes)
+        choices = (_constant(node, value) if isinstance(node, _Numbers) else (0, node) for node in nodes)
         return sorted(choices, key=itemgetter(0))
 
     def _try_out(self, pset: gp.PrimitiveSetTyped) -> ErrorRule | None:
@@ -159,17 +167,17 @@ class DeapProblem(Problem):
         return max(rules, key=attrgetter("values"), default=None)  # a penalty may be a lone number
 
 
-def _constant(family: _Family, value: float) -> _Choice:
+def _constant(ephemeral: _Numbers, value: float) -> _Choice:
     """A log does not say which ephemeral gave a number. It is surely not one that would have to round it."""
-    is_whole = issubclass(family.number, Integral)
-    number = family.number(round(value) if is_whole else value)
+    is_whole = issubclass(ephemeral.number, Integral)
+    number = ephemeral.number(round(value) if is_whole else value)
     if number != value:
         doubt = ROUNDED
-    elif value in family.drawn:
+    elif value in ephemeral.drawn:
         doubt = 0
     else:
         doubt = 1 if is_whole else 2  # few floats happen to be whole
-    return doubt, gp.Terminal(number, False, family.ret)
+    return doubt, gp.Terminal(number, False, ephemeral.ret)
 
 
 def _typed_tree(choices: list[list[_Choice]], root_type: type) -> gp.PrimitiveTree | None:
@@ -177,7 +185,7 @@ def _typed_tree(choices: list[list[_Choice]], root_type: type) -> gp.PrimitiveTr
 
     So the work goes from the leaves up, and keeps each way to read a subtree until its parent picks one.
     """
-    waiting: list[list[_Subtree]] = []
+    waiting: list[list[_TypedSubtree]] = []
     for own in reversed(choices):
         children = [waiting.pop() for _ in range(own[0][1].arity)]
         ways = (_subtree(doubt, node, children) for doubt, node in own)
@@ -186,17 +194,17 @@ def _typed_tree(choices: list[list[_Choice]], root_type: type) -> gp.PrimitiveTr
     return gp.PrimitiveTree(best.nodes) if best else None
 
 
-def _subtree(doubt: int, node: Any, children: list[list[_Subtree]]) -> _Subtree | None:
+def _subtree(doubt: int, node: Any, children: list[list[_TypedSubtree]]) -> _TypedSubtree | None:
     nodes = [node]
     for place, ways in enumerate(children):
         if not (argument := _first_of_type(ways, node.args[place])):
             return None
         doubt += argument.doubt
         nodes += argument.nodes
-    return _Subtree(doubt, nodes)
+    return _TypedSubtree(doubt, nodes)
 
 
-def _first_of_type(ways: list[_Subtree], needed: type) -> _Subtree | None:
+def _first_of_type(ways: list[_TypedSubtree], needed: type) -> _TypedSubtree | None:
     for way in ways:
         if issubclass(way.nodes[0].ret, needed):
             return way
@@ -204,17 +212,18 @@ def _first_of_type(ways: list[_Subtree], needed: type) -> _Subtree | None:
 
 
 def _small_trees(pset: gp.PrimitiveSetTyped) -> Iterator[gp.PrimitiveTree]:
-    """DEAP's generators fail on a set in which some type lacks terminals, so these grow from the leaves."""
-    for _ in range(TRIED_TREES):
-        grown = {kind: [random.choice(nodes)] for kind, nodes in pset.terminals.items() if nodes}
-        for _ in pset.primitives:  # each round reaches another type, if any does
-            for kind, functions in pset.primitives.items():
-                usable = [function for function in functions if grown.keys() >= set(function.args)]
-                if usable and (kind not in grown or (kind is pset.ret and len(grown[kind]) == 1)):
-                    function = random.choice(usable)
-                    grown[kind] = [function, *chain.from_iterable(grown[taken] for taken in function.args)]
-        if pset.ret in grown:
-            yield gp.PrimitiveTree(node() if callable(node) else node for node in grown[pset.ret])
+    """The lowest trees that the types allow. DEAP's generators fail on a set in which some type lacks terminals."""
+    language, nodes = language_of(pset)
+    stream = new_stream(np.random.default_rng(0))
+    for height in range(1, len(language.type_table.fits) + 1):
+        try:
+            trees = ramped(language, stream, TRIED_TREES, height, TRIED_SIZE)
+        except InputError:
+            continue
+        for tree in np.argsort(trees.sizes == 1, kind="stable"):  # a lone terminal shows the least
+            chosen = (nodes[symbol] for symbol in trees.take([tree]).symbols)
+            yield gp.PrimitiveTree(node() if callable(node) else node for node in chosen)
+        return
 
 
 def _meanings(pset: gp.PrimitiveSetTyped) -> tuple[dict[Symbol, list[Any]], list[float]]:
@@ -243,24 +252,13 @@ def _meanings(pset: gp.PrimitiveSetTyped) -> tuple[dict[Symbol, list[Any]], list
                     f"the ephemeral constant {node.name} must give numbers, texts or truth values"
                 )
         for number, values in drawn.items():
-            meanings.setdefault(CONSTANT, []).append(_Family(node.ret, number, frozenset(values)))
+            meanings.setdefault(CONSTANT, []).append(_Numbers(node.ret, number, frozenset(values)))
             numbers += values
         for symbol in sorted(others):
             meanings.setdefault(symbol, []).append(others[symbol])
     for symbol in fixed:  # an ephemeral constant of another type may have the same value
         meanings[symbol] += meanings.get(CONSTANT, [])
     return meanings, numbers
-
-
-def _signatures(nodes: list[list[Any]]) -> tuple[tuple[int, ...], ...] | None:
-    """None if there is only one type. A symbol with several signatures gets one number for them all."""
-    types: dict[Any, int] = {}
-    signatures = []
-    for own in nodes:
-        described = {(node.ret, *getattr(node, "args", ())) for node in own}
-        parts = described.pop() if len(described) == 1 else (frozenset(described),)
-        signatures.append(tuple(types.setdefault(part, len(types)) for part in parts))
-    return tuple(signatures) if len(types) > 1 else None
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What every reader of programs gives, and the steps that they share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -80,5 +81,7 @@ def one_tree(programs: Population, tree: int) -> Population:
     branch = np.maximum.accumulate(np.where(depths <= 1, np.arange(len(depths)), 0))  # its latest top node
     kept = (depths > 0) & (index.slot[branch] == tree)
     sizes = np.add.reduceat(kept, programs.offsets[:-1], dtype=np.int64)
-    picked = Population.of(programs.language, programs.symbols[kept], sizes, programs.constants[kept])
-    return picked.scored(programs.errors)
+    offsets = np.append(0, sizes.cumsum())
+    return replace(
+        programs, symbols=programs.symbols[kept], offsets=offsets, constants=programs.constants[kept]
+    )

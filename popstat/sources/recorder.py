@@ -14,6 +14,7 @@ from popstat.sources.trees import snapshot
 from popstat.store import Folder, PathLike
 from popstat.store.archive import pack
 
+MOST_CASE_ERRORS = 10_000_000  # in memory; later generations keep only their cases' fingerprints
 _RULE = "rule.json"  # in a generation's file, beside its arrays
 
 
@@ -52,6 +53,7 @@ class Recorder:
         self._generations: dict[int, Population] = {}
         self._snapshots: dict[int, Callable[[], Population]] = {}
         self._next = self._kept = 0
+        self._room = MOST_CASE_ERRORS
         if self.out and self.out.exists() and (self.out.is_file() or any(self.out.iterdir())):
             raise InputError(f"{out} is not an empty folder; each run needs one of its own")
 
@@ -64,7 +66,8 @@ class Recorder:
         self._next = generation + 1
         if generation % self.every:
             return
-        programs, self.rule = snapshot(population, self.cases, self.objective)
+        programs, self.rule = snapshot(population, self.cases, self.objective, self._room)
+        self._room -= len(population) * self.rule.values if self.rule else 0
         self._kept += 1
         if self.out:
             Folder(self.out).write(f"gen{generation:05}.npz", _packed(generation, programs(), self.rule))

@@ -1,10 +1,12 @@
 """Programs set aside in a temporary file as they are read, so that memory holds one generation at a time."""
 
 import io
+import pickle
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,6 +15,7 @@ import pandas as pd
 
 from evolve import Language, Population, Symbol
 from evolve.programs.language import MAX_SYMBOLS
+from evolve.programs.types import Types
 from popstat.sources.listing import Listing
 
 IN_MEMORY = 1 << 24  # bytes, past which a spool goes to disk
@@ -44,7 +47,6 @@ class Piece(NamedTuple):
     """Some programs of one generation, in a spool."""
 
     start: int  # in bytes
-    length: int
     programs: int
     nodes: int
     digest: int  # a sum over the programs and their errors, so that pieces add up however they were cut
@@ -55,10 +57,12 @@ class Spool:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lasts as long as the runs)
         weakref.finalize(self, self._file.close)
         self._codes: dict[Symbol, int] = {}  # in the order met
+        self._types = Types()
 
     def add(self, listing: Listing) -> Iterator[tuple[str, int | None, Piece]]:
         """A piece for each run's label and generation, where the listing states them."""
         programs = self._recoded(listing.programs)
+        self._types = self._types.merged(listing.programs.language.types)
         labels = np.zeros(len(programs), np.intp) if listing.runs is None else pd.factorize(listing.runs)[0]
         generations = np.zeros_like(labels) if listing.generations is None else listing.generations
         order = np.lexsort((generations, labels))
@@ -72,11 +76,15 @@ class Spool:
 
     def runs(self, runs: Iterable[Mapping[int, Sequence[Piece]]]) -> list[Run]:
         """Their language has the symbols that occur, sorted, so that it does not depend on the source's kind."""
-        language = Language(tuple(sorted(self._codes)))
+        language = Language(tuple(sorted(self._codes)), types=self._types)
         codes = np.argsort([self._codes[symbol] for symbol in language.symbols]).astype(np.int16)
 
+        read = partial(self._read, language, codes)
+
         def run(pieces: Mapping[int, Sequence[Piece]]) -> Run:
-            return Run(pieces, lambda generation: self._read(pieces[generation], language, codes))
+            return Run(
+                pieces, lambda generation: Population.join([read(piece) for piece in pieces[generation]])
+            )
 
         return list(map(run, runs))
 
@@ -92,23 +100,15 @@ class Spool:
         nodes = slice(programs.offsets[start], programs.offsets[stop])
         symbols, errors = programs.symbols[nodes], programs.errors[start:stop]
         constants = programs.constants[nodes][symbols == programs.language.constant]
-        content = b"".join(
-            array.tobytes() for array in (errors, programs.sizes[start:stop], symbols, constants)
-        )
+        columns = {name: column[start:stop] for name, column in programs.optional_columns.items()}
         digest = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
         at = self._file.seek(0, io.SEEK_END)
-        self._file.write(content)
-        return Piece(at, len(content), stop - start, len(symbols), digest)
+        pickle.dump((symbols, programs.sizes[start:stop], constants, errors, columns), self._file)
+        return Piece(at, stop - start, len(symbols), digest)
 
-    def _read(self, pieces: Sequence[Piece], language: Language, codes: np.ndarray) -> Population:
-        errors, sizes, symbols, values = map(np.concatenate, zip(*map(self._arrays, pieces), strict=True))
+    def _read(self, language: Language, codes: np.ndarray, piece: Piece) -> Population:
+        self._file.seek(piece.start)
+        symbols, sizes, values, errors, columns = pickle.load(self._file)  # only `_write` has written there
         symbols, constants = codes[symbols], np.zeros(len(symbols))
         constants[symbols == language.constant] = values
-        return Population.of(language, symbols, sizes, constants).scored(errors)
-
-    def _arrays(self, piece: Piece) -> list[np.ndarray]:
-        self._file.seek(piece.start)
-        content = io.BytesIO(self._file.read(piece.length))
-        lengths = {np.float64: 8 * piece.programs, np.int64: 8 * piece.programs, np.int16: 2 * piece.nodes}
-        arrays = [np.frombuffer(content.read(length), kind) for kind, length in lengths.items()]
-        return [*arrays, np.frombuffer(content.read(), np.float64)]
+        return replace(Population.of(language, symbols, sizes, constants), errors=errors, **columns)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -11,6 +12,8 @@ import pandas as pd
 from evolve import CONSTANT, InputError, Language, Population, Symbol, parse
 from evolve.errors import warn
 from evolve.programs.literals import plain
+from evolve.programs.population import case_fingerprints
+from popstat.sources.deap_types import deap_types
 from popstat.sources.fitness import ErrorRule, mean_errors
 from popstat.sources.listing import grafted, ranked
 
@@ -34,13 +37,18 @@ def population_of(programs: Sequence[Any]) -> Population:
     return snapshot(programs).population()
 
 
-def snapshot(programs: Sequence[Any], cases: bool | None = None, objective: int | None = None) -> Snapshot:
-    """Of texts, DEAP individuals or gplearn programs. The error is minus a fitness that is maximised."""
+def snapshot(
+    programs: Sequence[Any], cases: bool | None = None, objective: int | None = None, room: float = np.inf
+) -> Snapshot:
+    """Of texts, DEAP individuals or gplearn programs. The error is minus a fitness that is maximised.
+
+    Of more than `room` errors by case, only the fingerprints are kept.
+    """
     if not len(programs):
         raise InputError("the population is empty")
     try:
         if isinstance(programs[0], list):
-            return _deap_snapshot(programs, cases, objective)
+            return _deap_snapshot(programs, cases, objective, room)
         population = parse(programs) if isinstance(programs[0], str) else _gplearn(programs)
         return Snapshot(lambda: population)
     except (AttributeError, TypeError):
@@ -50,7 +58,9 @@ def snapshot(programs: Sequence[Any], cases: bool | None = None, objective: int 
         raise InputError(f"expected texts, DEAP trees or gplearn programs of one kind, not {kinds}") from None
 
 
-def _deap_snapshot(individuals: Sequence[Any], cases: bool | None, objective: int | None) -> Snapshot:
+def _deap_snapshot(
+    individuals: Sequence[Any], cases: bool | None, objective: int | None, room: float
+) -> Snapshot:
     """The nodes need no copies: DEAP shares them among trees, so it replaces them and never edits one."""
     counts = [1] * len(individuals) if _is_tree(individuals[0]) else list(map(len, individuals))
     trees = individuals if _is_tree(individuals[0]) else list(chain.from_iterable(individuals))
@@ -61,18 +71,35 @@ def _deap_snapshot(individuals: Sequence[Any], cases: bool | None, objective: in
             "these are several populations; join the islands into one list, or record each apart"
         )
     nodes, sizes = _flattened(trees)
-    errors, rule = np.full(len(individuals), np.nan), None
+    columns: dict[str, Any] = {}
+    rule = None
     if hasattr(individuals[0], "fitness"):
-        errors, rule = _deap_errors([one.fitness for one in individuals], cases, objective)
-    return Snapshot(
-        lambda: grafted(_encode(nodes, sizes, deap_meaning), np.array(counts)).scored(errors), rule
-    )
+        values, rule = _deap_values([one.fitness for one in individuals], cases, objective)
+        columns["errors"] = ranked(mean_errors(values), maximize=True)
+        if rule.objective is None:
+            by_case = 0 - values
+            columns["case_errors"] = by_case if by_case.size <= room else None
+            columns["case_fingerprints"] = case_fingerprints(by_case)
+    return Snapshot(lambda: replace(_deap_programs(nodes, sizes, counts), **columns), rule)
 
 
-def _deap_errors(
+def _deap_programs(flat: list[Any], sizes: list[int], counts: list[int]) -> Population:
+    """A run does not show its primitive set, so the types are those of the nodes that occur."""
+    trees, nodes = _encode(flat, sizes, deap_meaning)
+    _warn_of_namesakes(nodes)
+    programs = grafted(trees, np.array(counts))
+    roots = [flat[start].ret for start in trees.offsets[:-1].tolist()]
+    types = deap_types(nodes, roots if programs is trees else [object])
+    return replace(programs, language=replace(programs.language, types=types))
+
+
+def _deap_values(
     fitnesses: Sequence[Any], cases: bool | None, objective: int | None
 ) -> tuple[np.ndarray, ErrorRule]:
-    """A weight's sign says whether its value is maximised. Its size does not count, as in DEAP's selection."""
+    """A row of the values that count for each program, signed so that more is better.
+
+    A weight's sign says whether its value is maximised. Its size does not count, as in DEAP's selection.
+    """
     weights = np.abs(fitnesses[0].weights)
     rows = [fitness.wvalues for fitness in fitnesses]
     is_valid = np.array(list(map(bool, rows)))
@@ -88,8 +115,7 @@ def _deap_errors(
     weighted = np.full((len(fitnesses), len(weights)), np.nan)
     if rows:
         weighted[is_valid] = [row[counted] for row in rows]
-    values = weighted.compress(is_kept, axis=1) / weights[is_kept]
-    return ranked(mean_errors(values), maximize=True), rule
+    return weighted.compress(is_kept, axis=1) / weights[is_kept], rule
 
 
 def _is_tree(item: Any) -> bool:
@@ -120,7 +146,7 @@ def _gplearn(programs: Sequence[Any]) -> Population:
         return Symbol(node.name, node.arity), 0.0
 
     fitness = np.array([program.raw_fitness_ for program in programs], np.float64)
-    encoded = _encode(*_flattened([program.program for program in programs]), meaning)
+    encoded, _ = _encode(*_flattened([program.program for program in programs]), meaning)
     return encoded.scored(ranked(fitness, programs[0].metric.greater_is_better))
 
 
@@ -131,25 +157,25 @@ def _flattened(trees: Sequence[list[Any]]) -> tuple[list[Any], list[int]]:
     return nodes, list(map(len, trees))
 
 
-def _encode(flat: list[Any], sizes: list[int], meaning: Callable[[Any], Meaning]) -> Population:
-    """Trees share their nodes, so each object is looked at once."""
+def _encode(
+    flat: list[Any], sizes: list[int], meaning: Callable[[Any], Meaning]
+) -> tuple[Population, list[tuple[Symbol, Any]]]:
+    """The programs, and each distinct node with its symbol. Trees share nodes, so each is looked at once."""
     copy_of, identities = pd.factorize(np.fromiter(map(id, flat), np.intp, len(flat)))
     examples = np.empty(len(identities), np.intp)
     examples[copy_of] = np.arange(len(flat))
     nodes = [flat[example] for example in examples.tolist()]
     symbols, values = zip(*map(meaning, nodes), strict=True)
-    _warn_of_namesakes(nodes, symbols)
     language = Language(tuple(sorted(set(symbols))))
     codes = {symbol: code for code, symbol in enumerate(language.symbols)}
     coded = np.array([codes[symbol] for symbol in symbols], np.int16)
-    return Population.of(language, coded[copy_of], sizes, np.array(values)[copy_of])
+    programs = Population.of(language, coded[copy_of], sizes, np.array(values)[copy_of])
+    return programs, list(zip(symbols, nodes, strict=True))
 
 
-def _warn_of_namesakes(nodes: Sequence[Any], symbols: Sequence[Symbol]) -> None:
+def _warn_of_namesakes(nodes: Sequence[tuple[Symbol, Any]]) -> None:
     """Unnamed objects differ only in their addresses, which do not last from one run to the next."""
-    unnamed = {
-        (name, node.name) for node, (name, _) in zip(nodes, symbols, strict=True) if name.endswith(" object>")
-    }
+    unnamed = {(name, node.name) for (name, _), node in nodes if name.endswith(" object>")}
     for name, count in Counter(name for name, _ in unnamed).items():
         if count > 1:
             warn(

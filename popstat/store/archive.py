@@ -4,11 +4,15 @@ import io
 import json
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from evolve import Language, Population, Symbol
+from evolve.programs.types import Signature, Types
+
+OPTIONAL = ("parents", "donors", "operators", "case_fingerprints")  # the errors by case would fill a disk
 
 
 def pack(generations: Iterable[tuple[int, Population]]) -> bytes:
@@ -26,6 +30,9 @@ def pack(generations: Iterable[tuple[int, Population]]) -> bytes:
                 "constants": programs.constants[programs.symbols == language.constant],
                 "errors": programs.errors,
             }
+            arrays |= {name: column for name, column in programs.optional_columns.items() if name in OPTIONAL}
+            if language.is_typed:
+                arrays["types"] = np.array(json.dumps(language.types))
             for name, array in arrays.items():
                 with archive.open(f"{generation}/{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
@@ -37,18 +44,23 @@ class Archive(Mapping[int, Population]):
 
     def __init__(self, content: bytes) -> None:
         self._arrays = np.load(io.BytesIO(content), allow_pickle=False)
-        self._generations = sorted({int(name.split("/")[0]) for name in self._arrays})
+        self._names = set(self._arrays)
+        self._generations = sorted({int(name.split("/")[0]) for name in self._names})
 
     def __getitem__(self, generation: int) -> Population:
         if generation not in self._generations:
             raise KeyError(generation)
         language = _language(self._arrays.zip.read(f"{generation}/language.npy"))
+        if f"{generation}/types" in self._names:
+            language = replace(language, types=_types(self._arrays[f"{generation}/types"].item()))
+        present = [name for name in OPTIONAL if f"{generation}/{name}" in self._names]
+        columns = {name: self._arrays[f"{generation}/{name}"] for name in present}
         symbols, sizes, values, errors = (
             self._arrays[f"{generation}/{name}"] for name in ("symbols", "sizes", "constants", "errors")
         )
         constants = np.zeros(len(symbols))
         constants[symbols == language.constant] = values
-        return Population.of(language, symbols, sizes, constants).scored(errors)
+        return replace(Population.of(language, symbols, sizes, constants), errors=errors, **columns)
 
     def __iter__(self) -> Iterator[int]:
         return iter(self._generations)
@@ -61,3 +73,9 @@ class Archive(Mapping[int, Population]):
 def _language(stored: bytes) -> Language:
     pairs, constant_range = json.loads(np.load(io.BytesIO(stored), allow_pickle=False).item())
     return Language(tuple(Symbol(*pair) for pair in pairs), tuple(constant_range))
+
+
+def _types(stored: str) -> Types:
+    listed, root, subtypes = json.loads(stored)
+    signatures = (Signature(name, returns, tuple(takes)) for name, returns, takes in listed)
+    return Types(tuple(signatures), root, tuple(map(tuple, subtypes)))

@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from evolve import Numeric, Problem, random_trees
 from evolve.errors import warn
 from evolve.fingerprint import UnknowableError, fingerprint
+from evolve.programs.types import Types
 
 _TRIED_PROGRAMS = 20
 
@@ -70,6 +72,7 @@ def data_digest(problem: Numeric) -> str:
 def behaviour(problem: Problem) -> str:
     """The training and test errors of a few fixed programs."""
     instance = problem.for_run(0, np.random.default_rng(0))
-    programs = random_trees(problem.language, np.random.default_rng(0), _TRIED_PROGRAMS, max_height=2)
+    untyped = replace(problem.language, types=Types())  # whose types may allow no tree so low
+    programs = random_trees(untyped, np.random.default_rng(0), _TRIED_PROGRAMS, max_height=2)
     errors = [*instance.errors(programs), *instance.test_errors(programs)]
     return " ".join(f"{error:.6g}" for error in errors)

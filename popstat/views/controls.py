@@ -28,7 +28,6 @@ class Blind(Problem):
     def __init__(self, control: str, problem: Problem, rng: np.random.Generator, tied: bool) -> None:
         self._rng, self._tied = rng, tied
         self.name, self.language, self.limits = control, problem.language, problem.limits
-        self.signatures = problem.signatures
         self.probe = problem.probe  # type: ignore[method-assign]
         self._multiplier = rng.integers(2**64, dtype=np.uint64) | np.uint64(1)  # another ranking in each run
 

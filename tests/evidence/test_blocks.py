@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from evolve import InputError, Language, Problem, parse, random_trees
 from evolve.problems.known import null
+from evolve.programs.types import Signature, Types
 from popstat.evidence.bench import Bench
 from popstat.evidence.blocks import COLUMNS, find_blocks
 
@@ -27,6 +30,13 @@ class Rewarding(Problem):
 @pytest.fixture(scope="module")
 def runs(evolved):
     return evolved(Rewarding(), runs=8, population=300)[0]
+
+
+def typed(language, signatures):
+    """Each symbol's signature is a word: the type that it returns, then those that it takes."""
+    named = zip(language.symbols, signatures.split(), strict=True)
+    listed = tuple(Signature(symbol.name, word[0], tuple(word[1:])) for symbol, word in named)
+    return replace(language, types=Types(listed, listed[0].returns))
 
 
 def real(blocks):
@@ -63,10 +73,10 @@ def test_knock_outs_tell_causes_from_passengers_within_their_budget(runs):
 
 def test_knock_outs_keep_to_the_types(runs):
     class Typed(Rewarding):
-        signatures = tuple("fgg" + "aabb")
+        language = typed(Rewarding.language, "fab gab gab a a b b")
 
         def errors(self, programs):
-            kinds = np.array(self.signatures)[programs.symbols]
+            kinds = np.array(list("fggaabb"))[programs.symbols]
             seen.update("".join(part) for part in np.split(kinds, programs.offsets[1:-1]))
             return super().errors(programs)
 
@@ -153,7 +163,7 @@ def test_a_lone_unary_function_is_knocked_out_by_dropping_it(evolved):
 
 def test_a_block_with_no_fair_knock_out_is_never_ruled_out(evolved):
     class Typed(LoneSine):
-        signatures = ((0, 0, 0), (0, 0, 0), (0, 1), (1,), (2,), (3,))  # no terminal can be changed
+        language = typed(LoneSine.language, "aaa aaa ab b c d")  # no terminal can be changed
 
     runs, _ = evolved(LoneSine(), generations=2)
     table = find_blocks(runs, benches=[Bench(Typed())] * len(runs)).table

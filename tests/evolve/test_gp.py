@@ -7,7 +7,7 @@ import pytest
 from deap import gp, tools
 from trees import MIXED
 
-from evolve import Numeric, parse, search
+from evolve import Language, Numeric, parse, search
 from evolve.gp import GP, OPERATORS, Fitness, Tree, generate_full, mutate_point, select_by_tournament
 from evolve.problems import find_problem
 
@@ -140,3 +140,55 @@ def test_deaps_own_operators_fit_the_toolbox(same_draws):
     first, last = (sampler.population for _ in islice(search(sampler, PAGIE), 2))
     assert set(last.hashes) - set(first.hashes) and last.sizes.max() <= 63
     np.testing.assert_array_equal(last.errors, PAGIE.errors(last))
+
+
+@pytest.mark.parametrize("size", [40, 41])
+def test_each_program_names_its_true_parent_donor_and_operator(size):
+    sampler = GP(Language.of({"f": 2}, "xyz"), np.random.default_rng(0), population=size, max_height=3)
+    made = {}  # by a child's identity: the child, its operator, and its parent and donor before they changed
+
+    def watched(name):
+        operator = getattr(sampler.toolbox, name)
+
+        def watching(*trees):
+            before = [sampler._encode([tree]).text(0) for tree in trees] + [None]
+            children = operator(*trees)
+            for k, child in enumerate(children):
+                made[id(child)] = child, name, before[k], before[1 - k]
+            return children
+
+        return watching
+
+    for name in "mate", "mutate":
+        sampler.toolbox.register(name, watched(name))
+    sampler.tell(sampler.ask().hashes / 2.0**64)
+    assert set(sampler.population.operators) == {"initial"} and set(sampler.population.parents) == {-1}
+    seen = set()
+    for _ in range(4):
+        last = sampler.population
+        sampler.tell(sampler.ask().hashes / 2.0**64)
+        now = sampler.population
+        for k, tree in enumerate(sampler._trees):
+            donor = last.text(now.donors[k]) if now.donors[k] >= 0 else None
+            told = now.operators[k], last.text(now.parents[k]), donor
+            assert told == (made[id(tree)][1:] if id(tree) in made else ("copy", now.text(k), None))
+        seen.update(now.operators)
+        made.clear()
+    assert seen == {"mate", "mutate", "copy"}
+
+
+def test_an_adopted_parent_has_no_index():
+    language = Language.of({"f": 2}, "xyz")
+    sampler = GP(language, np.random.default_rng(0), population=20, tournament=500)
+    sampler.tell(np.ones(len(sampler.ask())))
+    sampler.adopt(parse(["(f x y)"], language).scored([0]))
+    sampler.tell(np.ones(len(sampler.ask())))
+    assert set(sampler.population.parents) == {-1}
+
+
+@pytest.mark.parametrize("selection", [tools.selNSGA2, tools.selSPEA2])
+def test_deaps_selections_by_dominance_keep_the_best(selection):
+    trees = [Tree() for _ in range(4)]
+    for tree, error in zip(trees, [3.0, 1.0, 4.0, 2.0], strict=True):
+        tree.fitness = Fitness(-error)
+    assert {tree.fitness.values for tree in selection(trees, 2)} == {(1.0,), (2.0,)}

@@ -78,7 +78,7 @@ def test_it_gives_recorded_programs_their_recorded_errors(make):
     assert random.getstate() == state
     logged = population_of(run(pset, evaluate, seed=0))
     assert problem.errors(translated(logged, problem.language)) == pytest.approx(logged.errors)
-    assert (problem.signatures is None) == (make is plain_set)
+    assert problem.language.is_typed == (make is not plain_set)
 
 
 def test_experiments_on_own_runs_find_the_relation_and_count_failures():
@@ -184,10 +184,9 @@ def test_a_name_with_two_signatures_is_told_by_its_arguments():
 
 
 def test_names_with_the_same_signatures_may_replace_each_other():
-    problem = popstat.DeapProblem(overloaded_set(), len)
-    signatures = dict(
-        zip((symbol.name for symbol in problem.language.symbols), problem.signatures, strict=True)
-    )
+    language = popstat.DeapProblem(overloaded_set(), len).language
+    listed = language.types.of_symbols(language.symbols)
+    signatures = {own[0].name: {(one.returns, one.takes) for one in own} for own in listed}
     assert signatures["lt"] == signatures["gt"] != signatures["xor"]
 
 
