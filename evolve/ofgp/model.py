@@ -2,23 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
+from evolve.counts.contexts import ContextCounts, draw_observation
 from evolve.kernel import inline, kernel
-from evolve.ofgp.index import ANY_ARITY, Index, draw_node
-from evolve.programs.context import (
-    AT_DEPTH,
-    AT_SLOT,
-    CONTEXT,
-    NONE,
-    contexts,
-    read_relatives,
-)
-from evolve.programs.levels import link_children, prefix_order
+from evolve.programs.context import contexts, read_relatives
+from evolve.programs.index import AT_DEPTH, NONE
+from evolve.programs.levels import GrowingTree, append_tree, grown_programs, set_symbol
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
-from evolve.programs.relatives import RELATIVES
+from evolve.programs.relatives import CONTEXT, RELATIVES
+
+ANY_ARITY = -1
 
 
 class ContextModel:
@@ -41,10 +38,10 @@ class ContextModel:
         self.context = tuple(context)
         self.smoothing = float(smoothing)
         self.noise = float(noise)
-        columns = np.array([RELATIVES.index(name) for name in context], np.int64)
-        self._rows = contexts(programs, width=columns.max(initial=len(CONTEXT) - 1) + 1)
-        arities = programs.language.arities[programs.symbols]
-        self._index = Index.of(self._rows, arities, columns, 0 if backoff else len(context))
+        self._shortest = 0 if backoff else len(context)
+        self._columns = np.array([RELATIVES.index(name) for name in context], np.int64)
+        self._width = self._columns.max(initial=len(CONTEXT) - 1) + 1
+        self._contexts = contexts(programs, self._width).take(self._columns, axis=1)
 
     def counts(self) -> Counter[tuple[str | int | None, ...]]:
         """How often each (*context, symbol) was seen. A relative that does not exist is None."""
@@ -52,7 +49,7 @@ class ContextModel:
         is_number = [name in ("slot", "depth") for name in (*self.context, "symbol")]
         return Counter(
             tuple(value if number else names[value] for value, number in zip(row, is_number, strict=True))
-            for row in np.column_stack([self._rows[:, self._index.columns], self.programs.symbols]).tolist()
+            for row in np.column_stack([self._contexts, self.programs.symbols]).tolist()
         )
 
     def sample(
@@ -62,67 +59,76 @@ class ContextModel:
 
         An ephemeral constant has the value of the node that it copies, or a new one if it copies none.
         """
-        seen, language = self.programs, self.programs.language
-        symbols, originals, sizes = _grow(
-            index=self._index,
-            seen=seen.symbols,
-            smoothing=self.smoothing,
+        language = self.programs.language
+        grown, sizes = _grow(
+            given_arity=self._given_arity,
+            any_arity=self._any_arity if shapes is None else self._given_arity,
             noise=self.noise,
-            row=np.empty(self._rows.shape[1], np.int16),
+            row=np.empty(self._width + 1, np.int16),
+            tree=GrowingTree.empty(limits.size),
             arities=language.arities,
-            planned=np.empty(0, np.int16) if shapes is None else shapes,
+            shapes=np.empty(0, np.int16) if shapes is None else shapes,
             count=count,
             max_height=limits.height,
-            max_size=limits.size,
             rng=rng,
         )
-        constants = np.append(seen.constants, 0.0)[originals]
-        fresh = (originals == NONE) & (symbols == language.constant)
-        constants[fresh] = rng.uniform(*language.constant_range, fresh.sum())
-        return Population.of(language, symbols, sizes, constants)
+        return grown_programs(language, grown, sizes, self.programs.constants, rng)
+
+    @cached_property
+    def _any_arity(self) -> ContextCounts:
+        return self._counted(self._columns, self._contexts, self._shortest)
+
+    @cached_property
+    def _given_arity(self) -> ContextCounts:
+        """The arity, which follows a row of relatives, comes first in the context and is never dropped."""
+        values = np.column_stack([self.programs.language.arities[self.programs.symbols], self._contexts])
+        return self._counted(np.append(self._width, self._columns), values, self._shortest + 1)
+
+    def _counted(self, columns: np.ndarray, values: np.ndarray, shortest: int) -> ContextCounts:
+        """Each node is one observation, of weight 1."""
+        symbols = self.programs.symbols
+        return ContextCounts.of(columns, values, symbols, np.ones(len(symbols)), self.smoothing, shortest)
 
 
 @kernel
 def _grow(
-    index: Index,
-    seen: np.ndarray,
-    smoothing: float,
+    given_arity: ContextCounts,
+    any_arity: ContextCounts,
     noise: float,
     row: np.ndarray,
+    tree: GrowingTree,
     arities: np.ndarray,
-    planned: np.ndarray,
+    shapes: np.ndarray,
     count: int,
     max_height: int,
-    max_size: int,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Draw trees level by level. Returns their symbols, the seen node that each copies, and their sizes."""
-    symbols, originals = np.empty(max_size, np.int16), np.empty(max_size, np.int32)
-    links, first_child = np.full((max_size, 5), NONE, np.int32), np.empty(max_size, np.int64)
-    links[0, AT_SLOT] = links[0, AT_DEPTH] = 0
-    drawn, sizes, end = np.empty((max_size, 2), np.int32), np.empty(count, np.int64), 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The trees' nodes, as `append_tree` gives them, and their sizes."""
+    grown, sizes, end = np.empty((count + 1, 2), np.int32), np.empty(count, np.int64), 0
+    relatives, seen = row[:-1], given_arity.outcomes
     for program in range(count):
         node, size, is_full = 0, 1, False
         while node < size:
-            arity = 0 if is_full else planned[end + node] if len(planned) else ANY_ARITY
-            read_relatives(node, symbols, links, row)
-            original = draw_node(index, row, arity, smoothing, rng.random())
+            read_relatives(node, tree.symbols, tree.links, relatives)
+            arity = row[-1] = 0 if is_full else shapes[end + node] if len(shapes) else ANY_ARITY
+            if arity == ANY_ARITY:
+                original = draw_observation(any_arity, row, rng.random())
+            else:
+                original = draw_observation(given_arity, row, rng.random())
             if original != NONE and noise and rng.random() < noise:
                 arity, original = arities[seen[original]], NONE
             symbol = _uniform_symbol(arities, arity, rng) if original == NONE else seen[original]
-            children = arities[symbol]
-            is_full = children > 0 and (links[node, AT_DEPTH] == max_height or size + children > max_size)
+            arity = arities[symbol]
+            is_full = arity > 0 and (
+                tree.links[node, AT_DEPTH] == max_height or size + arity > len(tree.symbols)
+            )
             if not is_full:  # otherwise the node is drawn again, as a terminal
-                symbols[node], originals[node], first_child[node] = symbol, original, size
-                link_children(links, node, size, children)
-                node, size = node + 1, size + children
-        if end + size > len(drawn):
-            drawn = np.concatenate((drawn, drawn))
-        for node in prefix_order(symbols, arities, first_child, size):
-            drawn[end, 0], drawn[end, 1] = symbols[node], originals[node]
-            end += 1
-        sizes[program] = size
-    return drawn[:end, 0], drawn[:end, 1], sizes
+                tree.originals[node] = original
+                set_symbol(tree, node, symbol, arity, size)
+                node, size = node + 1, size + arity
+        grown = append_tree(grown, end, tree, size, arities)
+        sizes[program], end = size, end + size
+    return grown[:end], sizes
 
 
 @inline

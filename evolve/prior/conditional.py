@@ -3,10 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
+
+from evolve.counts.contexts import ContextCounts
+from evolve.programs.index import NONE
+from evolve.programs.relatives import CONTEXT
+
+# What a node's chances may depend on. `unused` is the number of variables that are not in the program yet,
+# less the other nodes that wait to be drawn. `headroom` is the number of levels left under a tight limit.
+FACTS = (*CONTEXT, "unused", "headroom")
+UNUSED, HEADROOM = range(len(CONTEXT), len(FACTS))
 
 Value = str | int | None  # a relative's role, a number, or None where there is no such thing
 
@@ -15,18 +25,13 @@ WORTHWHILE = 0.01  # bits per node that a fact must add
 LEVEL = 0.02  # of the one-sided test, across folds, that it adds anything
 FAVOUR = 3.0  # times its gain, in the choice of the next fact
 LONGEST = 4  # facts in a context
-PORTABLE = {
-    "headroom": 1.3,
-    "unused": 1.3,
-}  # these carry over to larger problems, so their gains count for more
+PORTABLE = ("unused", "headroom")  # these carry over to larger problems
+PORTABLE_FAVOUR = 1.3
 
 
 @dataclass(frozen=True)
 class Conditional:
-    """P(outcome | context) = (count + smoothing * P(outcome | shorter context)) / (total + smoothing).
-
-    A context is shortened from its end.
-    """
+    """A table of counts by context, written in roles. It is how a prior holds and stores its `ContextCounts`."""
 
     context: tuple[str, ...]
     counts: Mapping[tuple[Value, ...], Mapping[str, float]]  # by the context's values, then by outcome
@@ -40,22 +45,39 @@ class Conditional:
             counts[tuple(values[place] for place in places)].update(outcomes)
         return Conditional(tuple(self.context[place] for place in places), dict(counts), self.smoothing)
 
-    def chances(self, kinds: Sequence[Sequence[str]]) -> dict[tuple[Value, ...], np.ndarray]:
-        """For every start of a context that was seen, shortest first, the chances of all the outcomes.
+    def coded(self, kinds: Sequence[Sequence[str]], roles: Sequence[str]) -> tuple[ContextCounts, np.ndarray]:
+        """The counts, with each role as its place in `roles`, and their chances by cell and outcome.
 
         The outcomes are those of `kinds`, end to end. The chances of each kind sum to 1.
         """
-        outcomes = [outcome for kind in kinds for outcome in kind]
-        kind_of = np.repeat(np.arange(len(kinds)), [len(kind) for kind in kinds])
-        even = 1 / np.bincount(kind_of, minlength=1)[kind_of]
-        chances: dict[tuple[Value, ...], np.ndarray] = {(): even}
-        for length in range(len(self.context) + 1):
-            smoothing = self.smoothing if length else SMOOTHINGS[0]
-            for values, seen in self.given(self.context[:length]).counts.items():
-                counts = np.array([seen.get(outcome, 0.0) for outcome in outcomes])
-                totals = np.bincount(kind_of, counts)[kind_of]
-                chances[values] = (counts + smoothing * chances[values[:-1]]) / (totals + smoothing)
-        return chances
+        codes: dict[Any, int] = {None: NONE} | {role: code for code, role in enumerate(roles)}
+        outcomes = {outcome: code for code, outcome in enumerate(chain(*kinds))}
+        rows = [
+            [*(codes.get(value, value) for value in values), outcomes[outcome], count]
+            for values, seen in self.counts.items()
+            for outcome, count in seen.items()
+        ]
+        table = np.reshape(rows, (len(rows), len(self.context) + 2)).astype(float)
+        contexts, columns = table[:, :-2], np.array([FACTS.index(name) for name in self.context], np.int64)
+        counts = ContextCounts.of(
+            columns, contexts, table[:, -2].astype(int), table[:, -1].copy(), self.smoothing
+        )
+        counts.smoothing[0] = SMOOTHINGS[0]
+        for level, name in enumerate(self.context):
+            if name in PORTABLE:  # more than was ever seen counts as the most
+                counts.trie.ceilings[counts.cells[:, level]] = 0
+                np.maximum.at(
+                    counts.trie.ceilings, counts.cells[:, level], contexts[:, level].astype(np.int16)
+                )
+        return counts, counts.chances(np.repeat(np.arange(len(kinds)), [len(kind) for kind in kinds]))
+
+    def chances(
+        self, kinds: Sequence[Sequence[str]], roles: Sequence[str]
+    ) -> dict[tuple[Value, ...], np.ndarray]:
+        """Those of `coded`, for the empty context and each whole one that was seen."""
+        counts, chances = self.coded(kinds, roles)
+        contexts = [values for values, seen in self.counts.items() for _ in seen]
+        return {(): chances[0]} | dict(zip(contexts, chances[counts.cells[:, -1]], strict=True))
 
 
 class Observations(NamedTuple):
@@ -79,6 +101,7 @@ class Observations(NamedTuple):
 
         A fact must add significantly, unless it is `favoured`: then any gain will do, and counts for more.
         """
+        favours = dict.fromkeys(PORTABLE, PORTABLE_FAVOUR) | dict.fromkeys(favoured, FAVOUR)
         added: dict[str, float] = {}
         while len(added) < LONGEST:
             before = self.held_out_bits(list(added))
@@ -86,7 +109,7 @@ class Observations(NamedTuple):
                 name: self.held_out_bits([*added, name]) - before for name in self.facts if name not in added
             }
             merits = {
-                name: round(gain.mean() * (FAVOUR if name in favoured else PORTABLE.get(name, 1)), 6)
+                name: round(gain.mean() * favours.get(name, 1), 6)
                 for name, gain in gains.items()
                 if gain.mean() >= WORTHWHILE and (name in favoured or _is_significant(gain))
             }

@@ -4,15 +4,16 @@ from math import log
 
 import numpy as np
 
+from evolve.counts.contexts import find_cell
 from evolve.kernel import inline, kernel
-from evolve.prior.model import FACTS
-from evolve.prior.placing import OPEN, Placed, read_facts, trie_row
+from evolve.prior.conditional import FACTS
+from evolve.prior.placing import PlacedPrior, read_facts
+from evolve.prior.templates import OPEN
 from evolve.programs.chance import below, uniform
 from evolve.programs.context import NONE, TO_PARENT
 
-REGROW, INSERT, REPEAT, RELABEL, LIFT, NUDGE = range(
-    6
-)  # the last changes only constants, so here it is a copy
+# NUDGE changes only constants, so here it is a copy.
+REGROW, INSERT, REPEAT, RELABEL, LIFT, NUDGE = range(6)
 
 
 @kernel
@@ -23,7 +24,7 @@ def edit(
     links: np.ndarray,
     parents: np.ndarray,
     moves: np.ndarray,
-    placed: Placed,
+    placed: PlacedPrior,
     stream: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Make each move at a random node of its parent.
@@ -41,7 +42,7 @@ def edit(
         start, stop = offsets[parent], offsets[parent + 1]
         site = start + below(stream, stop - start)
         read_facts(site, roles, links, placed.max_height, facts)
-        chances = placed.settled_symbols.chances[trie_row(placed.settled_symbols, facts)]
+        chances = placed.settled_symbols.chances[find_cell(placed.settled_symbols.trie, facts)]
         replaced = links[site, TO_PARENT] if move == LIFT and site > start else site
         end = _copy(symbols, start, replaced, codes, copied, end)
         if move == REGROW:
@@ -65,7 +66,7 @@ def edit(
 
 
 @kernel
-def surprise(symbols: np.ndarray, offsets: np.ndarray, links: np.ndarray, placed: Placed) -> np.ndarray:
+def surprise(symbols: np.ndarray, offsets: np.ndarray, links: np.ndarray, placed: PlacedPrior) -> np.ndarray:
     """For each program, how much less likely its nodes are in their contexts than anywhere, in nats.
 
     Nodes that suit their contexts count as 0, so a large program is no more surprising than a small one.
@@ -77,8 +78,8 @@ def surprise(symbols: np.ndarray, offsets: np.ndarray, links: np.ndarray, placed
         for node in range(offsets[program], offsets[program + 1]):
             read_facts(node, roles, links, placed.max_height, facts)
             symbol, branch = symbols[node], int(placed.arities[symbols[node]] == 0)
-            lift = branching.chances[trie_row(branching, facts), branch] / branching.chances[0, branch]
-            lift *= labels.chances[trie_row(labels, facts), symbol] / labels.chances[0, symbol]
+            lift = branching.chances[find_cell(branching.trie, facts), branch] / branching.chances[0, branch]
+            lift *= labels.chances[find_cell(labels.trie, facts), symbol] / labels.chances[0, symbol]
             if lift < 1:
                 totals[program] -= log(lift)
     return totals

@@ -1,17 +1,21 @@
-"""The kernel that draws programs: it fills the open places of templates, level by level."""
+"""Drawing programs from a prior, by filling the open nodes of templates level by level."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from evolve.counts.contexts import find_cell
 from evolve.kernel import inline, kernel
 from evolve.prior.blocks import MOST_VARIABLES
-from evolve.prior.model import FACTS, MOST_UNUSED, UNUSED
-from evolve.prior.placing import OPEN, Blocks, Placed, read_facts, role_and_number, trie_row
-from evolve.programs.chance import uniform
-from evolve.programs.context import AT_DEPTH, AT_SLOT, NONE, TO_PARENT
-from evolve.programs.levels import link_children, prefix_order
-from evolve.programs.types import TypeTable
+from evolve.prior.conditional import FACTS, UNUSED
+from evolve.prior.model import MOST_UNUSED
+from evolve.prior.placing import PlacedPrior, read_facts
+from evolve.prior.templates import OPEN, ROLE, SYMBOL, VARIABLE, Productions
+from evolve.programs.chance import new_stream, uniform
+from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_PARENT, ends_from_arities
+from evolve.programs.language import Language
+from evolve.programs.levels import GrowingTree, append_tree, grown_programs, set_symbol
+from evolve.programs.population import Population
 
 NEW, USED, LEFT_OUT = range(3)  # what a variable is to the program being drawn
 LEFT_OUT_WEIGHT = 0.01  # beside 1 for a used variable
@@ -20,137 +24,181 @@ LEFT_OUT_WEIGHT = 0.01  # beside 1 for a used variable
 class Templates(NamedTuple):
     """Unfinished programs, and what is asked of each."""
 
-    codes: np.ndarray  # in prefix order, end to end: a symbol, or OPEN
-    constants: np.ndarray  # beside `codes`; NaN for a new one
+    symbols: np.ndarray  # in prefix order, end to end, with OPEN where a subtree is to be drawn
+    constants: np.ndarray  # beside `symbols`; NaN for a new one
     offsets: np.ndarray
-    least: np.ndarray  # nodes: the last open place branches until there are this many
+    least: np.ndarray  # nodes: the last open one branches until there are this many
     most: np.ndarray
     leaving_out: np.ndarray  # the chance that a variable which it lacks is left out of it
 
 
-@kernel
+class _Filling(NamedTuple):
+    """What the kernels work on. Each node of the tree has its original in `nodes`."""
+
+    nodes: np.ndarray  # the productions' and then the templates'
+    ends: np.ndarray  # of their subtrees
+    tree: GrowingTree
+    roles: np.ndarray  # by node of the tree
+    heads: np.ndarray  # by node of the tree: the root of the production that it came from
+    bound: np.ndarray  # [head, number]: the symbol that a block's variable has taken, or OPEN
+    states: np.ndarray  # by symbol: NEW, USED or LEFT_OUT
+    facts: np.ndarray  # of the node being drawn
+    weights: np.ndarray  # of the symbols, for the node being drawn
+    class_totals: np.ndarray
+    stream: np.ndarray
+
+
 def fill(
-    templates: Templates,
-    material: np.ndarray,
-    ends: np.ndarray,
-    placed: Placed,
-    types: TypeTable,
-    stream: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The programs' symbols, where in `material` each came from (or NONE), and their sizes.
+    templates: Templates, prior: PlacedPrior, language: Language, rng: np.random.Generator
+) -> Population:
+    """A program for each template. It is empty if it cannot be finished within its limits and types."""
+    own_nodes = np.full((len(templates.symbols), 3), NONE)
+    own_nodes[:, SYMBOL] = templates.symbols
+    nodes = np.concatenate([prior.productions.nodes, own_nodes])
+    room = templates.most.max()
+    work = _Filling(
+        nodes=nodes,
+        ends=ends_from_arities(language.arities[nodes[:, SYMBOL]] * (nodes[:, SYMBOL] != OPEN)),
+        tree=GrowingTree.empty(room),
+        roles=np.empty(room, np.int16),
+        heads=np.zeros(room, np.int64),
+        bound=np.empty((room, MOST_VARIABLES), np.int64),
+        states=np.empty(len(language), np.int64),
+        facts=np.empty(len(FACTS), np.int16),
+        weights=np.empty(len(language)),
+        class_totals=np.empty((2, len(language))),
+        stream=new_stream(rng),
+    )
+    constants = np.append(np.full(len(prior.productions.nodes), np.nan), templates.constants)
+    return grown_programs(language, *_fill_all(templates, prior, work), constants, rng)
 
-    `material` is the templates' codes and then the blocks', with the `ends` of their subtrees. A template
-    that cannot be finished within its limits and types gives an empty program.
-    """
-    room, arities, blocks = templates.most.max(), placed.arities, placed.blocks
-    symbols, roles, first_child = np.empty(room, np.int16), np.empty(room, np.int16), np.empty(room, np.int64)
-    sources, block_roots = np.empty(room, np.int64), np.zeros(room, np.int64)
-    bound = np.empty((room, MOST_VARIABLES), np.int64)  # by a block's root: the variables that it has drawn
-    links = np.full((room, 5), NONE, np.int32)
-    links[0, AT_SLOT] = links[0, AT_DEPTH] = 0
-    facts, states = np.empty(len(FACTS), np.int16), np.empty(len(arities), np.int64)
-    weights, scratch = np.empty(len(arities)), np.empty((2, len(arities)))
-    drawn, sizes, end = np.empty((room, 2), np.int64), np.zeros(len(templates.most), np.int64), 0
 
+@kernel
+def _fill_all(templates: Templates, prior: PlacedPrior, work: _Filling) -> tuple[np.ndarray, np.ndarray]:
+    grown, end = np.empty((len(templates.symbols), 2), np.int32), 0
+    sizes = np.empty(len(templates.most), np.int64)
     for program in range(len(sizes)):
-        template = templates.codes[templates.offsets[program] : templates.offsets[program + 1]]
-        n_new, n_open = _start(template, placed.classes, templates.leaving_out[program], states, stream)
-        spare = templates.most[program] - len(template)  # nodes that may still be added
-        sources[0] = templates.offsets[program]
-        node, size = 0, 1
-        while node < size and spare >= 0:
-            parent, headroom = links[node, TO_PARENT], placed.max_height - links[node, AT_DEPTH]
-            fits = types.fits[0 if parent == NONE else types.arguments[symbols[parent], links[node, AT_SLOT]]]
-            symbol = OPEN if sources[node] == NONE else material[sources[node]]
-            role, number = NONE, NONE
-            if symbol < OPEN:
-                role, number = role_and_number(symbol)
-                symbol = bound[block_roots[node], number]
-            if symbol == OPEN:
-                n_open -= 1
-                read_facts(node, roles, links, placed.max_height, facts)
-                facts[UNUSED] = min(max(n_new - n_open, 0), MOST_UNUSED)
-                branching = placed.branching.chances[trie_row(placed.branching, facts), 0]
-                if n_open == 0 and templates.most[program] - spare < templates.least[program]:
-                    branching = 1.0
-                _weigh(placed, trie_row(placed.symbols, facts), states, weights, scratch)
-                if role != NONE:
-                    _keep_to_role(placed.plays[role], bound[block_roots[node]], weights)
-                widest = spare if headroom > 0 and role == NONE else 0
-                symbol = _choose(weights, arities, fits, widest, branching, stream)
-                if symbol == NONE:
-                    break
-                n_new -= states[symbol] == NEW
-                states[symbol], sources[node] = USED, NONE
-                if role != NONE:
-                    bound[block_roots[node], number] = symbol
-                block = _choose_block(blocks, symbol, spare, n_new - n_open, stream)
-                if block == NONE:
-                    spare -= arities[symbol]
-                    n_open += arities[symbol]
-                else:
-                    spare -= blocks.offsets[block + 1] - blocks.offsets[block] - 1
-                    n_open += blocks.n_holes[block] + blocks.n_variables[block]
-                    sources[node], block_roots[node] = len(templates.codes) + blocks.offsets[block], node
-                    bound[node] = OPEN
-            arity = arities[symbol]
-            if not fits[symbol] or (arity > 0 and headroom == 0):
-                break
-            symbols[node], roles[node], first_child[node] = symbol, placed.roles[symbol], size
-            link_children(links, node, size, arity)
-            source = sources[node] + 1
-            for child in range(size, size + arity):
-                sources[child], block_roots[child] = NONE, block_roots[node]
-                if sources[node] != NONE:
-                    sources[child], source = source, ends[source]
-            node, size = node + 1, size + arity
-
-        if node == size:
-            if end + size > len(drawn):
-                drawn = np.concatenate((drawn, drawn))
-            for node in prefix_order(symbols, arities, first_child, size):
-                drawn[end, 0], drawn[end, 1] = symbols[node], sources[node]
-                end += 1
-            sizes[program] = size
-    return drawn[:end, 0], drawn[:end, 1], sizes
+        sizes[program] = _fill_one(templates, program, prior, work)
+        grown = append_tree(grown, end, work.tree, sizes[program], prior.arities)
+        end += sizes[program]
+    return grown[:end], sizes
 
 
 @inline
-def _start(
-    template: np.ndarray, classes: np.ndarray, leaving_out: float, states: np.ndarray, stream: np.ndarray
-) -> tuple[int, int]:
-    """Set each symbol's state. Returns the numbers of new variables and of open places."""
+def _fill_one(templates: Templates, program: int, prior: PlacedPrior, work: _Filling) -> int:
+    """Grow the tree of one template. Returns its size, or 0 if it fails."""
+    tree, productions = work.tree, prior.productions
+    template = templates.symbols[templates.offsets[program] : templates.offsets[program + 1]]
+    n_new, n_open = _start(template, templates.leaving_out[program], prior.classes, work)
+    least, most, planned_size = templates.least[program], templates.most[program], len(template)
+    if planned_size > most:
+        return 0
+    tree.originals[0] = len(productions.nodes) + templates.offsets[program]
+    node, size = 0, 1
+    while node < size:
+        symbol = _given_symbol(node, work)
+        if symbol == OPEN:
+            n_open -= 1
+            spare, must_branch = most - planned_size, n_open == 0 and planned_size < least
+            symbol = _draw_symbol(node, n_new - n_open, spare, must_branch, prior, work)
+            if symbol == NONE:
+                return 0
+            n_new -= work.states[symbol] == NEW
+            work.states[symbol] = USED
+            production = _draw_production(productions, symbol, spare, n_new - n_open, work.stream)
+            planned_size += productions.offsets[production + 1] - productions.offsets[production] - 1
+            n_open += productions.n_open[production]
+            tree.originals[node], work.heads[node] = productions.offsets[production], node
+            work.bound[node] = OPEN
+        is_too_deep = prior.arities[symbol] > 0 and tree.links[node, AT_DEPTH] == prior.max_height
+        if is_too_deep or not prior.types.fits[_wanted_type(node, prior, tree), symbol]:
+            return 0
+        _place(node, symbol, size, prior, work)
+        node, size = node + 1, size + prior.arities[symbol]
+    return size
+
+
+@inline
+def _start(template: np.ndarray, leaving_out: float, classes: np.ndarray, work: _Filling) -> tuple[int, int]:
+    """Set each symbol's state. Returns the numbers of new variables and of open nodes."""
     n_new = n_open = 0
-    for symbol in range(len(states)):
-        states[symbol] = (
-            USED if classes[symbol] == NONE else LEFT_OUT if uniform(stream) < leaving_out else NEW
+    for symbol, group in enumerate(classes):
+        work.states[symbol] = (
+            USED if group == NONE else LEFT_OUT if uniform(work.stream) < leaving_out else NEW
         )
-    for code in template:
-        if code == OPEN:
+    for symbol in template:
+        if symbol == OPEN:
             n_open += 1
         else:
-            states[code] = USED
-    for state in states:
+            work.states[symbol] = USED
+    for state in work.states:
         n_new += state == NEW
     return n_new, n_open
 
 
 @inline
-def _weigh(placed: Placed, row: int, states: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> None:
-    """The symbols' chances in a context. Within each class of variables, the new ones take more of them."""
-    for symbol in range(len(weights)):
-        totals[0, symbol] = totals[1, symbol] = 0.0
-    for symbol, state in enumerate(states):
-        chance, group = placed.symbols.chances[row, symbol], placed.classes[symbol]
-        weights[symbol] = chance * (
-            placed.novelty[symbol] if state == NEW else 1.0 if state == USED else LEFT_OUT_WEIGHT
-        )
+def _given_symbol(node: int, work: _Filling) -> int:
+    """That of the node's original or, for a block's variable, that of an earlier copy. It may be OPEN."""
+    original = work.tree.originals[node]
+    variable = work.nodes[original, VARIABLE]
+    return work.nodes[original, SYMBOL] if variable == NONE else work.bound[work.heads[node], variable]
+
+
+@inline
+def _wanted_type(node: int, prior: PlacedPrior, tree: GrowingTree) -> int:
+    parent = tree.links[node, TO_PARENT]
+    return 0 if parent == NONE else prior.types.arguments[tree.symbols[parent], tree.links[node, AT_SLOT]]
+
+
+@inline
+def _place(node: int, symbol: int, size: int, prior: PlacedPrior, work: _Filling) -> None:
+    """Give a node its symbol. Its children follow those of its original."""
+    set_symbol(work.tree, node, symbol, prior.arities[symbol], size)
+    work.roles[node] = prior.roles[symbol]
+    original = work.tree.originals[node] + 1
+    for child in range(size, size + prior.arities[symbol]):
+        work.tree.originals[child], work.heads[child] = original, work.heads[node]
+        original = work.ends[original]
+
+
+@inline
+def _draw_symbol(
+    node: int, unused: int, spare: int, must_branch: bool, prior: PlacedPrior, work: _Filling
+) -> int:
+    """One that suits the node's context and type, with at most `spare` arguments, or NONE."""
+    tree, facts, weights = work.tree, work.facts, work.weights
+    read_facts(node, work.roles, tree.links, prior.max_height, facts)
+    facts[UNUSED] = min(max(unused, 0), MOST_UNUSED)
+    branching = 1.0 if must_branch else prior.branching.chances[find_cell(prior.branching.trie, facts), 0]
+    _weigh(prior.symbols.chances[find_cell(prior.symbols.trie, facts)], prior, work)
+    fits = prior.types.fits[_wanted_type(node, prior, tree)]
+    widest = spare if tree.links[node, AT_DEPTH] < prior.max_height else 0
+    for symbol, arity in enumerate(prior.arities):
+        weights[symbol] *= fits[symbol] and arity <= widest
+    role, variable = work.nodes[tree.originals[node], ROLE], work.nodes[tree.originals[node], VARIABLE]
+    if variable == NONE:
+        return _choose(weights, prior.arities, branching, work.stream)
+    bound = work.bound[work.heads[node]]
+    _keep_to_role(prior.plays[role], bound, weights)
+    bound[variable] = _choose(weights, prior.arities, branching, work.stream)
+    return bound[variable]
+
+
+@inline
+def _weigh(chances: np.ndarray, prior: PlacedPrior, work: _Filling) -> None:
+    """Set the weights to the `chances`. Within each class of variables, the new ones take more of them."""
+    weights, before, after = work.weights, work.class_totals[0], work.class_totals[1]
+    for group in range(len(before)):
+        before[group] = after[group] = 0.0
+    for symbol, state in enumerate(work.states):
+        factor = prior.novelty[symbol] if state == NEW else 1.0 if state == USED else LEFT_OUT_WEIGHT
+        weights[symbol], group = chances[symbol] * factor, prior.classes[symbol]
         if group != NONE:
-            totals[0, group] += chance
-            totals[1, group] += weights[symbol]
-    for symbol, group in enumerate(placed.classes):
+            before[group] += chances[symbol]
+            after[group] += weights[symbol]
+    for symbol, group in enumerate(prior.classes):
         if group != NONE:
-            weights[symbol] *= totals[0, group] / totals[1, group]
+            weights[symbol] *= before[group] / after[group]
 
 
 @inline
@@ -164,18 +212,10 @@ def _keep_to_role(plays: np.ndarray, taken: np.ndarray, weights: np.ndarray) -> 
 
 
 @inline
-def _choose(
-    weights: np.ndarray,
-    arities: np.ndarray,
-    fits: np.ndarray,
-    widest: int,
-    branching: float,
-    stream: np.ndarray,
-) -> int:
+def _choose(weights: np.ndarray, arities: np.ndarray, branching: float, stream: np.ndarray) -> int:
     """A function with the chance `branching`, else a terminal; the other kind if none fits; NONE if neither."""
     functions = terminals = 0.0
     for symbol, arity in enumerate(arities):
-        weights[symbol] *= fits[symbol] and arity <= widest
         functions += weights[symbol] * (arity > 0)
         terminals += weights[symbol] * (arity == 0)
     branches = terminals == 0 or (functions > 0 and uniform(stream) < branching)
@@ -188,13 +228,15 @@ def _choose(
 
 
 @inline
-def _choose_block(blocks: Blocks, symbol: int, spare: int, unused: int, stream: np.ndarray) -> int:
-    """One of the blocks under `symbol` that there are nodes and variables for, or NONE."""
-    chosen, total = NONE, 1.0
-    for block in range(blocks.first[symbol], blocks.first[symbol + 1]):
-        is_small = blocks.offsets[block + 1] - blocks.offsets[block] <= spare + 1
-        if is_small and blocks.n_variables[block] <= max(unused, 0) + 1:
-            total += blocks.odds[block]
-            if uniform(stream) * total < blocks.odds[block]:
+def _draw_production(
+    productions: Productions, symbol: int, spare: int, unused: int, stream: np.ndarray
+) -> int:
+    """The symbol's own, or one of its blocks that there are nodes and variables for."""
+    chosen, total = productions.first[symbol], 1.0
+    for block in range(chosen + 1, productions.first[symbol + 1]):
+        is_small = productions.offsets[block + 1] - productions.offsets[block] <= spare + 1
+        if is_small and productions.n_variables[block] <= max(unused, 0) + 1:
+            total += productions.odds[block]
+            if uniform(stream) * total < productions.odds[block]:
                 chosen = block
     return chosen

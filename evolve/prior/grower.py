@@ -3,11 +3,13 @@
 import numpy as np
 
 from evolve.prior import editing
+from evolve.prior.conditional import HEADROOM, UNUSED
 from evolve.prior.filling import Templates, fill
-from evolve.prior.model import HEADROOM, UNUSED, Prior
-from evolve.prior.placing import OPEN, Placed
+from evolve.prior.model import Prior
+from evolve.prior.placing import PlacedPrior
+from evolve.prior.templates import OPEN
 from evolve.programs.chance import new_stream
-from evolve.programs.index import NONE, TreeIndex, ends_from_arities
+from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
@@ -22,7 +24,7 @@ MOST_LEFT_OUT = 0.6  # the others leave each one out with a chance of up to this
 
 
 class Grower:
-    """A prior at work in one language.
+    """Draws new programs from a prior, and edits old ones with it, in one language.
 
     Draws that break a limit or a type are dropped. The rest come with those that suit the prior first, so
     ask for more than you need.
@@ -36,9 +38,8 @@ class Grower:
     def __init__(self, prior: Prior, language: Language, limits: Limits) -> None:
         self.language = language
         self.max_size = min(limits.size, LARGEST)
-        self._types = language.type_table
-        self._placed = Placed.of(prior, language, limits.height)
-        self._knows_when_to_stop = bool({UNUSED, HEADROOM}.intersection(self._placed.branching.columns))
+        self._placed = PlacedPrior.of(prior, language, limits.height)
+        self._knows_when_to_stop = bool({UNUSED, HEADROOM}.intersection(self._placed.branching.trie.columns))
         self._has_context = bool(prior.symbols.context or prior.branching.context)
         sizes = prior.sizes or USUAL_SIZES
         self._sizes = np.array(list(sizes))
@@ -96,12 +97,4 @@ class Grower:
 
     def _filled(self, rng: np.random.Generator, templates: Templates) -> Population:
         templates = templates._replace(most=templates.most.clip(1, self.max_size))
-        material = np.concatenate([templates.codes, self._placed.blocks.codes])
-        ends = ends_from_arities(self.language.arities[material.clip(min=0)] * (material >= 0))
-        symbols, sources, sizes = fill(templates, material, ends, self._placed, self._types, new_stream(rng))
-        constants = np.full(len(material) + 1, np.nan)  # the last is for the source NONE
-        constants[: len(templates.codes)] = templates.constants
-        constants = constants[sources]
-        is_new = np.isnan(constants) & (symbols == self.language.constant)
-        constants[is_new] = rng.uniform(*self.language.constant_range, is_new.sum())
-        return Population.of(self.language, symbols, sizes, np.where(np.isnan(constants), 0.0, constants))
+        return fill(templates, self._placed, self.language, rng)

@@ -9,8 +9,8 @@ import numpy as np
 
 from evolve.prior.blocks import blocks_of
 from evolve.prior.classes import infer_classes
-from evolve.prior.conditional import Conditional, Observations, Value
-from evolve.prior.model import BRANCHES, FACTS, HEADROOM, Prior
+from evolve.prior.conditional import FACTS, HEADROOM, Conditional, Observations, Value
+from evolve.prior.model import BRANCHES, Prior
 from evolve.prior.nodes import Fold, Nodes
 from evolve.prior.roles import is_variable, own_role
 from evolve.programs.context import NONE

@@ -9,13 +9,8 @@ from evolve.prior.conditional import Conditional
 from evolve.prior.roles import Roles, own_role, roles_in
 from evolve.programs.fragments import Fragment
 from evolve.programs.language import Language
-from evolve.programs.relatives import CONTEXT
 
-# What a node's chances may depend on. `unused` is the number of variables that are not in the program yet,
-# less the other nodes that wait to be drawn. `headroom` is the number of levels left under a tight limit.
-FACTS = (*CONTEXT, "unused", "headroom")
-UNUSED, HEADROOM = range(len(CONTEXT), len(FACTS))
-MOST_UNUSED = 4  # more count as this many
+MOST_UNUSED = 4  # more unused variables count as this many
 TIGHT_HEIGHT = 8  # a higher limit is a safeguard, and does not shape programs
 
 BRANCHES = ("function", "terminal")
@@ -65,6 +60,10 @@ class Prior:
         return (*self.numbers, *self.classes)
 
     @property
+    def role_names(self) -> tuple[str, ...]:
+        return (*self.functions, *self.terminals)
+
+    @property
     def mean_size(self) -> float:
         return sum(size * share for size, share in self.sizes.items()) / sum(self.sizes.values())
 
@@ -82,7 +81,7 @@ class Prior:
         """With these symbols given these roles. A class may be named without its brackets."""
         stated = {name: f"<{role}>" if f"<{role}>" in self.classes else role for name, role in roles.items()}
         for role in stated.values():
-            check_choice("role", role, (*self.functions, *self.terminals))
+            check_choice("role", role, self.role_names)
         return replace(self, stated={**self.stated, **stated})
 
     def shares_function(self, language: Language) -> bool:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.prior.model import FACTS, HEADROOM, MOST_UNUSED, TIGHT_HEIGHT, UNUSED
+from evolve.prior.conditional import FACTS, HEADROOM, UNUSED
+from evolve.prior.model import MOST_UNUSED, TIGHT_HEIGHT
 from evolve.prior.roles import is_variable
 from evolve.programs.context import NONE, contexts
 from evolve.programs.language import Symbol

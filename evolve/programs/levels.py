@@ -1,30 +1,70 @@
-"""Inside kernels: a tree that grows level by level, so that every node's relatives come before it."""
+"""Growing trees level by level, so that every node's relatives come before it.
+
+OFGP and the prior both grow their trees with this. Each has a short loop of its own that chooses the symbols,
+since the prior weighs the whole alphabet at every node, which takes at least twice as long as OFGP's draw.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from evolve.kernel import inline, kernel
 from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_LEFT, TO_PARENT, TO_RIGHT
+from evolve.programs.language import Language
+from evolve.programs.population import Population
+
+
+class GrowingTree(NamedTuple):
+    """Room for one tree at a time. Its nodes are numbered level by level."""
+
+    symbols: np.ndarray
+    originals: np.ndarray  # the node that each is a copy of, or NONE
+    first_child: np.ndarray
+    links: np.ndarray  # as in `TreeIndex`
+    waiting: np.ndarray  # a stack for `append_tree`
+
+    @classmethod
+    def empty(cls, room: int) -> "GrowingTree":
+        links = np.full((room, 5), NONE, np.int32)
+        links[0, AT_SLOT] = links[0, AT_DEPTH] = 0
+        originals, first_child, waiting = np.empty((3, room), np.int64)
+        return cls(np.empty(room, np.int16), originals, first_child, links, waiting)
 
 
 @inline
-def link_children(links: np.ndarray, parent: int, first: int, arity: int) -> None:
+def set_symbol(tree: GrowingTree, node: int, symbol: int, arity: int, size: int) -> None:
+    """Give a node its symbol, and add its children after the `size` nodes that the tree has."""
+    tree.symbols[node], tree.first_child[node] = symbol, size
     for slot in range(arity):
-        child = first + slot
-        links[child, TO_PARENT], links[child, AT_SLOT] = parent, slot
-        links[child, TO_LEFT] = child - 1 if slot else NONE
-        links[child, TO_RIGHT] = child + 1 if slot + 1 < arity else NONE
-        links[child, AT_DEPTH] = links[parent, AT_DEPTH] + 1
+        child = size + slot
+        tree.links[child, TO_PARENT], tree.links[child, AT_SLOT] = node, slot
+        tree.links[child, TO_LEFT] = child - 1 if slot else NONE
+        tree.links[child, TO_RIGHT] = child + 1 if slot + 1 < arity else NONE
+        tree.links[child, AT_DEPTH] = tree.links[node, AT_DEPTH] + 1
 
 
 @kernel
-def prefix_order(symbols: np.ndarray, arities: np.ndarray, first_child: np.ndarray, size: int) -> np.ndarray:
-    """The nodes still to visit wait at the far end of the result, the next one foremost."""
-    order = np.zeros(size, np.int64)
-    waiting = size - 1
-    for place in range(size):
-        node = order[place] = order[waiting]
-        arity = arities[symbols[node]]
-        waiting += 1 - arity
-        for slot in range(arity):
-            order[waiting + slot] = first_child[node] + slot
-    return order
+def append_tree(grown: np.ndarray, end: int, tree: GrowingTree, size: int, arities: np.ndarray) -> np.ndarray:
+    """`grown`, or a longer copy, with a row from `end` on for each node in prefix order: its symbol and original."""
+    while end + size > len(grown):
+        grown = np.concatenate((grown, grown))
+    tree.waiting[0], n_waiting = 0, 1
+    for place in range(end, end + size):
+        n_waiting -= 1
+        node = tree.waiting[n_waiting]
+        grown[place, 0], grown[place, 1] = tree.symbols[node], tree.originals[node]
+        for slot in range(arities[tree.symbols[node]] - 1, -1, -1):
+            tree.waiting[n_waiting] = tree.first_child[node] + slot
+            n_waiting += 1
+    return grown
+
+
+def grown_programs(
+    language: Language, grown: np.ndarray, sizes: np.ndarray, constants: np.ndarray, rng: np.random.Generator
+) -> Population:
+    """Nodes keep the `constants` of their originals. Where that is NaN or there is none, a constant is new."""
+    symbols, originals = grown.T
+    values = np.append(constants, np.nan)[originals]
+    is_new = np.isnan(values) & (symbols == language.constant)
+    values[is_new] = rng.uniform(*language.constant_range, is_new.sum())
+    return Population.of(language, symbols, sizes, np.where(np.isnan(values), 0.0, values))

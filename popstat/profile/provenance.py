@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from evolve.errors import InputError, check_choice, check_count, check_number
-from evolve.prior.model import FACTS
+from evolve.prior.conditional import FACTS
 from evolve.programs.relatives import NODE_RELATIVES
 
 

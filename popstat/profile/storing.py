@@ -7,8 +7,8 @@ from typing import Any
 from evolve.errors import InputError, check_choice, check_count, check_flag, check_number
 from evolve.prior import Prior
 from evolve.prior.blocks import placeholder
-from evolve.prior.conditional import Conditional
-from evolve.prior.model import BRANCHES, FACTS, Block, VariableClass
+from evolve.prior.conditional import FACTS, Conditional
+from evolve.prior.model import BRANCHES, Block, VariableClass
 from evolve.programs.assembly import call
 from evolve.programs.context import MAX_LEVEL
 from evolve.programs.fragments import HOLE, Fragment

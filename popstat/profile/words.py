@@ -25,15 +25,14 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
     total = sum(shares.values())
     real = [str(block.fragment) for block in prior.blocks if block.real]
     recurring = [str(block.fragment) for block in prior.blocks if not block.real and block.weight > 1]
-    is_stated = prior.symbols.context != tuple(grounds.added_bits)
     return [
         _sources(grounds),
         *(f"Left out {name}: {reason}." for name, reason in grounds.left_out.items()),
         f"Good programs have {prior.mean_size:.1f} nodes on average: "
         f"{_some([f'{role} {shares[role] / total:.0%}' for role in commonest])}.",
         *([f"The real relations are {', '.join(grounds.relations)}."] if grounds.relations else []),
-        _dependence("A node's symbol", prior.symbols, [prior.functions, prior.terminals], grounds, is_stated),
-        _dependence("Whether a node branches", prior.branching, [BRANCHES], grounds),
+        f"A node's symbol {_dependence(prior, 'symbols', grounds)}.",
+        f"Whether a node branches {_dependence(prior, 'branching', grounds)}.",
         *(_class(role, found.members, found.novelty) for role, found in prior.classes.items()),
         *([f"Real blocks: {_some(real)}."] if real else []),
         *([f"Subtrees that recur: {_some(recurring, 3)}."] if recurring else []),
@@ -55,15 +54,21 @@ def mapping_text(prior: Prior, language: Language) -> str:
 
 
 def chance_table(prior: Prior, part: str) -> pd.DataFrame:
-    kinds = [prior.functions, prior.terminals] if part == "symbols" else [BRANCHES]
-    conditional = prior.symbols if part == "symbols" else prior.branching
-    chances = conditional.chances(kinds)
-    totals = {values: sum(counts.values()) for values, counts in conditional.counts.items()}
+    conditional, kinds = _part(prior, part)
+    chances = conditional.chances(kinds, prior.role_names)
+    totals = {values: sum(counts.values()) for values, counts in conditional.counts.items() if counts}
     commonest = sorted(totals, key=lambda values: -totals[values])[:ROWS]
     rows = {_where(conditional, values): chances[values] for values in [(), *sorted(commonest, key=str)]}
     table = pd.DataFrame(rows, index=[outcome for kind in kinds for outcome in kind]).T
     title = "% of functions, and % of terminals" if part == "symbols" else "% of nodes"
     return table.loc[:, table.columns.isin(table.max().nlargest(COLUMNS).index)].rename_axis(columns=title)
+
+
+def _part(prior: Prior, part: str) -> tuple[Conditional, list[Sequence[str]]]:
+    """The counts of `symbols` or of `branching`, and their kinds of outcome."""
+    if part == "symbols":
+        return prior.symbols, [prior.functions, prior.terminals]
+    return prior.branching, [BRANCHES]
 
 
 def _where(conditional: Conditional, values: Sequence[Value]) -> str:
@@ -91,15 +96,10 @@ def _sources(grounds: Provenance) -> str:
     return f"{cost} Runs: {grounds.runs} in all, of which {outcomes}." if outcomes else cost
 
 
-def _dependence(
-    subject: str,
-    conditional: Conditional,
-    kinds: Sequence[Sequence[str]],
-    grounds: Provenance,
-    is_stated: bool = False,
-) -> str:
-    facts, rules = ", ".join(conditional.context), "; ".join(_rules(conditional, kinds)[:RULES])
-    if is_stated:
+def _dependence(prior: Prior, part: str, grounds: Provenance) -> str:
+    context = _part(prior, part)[0].context
+    facts, rules = ", ".join(context), "; ".join(_rules(prior, part)[:RULES])
+    if part == "symbols" and context != tuple(grounds.added_bits):
         claim = f"depends, as stated, on {facts or 'nothing'}"
     elif facts:
         claim = f"is predicted in held-out {grounds.unit}s by {facts}"
@@ -107,14 +107,15 @@ def _dependence(
         claim = f"is not predicted by its context in held-out {grounds.unit}s"
     else:
         claim = f"has no context, since one {grounds.unit} leaves nothing to hold out"
-    return f"{subject} {claim}: {rules}." if rules else f"{subject} {claim}."
+    return f"{claim}: {rules}" if rules else claim
 
 
-def _rules(conditional: Conditional, kinds: Sequence[Sequence[str]]) -> list[str]:
+def _rules(prior: Prior, part: str) -> list[str]:
     """The outcomes that the first two facts of the context raise most, by the bits that each gains."""
+    conditional, kinds = _part(prior, part)
     conditional = conditional.given(conditional.context[:2])
     outcomes = [outcome for kind in kinds for outcome in kind]
-    chances = conditional.chances(kinds)
+    chances = conditional.chances(kinds, prior.role_names)
     gains: dict[str, float] = {}
     for values, counts in conditional.counts.items():
         where = _where(conditional, values)

@@ -77,7 +77,7 @@ def test_held_out_bits_agree_with_refitting_without_each_fold():
         counts = {}
         for node in np.flatnonzero(folds != fold):
             counts.setdefault((first[node], second[node]), Counter())[outcomes[node]] += weights[node]
-        chances = Conditional(("slot", "depth"), counts, smoothing).chances([range(3)])
+        chances = Conditional(("slot", "depth"), counts, smoothing).chances([range(3)], ())
         own = np.flatnonzero(folds == fold)
         bits = [np.log2(chances[first[node], second[node]][outcomes[node]]) for node in own]
         return np.average(bits, weights=weights[own])
