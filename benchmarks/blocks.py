@@ -22,8 +22,8 @@ from evolve import search
 from evolve.gp import GP
 from evolve.problems import known
 from evolve.search import generator
-from popstat.evidence.bench import Bench, translated
 from popstat.evidence.blocks import find_blocks
+from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.prediction import predict_relations
 from popstat.sources.trees import population_of
 from popstat.studies.analysis import Analysis
@@ -108,7 +108,7 @@ def nulls():
             (
                 bool(real(predict_relations(runs), "relation")),
                 bool(real(find_blocks(runs).table, "block")),
-                bool(real(find_blocks(runs, benches=list(map(Bench, instances))).table, "block")),
+                bool(real(find_blocks(runs, evaluators=list(map(Evaluator, instances))).table, "block")),
             )
             for runs, instances in studies
         ]
@@ -194,7 +194,8 @@ def deap():
         runs, problem = deap_study(seed, *SETUPS[name])
         best = [run[max(run)].best(1).text(0).replace("(mul y x)", "(mul x y)") for run in runs]
         logged, tried = (
-            find_blocks(runs, benches=benches).table for benches in (None, [Bench(problem)] * RUNS)
+            find_blocks(runs, evaluators=evaluators).table
+            for evaluators in (None, [Evaluator(problem)] * RUNS)
         )
         places = {block: place for place, block in enumerate(logged.block, 1)}
         cells = [

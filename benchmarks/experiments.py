@@ -21,8 +21,8 @@ from evolve.problems import find_problem, known
 from evolve.problems.structured import order, trap
 from evolve.search import generator
 from popstat import DeapProblem
-from popstat.evidence.bench import translated
-from popstat.evidence.experiments import experiment_on_run, judge_experiments
+from popstat.evidence.evaluator import translated
+from popstat.evidence.experiments import experiment_findings, experiment_on_run
 from popstat.sources.trees import population_of
 from popstat.studies.judging import EXPERIMENTS, SHARE_FOR_BLOCKS
 
@@ -49,7 +49,7 @@ def experiments(problem, seed, runs=RUNS, make_run=evolved):
         rng = generator(seed, run)
         instance = problem.for_run(run, rng)
         records.append(experiment_on_run(make_run(instance, rng), instance, budget, runs, rng))
-    return judge_experiments(records)
+    return experiment_findings(records)
 
 
 def real(found):

@@ -28,14 +28,16 @@ class Subtrees(NamedTuple):
         return cls(symbols, arguments, np.bincount(of_node), roots, of_node)
 
 
-class Annotated(NamedTuple):
+class AnnotatedGrammar(NamedTuple):
     """`chances[g, x, y]` is that of the rule S[x] -> g S[y] ... S[y]. A terminal's is spread over all y."""
 
     chances: np.ndarray
     roots: np.ndarray  # by annotation
 
     @classmethod
-    def random(cls, frequencies: np.ndarray, annotations: int, rng: np.random.Generator) -> "Annotated":
+    def random(
+        cls, frequencies: np.ndarray, annotations: int, rng: np.random.Generator
+    ) -> "AnnotatedGrammar":
         """The symbols' own frequencies, each perturbed by a factor of up to three. No S[x] leads to itself."""
         noise = 3 ** rng.uniform(-1, 1, (len(frequencies), annotations, annotations))
         if annotations > 1:
@@ -43,17 +45,17 @@ class Annotated(NamedTuple):
         return cls.normalised(frequencies[:, None, None] * noise, rng.random(annotations))
 
     @classmethod
-    def normalised(cls, counts: np.ndarray, root_counts: np.ndarray) -> "Annotated":
+    def normalised(cls, counts: np.ndarray, root_counts: np.ndarray) -> "AnnotatedGrammar":
         counts = counts + _FLOOR
         return cls(counts / counts.sum(axis=(0, 2), keepdims=True), root_counts / root_counts.sum())
 
 
-def fit(subtrees: Subtrees, model: Annotated) -> tuple[Annotated, np.ndarray]:
+def fit(subtrees: Subtrees, model: AnnotatedGrammar) -> tuple[AnnotatedGrammar, np.ndarray]:
     """The model after EM, and how often each subtree is expected to have each annotation."""
     previous = -np.inf
     for done in range(1, MOST_ROUNDS + 1):
         log_likelihood, counts, root_counts, posteriors = expect(subtrees, model.chances, model.roots)
-        model = Annotated.normalised(counts, root_counts)
+        model = AnnotatedGrammar.normalised(counts, root_counts)
         if done >= LEAST_ROUNDS and log_likelihood - previous <= SETTLED * abs(log_likelihood):
             break
         previous = log_likelihood

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evolve.grammars.annotations import Annotated, Subtrees, fit
+from evolve.grammars.annotations import AnnotatedGrammar, Subtrees, fit
 from evolve.grammars.generations import GrammarSampler
 from evolve.grammars.grammar import Grammar
 from evolve.programs.population import Population
@@ -31,7 +31,7 @@ class PAGE(GrammarSampler):
     def learn(self, selected: Population) -> Grammar:
         language, subtrees = self.language, Subtrees.of(selected)
         frequencies = np.bincount(selected.symbols, minlength=len(language))
-        model, posteriors = fit(subtrees, Annotated.random(frequencies, self.annotations, self.rng))
+        model, posteriors = fit(subtrees, AnnotatedGrammar.random(frequencies, self.annotations, self.rng))
 
         # A function has a rule for each annotation of its arguments, and a terminal just one.
         is_function = language.arities > 0

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import InputError, Population, Problem
-from popstat.evidence.bench import Bench
-from popstat.evidence.changes import order
+from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.logs import best_lead
 
 CHECKED_PROGRAMS = 200
@@ -19,11 +18,11 @@ class Rescoring:
     """Some of the logged programs that did not fail, with the problem's `own` errors beside theirs."""
 
     def __init__(self, problem: Problem, logged: Population) -> None:
-        self._bench = Bench(problem)
-        programs = self._bench.translated(logged.take(logged.sizes > 0))
+        self._evaluator = Evaluator(problem)
+        programs = self._evaluator.translated(logged.take(logged.sizes > 0))
         self.programs = programs.take(np.flatnonzero(np.isfinite(programs.errors))[:CHECKED_PROGRAMS])
         self.logged = self.programs.errors
-        self.own = self._bench.errors(self.programs)
+        self.own = self._evaluator.errors(self.programs)
         both = pd.DataFrame({"logged": self.logged, "own": self.own})[np.isfinite(self.own)]
         self.correlation = both.rank().corr().iloc[0, 1]  # NaN without logged errors
 
@@ -36,7 +35,7 @@ class Rescoring:
         failed = np.flatnonzero(np.isinf(self.own))
         if len(failed) > len(self.own) / 2:
             raise InputError(
-                f"{self._bench.problem.name} fails on {len(failed)} of {len(self.own)} programs that have an "
+                f"{self._evaluator.problem.name} fails on {len(failed)} of {len(self.own)} programs that have an "
                 f"error in the log, such as {self.programs.text(failed[0])}; check that it is the problem "
                 "that these runs faced"
             )
@@ -49,7 +48,7 @@ class Rescoring:
         own, logged = self.own[unequal], self.logged[unequal]
         rounding = LOGGED_ROUNDING * (logged - self.logged.min() + best_lead(self.logged))
         with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
-            noise = NOISE * np.abs(own - self._bench.errors(self.programs.take(unequal)))
+            noise = NOISE * np.abs(own - self._evaluator.errors(self.programs.take(unequal)))
             differing = unequal[np.isinf(own) | (np.abs(own - logged) > rounding + noise)]
         if len(differing) > MOST_DIFFERING * len(self.own):
             shown = differing[self.programs.sizes[differing].argmin()]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from popstat.evidence.logs import Log
+from popstat.evidence.logs import LogSample
 from popstat.evidence.regression import Errors, knots, ramps, solve
 
 MOST_SYMBOLS = 300  # the commonest are counted
@@ -16,7 +16,7 @@ EXACT = 0.001  # refining stops once this little is missed,
 SLOW = 0.995  # or this much of what was missed a step before
 
 
-def commonest(log: Log, nodes: np.ndarray | slice, keys: np.ndarray, most: int) -> np.ndarray:
+def commonest(log: LogSample, nodes: np.ndarray | slice, keys: np.ndarray, most: int) -> np.ndarray:
     """[program, key]: counts of the `most` commonest keys, commonest first. Each of `nodes` has a key."""
     if keys.max(initial=0) > len(keys):
         keys = np.unique(keys, return_inverse=True)[1]
@@ -26,11 +26,11 @@ def commonest(log: Log, nodes: np.ndarray | slice, keys: np.ndarray, most: int) 
     return log.counts(nodes, columns.clip(max=most)[keys])[:, :most]
 
 
-def symbol_counts(log: Log) -> np.ndarray:
+def symbol_counts(log: LogSample) -> np.ndarray:
     return commonest(log, slice(None), log.programs.symbols.astype(int), MOST_SYMBOLS)
 
 
-def plain_features(log: Log, counts: np.ndarray) -> np.ndarray:
+def plain_features(log: LogSample, counts: np.ndarray) -> np.ndarray:
     """[program, feature]: symbol counts, and curves in the size, the height and the best sum over symbols."""
     curves = [ramps(values, KNOTS) for values in (log.programs.sizes, log.programs.heights)]
     total = counts @ _straight_fit(log, counts)
@@ -46,7 +46,7 @@ def _bends(total: np.ndarray, errors: np.ndarray) -> np.ndarray:
     return np.hstack([beyond > 0, beyond.clip(min=0)])
 
 
-def _refined(log: Log, counts: np.ndarray, total: np.ndarray) -> np.ndarray:
+def _refined(log: LogSample, counts: np.ndarray, total: np.ndarray) -> np.ndarray:
     """The weighted sum of each program's counts through which a curve follows the errors' ranks most closely.
 
     An error with steps misleads the straight fit `total`, so Gauss and Newton's method refines that.
@@ -71,7 +71,7 @@ def _refined(log: Log, counts: np.ndarray, total: np.ndarray) -> np.ndarray:
     return best
 
 
-def _straight_fit(log: Log, counts: np.ndarray) -> np.ndarray:
+def _straight_fit(log: LogSample, counts: np.ndarray) -> np.ndarray:
     """A weight for each count. Programs at the error's floor or ceiling hide theirs, so the rest decide if they can."""
     values = log.programs.errors
     inside = np.flatnonzero((values > values.min()) & (values < values.max()))
@@ -84,7 +84,7 @@ def _straight_fit(log: Log, counts: np.ndarray) -> np.ndarray:
     return by_ramp @ errors.best_scale(cross.T @ by_ramp)
 
 
-def placed_symbols(log: Log) -> np.ndarray:
+def placed_symbols(log: LogSample) -> np.ndarray:
     """[program, feature]: the symbols at each depth, and in each argument slot."""
     symbols = log.programs.symbols.astype(int)
     places = log.index.depth.clip(max=7), log.index.slot.clip(max=7)

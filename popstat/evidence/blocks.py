@@ -10,11 +10,11 @@ import scipy
 from evolve import InputError
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.search import generator
-from popstat.evidence.bench import Bench
 from popstat.evidence.effects import effects
+from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.inheritance import history
 from popstat.evidence.knockouts import knock_out
-from popstat.evidence.logs import LEAST_RUNS, Log, Run, last_programs, read_log, too_few_runs
+from popstat.evidence.logs import LEAST_RUNS, LogSample, Run, last_programs, read_log, too_few_runs
 from popstat.evidence.mining import mine
 from popstat.evidence.shortlist import enriched, promising
 from popstat.evidence.verdicts import FALSE_DISCOVERIES, NOT_DETECTED, REAL, UNTESTABLE
@@ -30,7 +30,7 @@ COLUMNS = [
 SHARE_COLUMNS = ["block", "run", "generation", "share"]
 
 
-class Blocks(NamedTuple):
+class BlockFindings(NamedTuple):
     table: pd.DataFrame  # a row for each block, best first, with COLUMNS
     shares: pd.DataFrame  # with SHARE_COLUMNS
     reason: str  # why no block could be tested, or ""
@@ -39,17 +39,17 @@ class Blocks(NamedTuple):
 def find_blocks(
     runs: Sequence[Run],
     commutative: str | Iterable[str] | None = None,
-    benches: Sequence[Bench] | None = None,
+    evaluators: Sequence[Evaluator] | None = None,
     evaluations: int = 25_000,
     seed: int = 0,
-) -> Blocks:
+) -> BlockFindings:
     """Name the subtrees and fragments that go with low errors, and test whether they cause them.
 
     Args:
         runs: Independent runs, each a mapping from generation to population. They are read one at a time.
         commutative: The functions whose arguments match in any order, as a list, as `and,or` or as `none`.
             By default they are `+`, `*`, `add` and `mul`.
-        benches: Each run's problem, for knock-outs. The runs must be in its language.
+        evaluators: Each run's problem, for knock-outs. The runs must be in its language.
         evaluations: The most that knock-outs may spend.
         seed: Picks the programs that are sampled from large runs, and the knock-outs.
 
@@ -69,13 +69,13 @@ def find_blocks(
         table = _what_helps(log, matcher)
     if table.empty:
         reason = reason or ("no program has two nodes" if log.programs.sizes.max(initial=0) < 2 else "")
-        return Blocks(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=SHARE_COLUMNS), reason)
+        return BlockFindings(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=SHARE_COLUMNS), reason)
 
     table = table.assign(knockout=np.nan, reason="")
-    if benches:
+    if evaluators:
         rng = generator(seed, 0, "knock-outs")
-        knockouts = knock_out(list(table.fragment), log, matcher, benches, evaluations, rng)
-        if any(bench.errors_vary for bench in benches):
+        knockouts = knock_out(list(table.fragment), log, matcher, evaluators, evaluations, rng)
+        if any(evaluator.errors_vary for evaluator in evaluators):
             table = _decided_by(table, knockouts)
     untested = table.q.isna()
     table["verdict"] = np.select([untested, table.is_real], [UNTESTABLE, REAL], NOT_DETECTED)
@@ -85,7 +85,9 @@ def find_blocks(
     table["example"] = [_example(block, matcher) for block in table.fragment]
     spread, shares = block_histories(runs, list(table.fragment), commutes, seed)
     table = table.join(spread)[COLUMNS].round(dict.fromkeys(["effect", "low", "high", "knockout"], 4))
-    return Blocks(table, shares, (reason or "; ".join(table.reason.unique())) if untested.all() else "")
+    return BlockFindings(
+        table, shares, (reason or "; ".join(table.reason.unique())) if untested.all() else ""
+    )
 
 
 def commutative_names(
@@ -132,7 +134,7 @@ def block_histories(
     return pd.DataFrame(summary).round(4), pd.concat(shares, ignore_index=True).round(4)
 
 
-def _what_helps(log: Log, matcher: Matcher) -> pd.DataFrame:
+def _what_helps(log: LogSample, matcher: Matcher) -> pd.DataFrame:
     fragments, copies = mine(matcher, log.weights)
     if not fragments:
         return pd.DataFrame()
@@ -144,7 +146,7 @@ def _what_helps(log: Log, matcher: Matcher) -> pd.DataFrame:
     return table.loc[[*promise.sort_values(ascending=False, kind="stable").index, *more.index]].reset_index()
 
 
-def _what_recurs(log: Log, commutes: Collection[str], seed: int) -> pd.DataFrame:
+def _what_recurs(log: LogSample, commutes: Collection[str], seed: int) -> pd.DataFrame:
     recurring = enriched(log, commutes, generator(seed, 0, "shuffle"), in_most_runs=True)[:PROMISING]
     table = pd.DataFrame(
         {"fragment": pd.Series(recurring, dtype=object), "evidence": "recurrence", "is_real": False}

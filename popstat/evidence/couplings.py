@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from evolve.programs.index import NONE, TreeIndex
-from popstat.evidence.bench import Bench, any_of_kind, other_of_kind
-from popstat.evidence.changes import Grids, order
+from popstat.evidence.evaluator import Evaluator, any_of_kind, order, other_of_kind
+from popstat.evidence.grids import TrialGrids
 from popstat.evidence.pairs import STEPS, distant_nodes, random_pairs
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 
@@ -41,13 +41,13 @@ COLUMNS = [
 
 
 def try_relations(
-    index: TreeIndex, bench: Bench, trials: int, repeats: int, rng: np.random.Generator
+    index: TreeIndex, evaluator: Evaluator, trials: int, repeats: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Up to `trials` rows for each relation, with the share of the two choices that were reversed."""
     parts = []
     for relation in STEPS:
-        kinds, reshaped = _kinds(bench, relation)
-        related, distant = _designed(index, bench, relation, kinds, trials * SPARES, rng)
+        kinds, reshaped = _kinds(evaluator, relation)
+        related, distant = _designed(index, evaluator, relation, kinds, trials * SPARES, rng)
         if reshaped:
             fit = _reshapes_fairly(index, related) & _reshapes_fairly(index, distant)
             related, distant = related.take(fit), distant.take(fit)
@@ -56,38 +56,43 @@ def try_relations(
             "relation": relation,
             "program": index.program[related.pairs[:, 0]],
             "depth": index.depth[related.pairs[:, 1]],
-            "related": _reversed(related.errors(index, bench, repeats)),
-            "distant": _reversed(distant.errors(index, bench, repeats)),
+            "related": _reversed(related.errors(index, evaluator, repeats)),
+            "distant": _reversed(distant.errors(index, evaluator, repeats)),
             "reshaped": reshaped,
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
 
 
-def can_be_changed(bench: Bench, relation: str) -> bool:
+def can_be_changed(evaluator: Evaluator, relation: str) -> bool:
     """Whether the language has other symbols for both nodes of a relation."""
-    kinds, _ = _kinds(bench, relation)
-    return bool((np.bincount(kinds)[kinds] > 1)[_upper_symbols(bench, relation)].any())
+    kinds, _ = _kinds(evaluator, relation)
+    return bool((np.bincount(kinds)[kinds] > 1)[_upper_symbols(evaluator, relation)].any())
 
 
-def _upper_symbols(bench: Bench, relation: str) -> np.ndarray:
+def _upper_symbols(evaluator: Evaluator, relation: str) -> np.ndarray:
     """Which symbols the higher node can have: an ancestor is a function."""
-    return (bench.language.arities > 0) | (STEPS[relation][0] > 0)
+    return (evaluator.language.arities > 0) | (STEPS[relation][0] > 0)
 
 
-def _kinds(bench: Bench, relation: str) -> tuple[np.ndarray, bool]:
+def _kinds(evaluator: Evaluator, relation: str) -> tuple[np.ndarray, bool]:
     """Which symbols may replace each other, and whether that reshapes trees.
 
     Functions of different arities stand in for each other only where nothing else can test the relation.
     """
-    if bench.is_typed or (bench.choices[_upper_symbols(bench, relation)] > 1).any():
-        return bench.kinds, False
-    return (bench.language.arities > 0).astype(int), True
+    if evaluator.is_typed or (evaluator.choices[_upper_symbols(evaluator, relation)] > 1).any():
+        return evaluator.kinds, False
+    return (evaluator.language.arities > 0).astype(int), True
 
 
 def _designed(
-    index: TreeIndex, bench: Bench, relation: str, kinds: np.ndarray, count: int, rng: np.random.Generator
-) -> tuple[Grids, Grids]:
+    index: TreeIndex,
+    evaluator: Evaluator,
+    relation: str,
+    kinds: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
+) -> tuple[TrialGrids, TrialGrids]:
     """Up to `count` trials on pairs of related nodes, and their controls."""
     symbols = index.programs.symbols
     can_change = (np.bincount(kinds)[kinds] > 1)[symbols]
@@ -98,17 +103,21 @@ def _designed(
     trial, moved = np.arange(len(pairs)), rng.integers(2, size=len(pairs))
     controls = pairs.copy()
     controls[trial, moved] = distant_nodes(
-        index, kept=pairs[trial, 1 - moved], replaced=pairs[trial, moved], kinds=bench.kinds[symbols], rng=rng
+        index,
+        kept=pairs[trial, 1 - moved],
+        replaced=pairs[trial, moved],
+        kinds=evaluator.kinds[symbols],
+        rng=rng,
     )
     # Neither symbol need be the program's own: related nodes that evolved together would then be special.
     firsts = any_of_kind(kinds, symbols[pairs], rng)
     tried = np.stack([firsts, other_of_kind(kinds, firsts, rng)], axis=-1)
-    related = Grids.of(pairs, rows=tried[:, 0], columns=tried[:, 1], bench=bench, rng=rng)
+    related = TrialGrids.of(pairs, rows=tried[:, 0], columns=tried[:, 1], evaluator=evaluator, rng=rng)
     has_control = (controls != NONE).all(axis=1)
     return related.take(has_control), related._replace(pairs=controls).take(has_control)
 
 
-def _reshapes_fairly(index: TreeIndex, grids: Grids) -> np.ndarray:
+def _reshapes_fairly(index: TreeIndex, grids: TrialGrids) -> np.ndarray:
     """Which trials cut off neither node, and keep the height, through which any two nodes can interact."""
     upper, lower = grids.pairs.T
     fewest = np.minimum(index.programs.language.arities[grids.rows].min(axis=1), index.arity[upper])
@@ -138,7 +147,7 @@ def tally(trials: pd.DataFrame) -> pd.DataFrame:
     return grouped.agg(trials=("related", "size"), rate=("related", "mean"), baseline=("distant", "mean"))
 
 
-def judge_relations(trials: pd.DataFrame, instances_differ: bool) -> pd.DataFrame:
+def relation_verdicts(trials: pd.DataFrame, instances_differ: bool) -> pd.DataFrame:
     """A verdict for each relation, from trials that have their `run`. The intervals hold all together."""
     rows = {name: _judged(trials[trials.relation == name], instances_differ) for name in STEPS}
     reshaped = set(trials.relation[trials.reshaped.astype(bool)])

@@ -7,7 +7,7 @@ from scipy.special import ndtr, stdtr, stdtrit
 
 from evolve.programs.fragments import Fragment
 from popstat.evidence.baseline import plain_features, symbol_counts
-from popstat.evidence.logs import LEAST_RUNS, Log
+from popstat.evidence.logs import LEAST_RUNS, LogSample
 from popstat.evidence.regression import Errors, solve, square_root
 from popstat.evidence.verdicts import FALSE_DISCOVERIES
 
@@ -23,7 +23,7 @@ PER_NODE = (
 )
 
 
-def effects(log: Log, fragments: list[Fragment], copies: sparse.csr_array) -> pd.DataFrame:
+def effects(log: LogSample, fragments: list[Fragment], copies: sparse.csr_array) -> pd.DataFrame:
     """A row for each fragment: effect, low, high, score and q. They are NaN if too few runs vary it.
 
     Each run has a regression of its own, and the slopes are tested across runs. Of the fragments that pass,
@@ -61,13 +61,13 @@ def effects(log: Log, fragments: list[Fragment], copies: sparse.csr_array) -> pd
     return table[["effect", "low", "high", "score", "q"]]
 
 
-def _better_half(log: Log) -> np.ndarray:
+def _better_half(log: LogSample) -> np.ndarray:
     """The rows to fit: the rest show only what does least harm when broken. Each cohort keeps two errors."""
     errors = pd.Series(log.programs.errors).groupby(log.cohort)
     return np.flatnonzero((errors.rank(method="min", pct=True) <= 0.5) | (errors.rank(method="dense") <= 2))
 
 
-def _batches(log: Log) -> list[slice]:
+def _batches(log: LogSample) -> list[slice]:
     """The rows of each run, or of a few runs together where one alone has too few for a regression."""
     runs = log.rows_by_run
     count = min(max(len(log.programs) // LEAST_ROWS, LEAST_BATCHES), len(runs))

@@ -10,8 +10,7 @@ import pandas as pd
 from evolve import Population, Problem
 from evolve.programs.index import TreeIndex
 from popstat.evidence import couplings, groups
-from popstat.evidence.bench import Bench
-from popstat.evidence.changes import order
+from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.pairs import STEPS
 from popstat.evidence.verdicts import UNTESTABLE
 
@@ -31,7 +30,7 @@ DENSE = 0.1  # where distant nodes reverse more choices than this, no group can 
 Record = dict[str, Any]
 
 
-class Experiments(NamedTuple):
+class ExperimentFindings(NamedTuple):
     verdicts: pd.DataFrame
     couplings: pd.DataFrame
     groups: pd.DataFrame
@@ -57,43 +56,43 @@ def experiment_on_run(
         runs: How many runs share them.
         rng: This run's own stream.
     """
-    bench = Bench(problem)
+    evaluator = Evaluator(problem)
     budget = evaluations // runs
-    programs = _programs_to_change(generations, bench, rng)
+    programs = _programs_to_change(generations, evaluator, rng)
     checked = programs.take(slice(min(NOISE_CHECKS, budget // 20)))
-    noisy = bool(order(bench.errors(checked), bench.errors(checked)).any())
+    noisy = bool(order(evaluator.errors(checked), evaluator.errors(checked)).any())
     repeats = NOISY_REPEATS if noisy else 1
 
     def affordable(wanted: float) -> int:
-        return int(min(wanted, (budget - bench.evaluations) / repeats))
+        return int(min(wanted, (budget - evaluator.evaluations) / repeats))
 
     index = TreeIndex(programs)
     rounds = affordable(max(budget * SHARE_FOR_RELATIONS, FIRST_FOR_RELATIONS / runs)) // ROUND
-    trials = couplings.try_relations(index, bench, rounds, repeats, rng)
+    trials = couplings.try_relations(index, evaluator, rounds, repeats, rng)
 
-    symbols = groups.candidates(bench)
+    symbols = groups.candidates(evaluator)
     wanted = groups.MEETINGS * len(symbols) ** 2 // (2 * runs)
     meetings = None
     if 0 < len(symbols) <= groups.MAX_SYMBOLS and not trials.distant.mean() > DENSE:
-        meetings = groups.meet_symbols(programs, bench, affordable(wanted), repeats, rng)
+        meetings = groups.meet_symbols(programs, evaluator, affordable(wanted), repeats, rng)
 
     if (more := affordable(USUAL_FOR_RELATIONS / runs - rounds * ROUND) // ROUND) > 0:
-        trials = pd.concat([trials, couplings.try_relations(index, bench, more, repeats, rng)])
+        trials = pd.concat([trials, couplings.try_relations(index, evaluator, more, repeats, rng)])
     return {
         "trials": trials.to_dict("list"),
         "budget": budget,
-        "symbols": [bench.language.symbols[code].name for code in symbols],
+        "symbols": [evaluator.language.symbols[code].name for code in symbols],
         "meetings": meetings,
-        "evaluations": bench.evaluations,
-        "failed": bench.failed,
+        "evaluations": evaluator.evaluations,
+        "failed": evaluator.failed,
         "noisy": noisy,
-        "errors_vary": bench.errors_vary,
-        "fixed": [relation for relation in STEPS if not couplings.can_be_changed(bench, relation)],
+        "errors_vary": evaluator.errors_vary,
+        "fixed": [relation for relation in STEPS if not couplings.can_be_changed(evaluator, relation)],
     }
 
 
 def _programs_to_change(
-    generations: Mapping[int, Population], bench: Bench, rng: np.random.Generator
+    generations: Mapping[int, Population], evaluator: Evaluator, rng: np.random.Generator
 ) -> Population:
     """Distinct programs that did not fail, from the first generation to the last, in random order."""
     numbers = sorted(generations)
@@ -102,12 +101,12 @@ def _programs_to_change(
         programs = generations[numbers[place]].distinct()
         usable = rng.permutation(np.flatnonzero((programs.sizes > 0) & ~np.isinf(programs.errors)))
         fits = programs.sizes[usable].cumsum() <= MAX_NODES // GENERATIONS
-        parts.append(bench.translated(programs.take(usable[fits])))
+        parts.append(evaluator.translated(programs.take(usable[fits])))
     programs = Population.join(parts).distinct()
     return programs.take(rng.permutation(len(programs)))
 
 
-def judge_experiments(runs: Sequence[Record], instances_differ: bool = True) -> Experiments:
+def experiment_findings(runs: Sequence[Record], instances_differ: bool = True) -> ExperimentFindings:
     """What the records of `experiment_on_run` show together. Without any, nothing can be tested.
 
     Args:
@@ -119,12 +118,12 @@ def judge_experiments(runs: Sequence[Record], instances_differ: bool = True) -> 
         verdicts = pd.DataFrame({"relation": list(STEPS)}, columns=couplings.COLUMNS)
         verdicts = verdicts.assign(evidence="experiment", verdict=UNTESTABLE, reason=reason)
         tally, found = pd.DataFrame(columns=couplings.TALLY_COLUMNS), pd.DataFrame(columns=groups.COLUMNS)
-        return Experiments(verdicts, tally, found, reason, evaluations=0, failed=0, noisy=False)
+        return ExperimentFindings(verdicts, tally, found, reason, evaluations=0, failed=0, noisy=False)
     evaluations = sum(run["evaluations"] for run in runs)
     failed = sum(run["failed"] for run in runs)
     parts = [pd.DataFrame(record["trials"]).assign(run=run) for run, record in enumerate(runs)]
     trials = pd.concat(parts, ignore_index=True)
-    verdicts = couplings.judge_relations(trials, instances_differ)
+    verdicts = couplings.relation_verdicts(trials, instances_differ)
     verdicts.loc[verdicts.trials < couplings.MIN_TRIALS, "reason"] = _too_few_trials(
         runs, FIRST_FOR_RELATIONS
     )
@@ -137,7 +136,7 @@ def judge_experiments(runs: Sequence[Record], instances_differ: bool = True) -> 
         verdicts = verdicts.assign(
             strength=np.nan, low=np.nan, high=np.nan, verdict=UNTESTABLE, reason=groups_reason
         )
-    return Experiments(
+    return ExperimentFindings(
         verdicts=verdicts,
         couplings=couplings.tally(trials),
         groups=found,
@@ -172,5 +171,5 @@ def _groups(runs: Sequence[Record]) -> tuple[pd.DataFrame, str]:
     elif (total := np.sum(counts, axis=0))[:, 0].sum() < least:
         reason = _too_few_trials(runs, 2 * (FIRST_FOR_RELATIONS + least))
     else:
-        return groups.judge_groups(total, names), ""
+        return groups.confirmed_groups(total, names), ""
     return pd.DataFrame(columns=groups.COLUMNS), reason

@@ -12,8 +12,8 @@ from scipy.special import bdtrc
 
 from evolve import Population
 from evolve.programs.index import TreeIndex
-from popstat.evidence.bench import Bench, any_of_kind
-from popstat.evidence.changes import Grids, exceeds
+from popstat.evidence.evaluator import Evaluator, any_of_kind, exceeds
+from popstat.evidence.grids import TrialGrids
 from popstat.evidence.pairs import are_distant
 
 ALPHA = 0.005  # the chance of any false group
@@ -26,29 +26,33 @@ CONTRAST = 5  # how much more often a group's symbols interact with each other t
 COLUMNS = ["group", "symbol", "inside"]
 
 
-def candidates(bench: Bench) -> np.ndarray:
+def candidates(evaluator: Evaluator) -> np.ndarray:
     """The symbols with enough rivals to take part."""
-    return np.flatnonzero(bench.choices >= MIN_SIDE)
+    return np.flatnonzero(evaluator.choices >= MIN_SIDE)
 
 
 def meet_symbols(
-    shapes: Population, bench: Bench, programs: int, repeats: int, rng: np.random.Generator
+    shapes: Population, evaluator: Evaluator, programs: int, repeats: int, rng: np.random.Generator
 ) -> np.ndarray:
     """How often each two candidates met and interacted, in up to `programs` changed programs.
 
     The axes are two independent halves of the trials, meetings or interactions, and the two candidates.
     Only the shapes of the given programs are kept: evolved ones have lost the variety that groups need.
     """
-    symbols = any_of_kind(bench.kinds, shapes.symbols, rng)
-    index = TreeIndex(Population.of(shapes.language, symbols, shapes.sizes, bench.constants(symbols, rng)))
-    pairs = _distant_pairs(index, bench, programs, rng)
-    taking_part = candidates(bench)
+    symbols = any_of_kind(evaluator.kinds, shapes.symbols, rng)
+    index = TreeIndex(
+        Population.of(shapes.language, symbols, shapes.sizes, evaluator.constants(symbols, rng))
+    )
+    pairs = _distant_pairs(index, evaluator, programs, rng)
+    taking_part = candidates(evaluator)
     counts = np.zeros((2, 2, len(taking_part), len(taking_part)), np.int64)
-    kinds = bench.kinds[symbols[pairs]]
+    kinds = evaluator.kinds[symbols[pairs]]
     for both_kinds in np.unique(kinds, axis=0):
         alike = pairs[(kinds == both_kinds).all(axis=1)]
-        rows, columns = (_rivals(np.flatnonzero(bench.kinds == kind), len(alike), rng) for kind in both_kinds)
-        errors = Grids.of(alike, rows, columns, bench, rng).errors(index, bench, repeats)
+        rows, columns = (
+            _rivals(np.flatnonzero(evaluator.kinds == kind), len(alike), rng) for kind in both_kinds
+        )
+        errors = TrialGrids.of(alike, rows, columns, evaluator, rng).errors(index, evaluator, repeats)
         interacted = _is_upset(errors) & _is_upset(errors.swapaxes(1, 2)).swapaxes(1, 2)
         half = index.program[alike[:, :1, None]] % 2
         cells = taking_part.searchsorted(rows)[:, :, None], taking_part.searchsorted(columns)[:, None, :]
@@ -57,9 +61,11 @@ def meet_symbols(
     return counts
 
 
-def _distant_pairs(index: TreeIndex, bench: Bench, programs: int, rng: np.random.Generator) -> np.ndarray:
+def _distant_pairs(
+    index: TreeIndex, evaluator: Evaluator, programs: int, rng: np.random.Generator
+) -> np.ndarray:
     """As many pairs as `programs` pays for."""
-    sides = np.minimum(bench.choices, MAX_SIDE)[index.programs.symbols]
+    sides = np.minimum(evaluator.choices, MAX_SIDE)[index.programs.symbols]
     usable = np.flatnonzero(sides >= MIN_SIDE)
     if not len(usable):
         return np.empty((0, 2), int)
@@ -84,7 +90,7 @@ def _is_upset(errors: np.ndarray) -> np.ndarray:
     return reversals >= max(2, REVERSED_SHARE * (errors.shape[1] - 1))
 
 
-def judge_groups(counts: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
+def confirmed_groups(counts: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
     """A row for each symbol in a group, from the `meet_symbols` of all runs added up.
 
     One half of the trials suggests groups, and the other must confirm them.

@@ -17,7 +17,7 @@ CHILDREN = 60  # in each
 _NODES_AT_ONCE = 500_000
 
 
-class History(NamedTuple):
+class BlockHistory(NamedTuple):
     generations: list[int]
     shares: np.ndarray  # [generation, block]: of the programs, clones included
     parents: np.ndarray  # for each block: the sampled children whose parent has it
@@ -26,7 +26,7 @@ class History(NamedTuple):
 
 def history(
     run: Run, blocks: list[Fragment], commutative: Collection[str], rng: np.random.Generator
-) -> History:
+) -> BlockHistory:
     generations = spread_generations(run)
     counted = [run[generation] for generation in generations]
     counted[1:-1] = [_sample(programs, SAMPLED, rng) for programs in counted[1:-1]]
@@ -38,7 +38,7 @@ def history(
     *by_generation, families = np.split(has, np.cumsum(list(map(len, counted))))
     in_parents, in_children = np.split(families, 2)
     shares = np.array([part.sum(axis=0) / max(len(part), 1) for part in by_generation])
-    return History(generations, shares, in_parents.sum(axis=0), (in_parents & in_children).sum(axis=0))
+    return BlockHistory(generations, shares, in_parents.sum(axis=0), (in_parents & in_children).sum(axis=0))
 
 
 def _carried(programs: Population, blocks: list[Fragment], commutative: Collection[str]) -> np.ndarray:

@@ -21,9 +21,8 @@ from evolve import Population
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.splicing import relabelled
-from popstat.evidence.bench import Bench
-from popstat.evidence.changes import order
-from popstat.evidence.logs import Log
+from popstat.evidence.evaluator import Evaluator, order
+from popstat.evidence.logs import LogSample
 
 STAGES = (16, 48, 128)  # trials in all. A block goes on to the next stage only while it is in doubt
 LEAST_TRIALS = 10
@@ -49,9 +48,9 @@ class Trials(NamedTuple):
 
 def knock_out(
     blocks: list[Fragment],
-    log: Log,
+    log: LogSample,
     matcher: Matcher,
-    benches: Sequence[Bench],
+    evaluators: Sequence[Evaluator],
     evaluations: int,
     rng: np.random.Generator,
 ) -> pd.DataFrame:
@@ -60,7 +59,7 @@ def knock_out(
     Both are NaN for a block that could not be tried. Earlier blocks are served first. `is_fair` is as in
     `Hosts`, and `reason` is the one to give if the trials decide nothing.
     """
-    hosts = [_hosts(block, log, matcher, benches[0], rng) for block in blocks]
+    hosts = [_hosts(block, log, matcher, evaluators[0], rng) for block in blocks]
     done: list[list[Trials]] = [[] for _ in blocks]
     table = pd.DataFrame(np.nan, index=range(len(blocks)), columns=["knockout", "p"])
     waiting = [block for block, found in enumerate(hosts) if len(found.copies) >= LEAST_TRIALS]
@@ -70,7 +69,7 @@ def knock_out(
             cost = len(copies) * (2 * len(cuts) + 5)
             if len(copies) and cost <= evaluations:
                 evaluations -= cost
-                done[block].append(_tried(copies, cuts, log, benches, rng))
+                done[block].append(_tried(copies, cuts, log, evaluators, rng))
                 table.loc[block] = _judged(done[block])
         waiting = list(table.index[table.p.between(SETTLED, 0.3 if start else 0.7)])
     return table.assign(is_fair=[found.is_fair for found in hosts], reason=list(map(_obstacle, hosts)))
@@ -84,12 +83,14 @@ def _obstacle(hosts: Hosts) -> str:
     return "the budget for knock-outs ran out"
 
 
-def _hosts(block: Fragment, log: Log, matcher: Matcher, bench: Bench, rng: np.random.Generator) -> Hosts:
+def _hosts(
+    block: Fragment, log: LogSample, matcher: Matcher, evaluator: Evaluator, rng: np.random.Generator
+) -> Hosts:
     """A copy in each of the best programs that have one. Runs take turns, and none gives more than its share."""
-    can_replace = bench.choices[log.programs.symbols] > 1
+    can_replace = evaluator.choices[log.programs.symbols] > 1
     copies = rng.permutation(matcher.copies(block))
     replaceable = can_replace[copies].all(axis=0)
-    changeable = replaceable | bench.can_drop[log.programs.symbols[copies]].all(axis=0)
+    changeable = replaceable | evaluator.can_drop[log.programs.symbols[copies]].all(axis=0)
     copies, cuts = copies[:, changeable], block.cuts()[:, changeable]
     cuts = np.unique(cuts[cuts.any(axis=1) & ~cuts.all(axis=1)], axis=0)
     if not len(cuts) or not replaceable.any():
@@ -104,37 +105,41 @@ def _hosts(block: Fragment, log: Log, matcher: Matcher, bench: Bench, rng: np.ra
 
 
 def _tried(
-    copies: np.ndarray, cuts: np.ndarray, log: Log, benches: Sequence[Bench], rng: np.random.Generator
+    copies: np.ndarray,
+    cuts: np.ndarray,
+    log: LogSample,
+    evaluators: Sequence[Evaluator],
+    rng: np.random.Generator,
 ) -> Trials:
     owners = log.index.program[copies[:, 0]]
     hosts, runs = log.programs.take(owners), log.run[owners]
     nodes = copies + (hosts.offsets[:-1] - log.programs.offsets[owners])[:, None]
-    bench = benches[0]  # every run has the same language
-    others = bench.others(hosts.symbols, rng)
-    values = bench.constants(others, rng)
+    evaluator = evaluators[0]  # every run has the same language
+    others = evaluator.others(hosts.symbols, rng)
+    values = evaluator.constants(others, rng)
     index = TreeIndex(hosts)
 
     def errors(*changes: np.ndarray) -> np.ndarray:
         """[trial, change]: the errors once these nodes have their other symbols."""
-        return _errors([relabelled(index, at, others[at], values[at]) for at in changes], runs, benches)
+        return _errors([relabelled(index, at, others[at], values[at]) for at in changes], runs, evaluators)
 
     replaceable = nodes[:, others[nodes[0]] != NONE]
     picked = replaceable[np.arange(len(hosts)), rng.integers(replaceable.shape[1], size=len(hosts))]
     is_outside = ~np.isin(np.arange(len(others)), nodes)
     elsewhere = _one_of(is_outside & (others != NONE), index, picked, rng)
     own = hosts.symbols[picked[index.program]]
-    can_swap = is_outside & (bench.kinds[hosts.symbols] == bench.kinds[own]) & (hosts.symbols != own)
+    can_swap = is_outside & (evaluator.kinds[hosts.symbols] == evaluator.kinds[own]) & (hosts.symbols != own)
     pairs = np.column_stack([picked, _one_of(can_swap, index, picked, rng)])
     swapped = relabelled(index, pairs, hosts.symbols[pairs[:, ::-1]], hosts.constants[pairs[:, ::-1]])
 
-    whole, broken = _errors([hosts], runs, benches), errors(nodes)
+    whole, broken = _errors([hosts], runs, evaluators), errors(nodes)
     lower_changed = errors(*(nodes[:, below] for below in cuts))
     upper_changed = errors(*(nodes[:, ~below] for below in cuts))
     with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
         return Trials(
             harm=order(np.hstack([lower_changed, upper_changed]), whole),
             synergy=order(lower_changed + upper_changed, whole + broken),
-            swap_harm=order(_errors([swapped], runs, benches), whole),
+            swap_harm=order(_errors([swapped], runs, evaluators), whole),
             lasting_harm=order(errors(np.column_stack([elsewhere, picked])), errors(elsewhere[:, None]))
             - LUCK,
         )
@@ -148,12 +153,12 @@ def _one_of(
     return np.where(allowed[drawn], drawn, otherwise)
 
 
-def _errors(variants: list[Population], runs: np.ndarray, benches: Sequence[Bench]) -> np.ndarray:
+def _errors(variants: list[Population], runs: np.ndarray, evaluators: Sequence[Evaluator]) -> np.ndarray:
     """[trial, variant], each trial on the problem of its own run."""
     programs, runs = Population.join(variants), np.tile(runs, len(variants))
     errors = np.empty(len(programs))
     for run in np.unique(runs):
-        errors[runs == run] = benches[run].errors(programs.take(runs == run))
+        errors[runs == run] = evaluators[run].errors(programs.take(runs == run))
     return errors.reshape(len(variants), -1).T
 
 

@@ -24,7 +24,7 @@ LEAST_PROGRAMS = 20  # for a run to count
 
 
 @dataclass(frozen=True)
-class Log:
+class LogSample:
     """Distinct programs, in order of run and generation.
 
     A cohort is the programs that one generation of one run was the first to hold. Programs are only ever
@@ -50,9 +50,9 @@ class Log:
         weights = 1 / self.programs.sizes
         return weights / weights.mean()
 
-    def take(self, rows: np.ndarray) -> "Log":
+    def take(self, rows: np.ndarray) -> "LogSample":
         """Some rows, in their order."""
-        return Log(self.programs.take(rows), self.run[rows], pd.factorize(self.cohort[rows])[0])
+        return LogSample(self.programs.take(rows), self.run[rows], pd.factorize(self.cohort[rows])[0])
 
     def counts(self, nodes: np.ndarray | slice, columns: np.ndarray) -> np.ndarray:
         """[program, column]: how many of `nodes` fall in each column."""
@@ -71,7 +71,7 @@ class Log:
         return centred
 
 
-def read_log(runs: Sequence[Run], seed: int) -> Log | str:
+def read_log(runs: Sequence[Run], seed: int) -> LogSample | str:
     """A sample of the runs, or the reason why their errors can teach nothing."""
     used = range(min(len(runs), MOST_RUNS))
     samples: dict[int, list[Population]] = {}
@@ -95,7 +95,7 @@ def read_log(runs: Sequence[Run], seed: int) -> Log | str:
     return _joined(samples)
 
 
-def last_programs(runs: Sequence[Run], seed: int) -> Log:
+def last_programs(runs: Sequence[Run], seed: int) -> LogSample:
     """A sample of each run's last generation, with or without errors. A run is one cohort."""
     used = range(min(len(runs), MOST_RUNS))
     samples = {}
@@ -154,8 +154,10 @@ def _thinned(cohorts: list[Population], most: int, rng: np.random.Generator) -> 
     return [cohort.take(mask) for cohort, mask in zip(cohorts, _split(drawn, cohorts), strict=True)]
 
 
-def _joined(samples: dict[int, list[Population]]) -> Log:
+def _joined(samples: dict[int, list[Population]]) -> LogSample:
     cohorts = [cohort for sample in samples.values() for cohort in sample]
     sizes = list(map(len, cohorts))
     run_of_cohort = np.repeat(list(samples), list(map(len, samples.values())))
-    return Log(Population.join(cohorts), run_of_cohort.repeat(sizes), np.arange(len(sizes)).repeat(sizes))
+    return LogSample(
+        Population.join(cohorts), run_of_cohort.repeat(sizes), np.arange(len(sizes)).repeat(sizes)
+    )

@@ -9,7 +9,7 @@ from scipy.linalg.lapack import dtrtri
 from evolve.programs.relatives import N_ANCESTORS
 from popstat.evidence.baseline import commonest, placed_symbols, plain_features, symbol_counts
 from popstat.evidence.intervals import mean_interval
-from popstat.evidence.logs import Log, Run, read_log, too_few_runs
+from popstat.evidence.logs import LogSample, Run, read_log, too_few_runs
 from popstat.evidence.pairs import REACH, related_pairs
 from popstat.evidence.regression import Errors, solve, square_root
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, RELATIONS, UNTESTABLE
@@ -68,7 +68,7 @@ def _table(intervals: pd.DataFrame, reason: str) -> pd.DataFrame:
     ).reset_index(drop=True)[COLUMNS]
 
 
-def _features(log: Log) -> tuple[np.ndarray, np.ndarray]:
+def _features(log: LogSample) -> tuple[np.ndarray, np.ndarray]:
     """[program, feature], and each feature's group: `plain`, `products`, `shape`, `places` or a relation."""
     counts = symbol_counts(log)
     symbols = log.programs.symbols.astype(int)
@@ -95,7 +95,7 @@ def _features(log: Log) -> tuple[np.ndarray, np.ndarray]:
 class _Regression:
     """The cross products of each fold of runs, from which a model of any groups of features can be fitted."""
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: LogSample) -> None:
         self.log = log
         self.features, self.groups = _features(log)
         self.folds = [log.rows_by_run[fold::FOLDS] for fold in range(min(FOLDS, len(log.rows_by_run)))]

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
-from popstat.evidence.logs import Log
+from popstat.evidence.logs import LogSample
 
 ERROR_KNOTS = 48
 JITTER = 1e-6  # a ridge that only makes collinear columns solvable
@@ -17,7 +17,7 @@ class Errors:
     to predict it. So a model is fitted on the scale that suits it best, which undoes any such rescaling.
     """
 
-    def __init__(self, log: Log) -> None:
+    def __init__(self, log: LogSample) -> None:
         self.ramps = log.centred(ramps(log.programs.errors, ERROR_KNOTS))
         self._ranks = log.centred(scipy.stats.rankdata(log.programs.errors))
 

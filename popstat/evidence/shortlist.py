@@ -9,7 +9,7 @@ from scipy import sparse
 from evolve import Population
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import TreeIndex
-from popstat.evidence.logs import Log
+from popstat.evidence.logs import LogSample
 from popstat.evidence.mining import mine
 from popstat.evidence.regression import solve
 from popstat.views.controls import shuffled
@@ -25,7 +25,7 @@ DEVIATIONS = 4  # by which a fragment that recurs must beat the shuffle
 SAME = 0.95  # a part that is this seldom seen without the whole explains whatever the whole does
 
 
-def promising(log: Log, fragments: list[Fragment], copies: sparse.csr_array, count: int) -> pd.Series:
+def promising(log: LogSample, fragments: list[Fragment], copies: sparse.csr_array, count: int) -> pd.Series:
     """Scores by fragment, best first: how much better the elite programs that have it are than the rest.
 
     Most of a generation is broken offspring, whose errors say what does no harm rather than what helps. So
@@ -61,7 +61,7 @@ def promising(log: Log, fragments: list[Fragment], copies: sparse.csr_array, cou
 
 
 def enriched(
-    log: Log, commutes: Collection[str], rng: np.random.Generator, in_most_runs: bool
+    log: LogSample, commutes: Collection[str], rng: np.random.Generator, in_most_runs: bool
 ) -> list[Fragment]:
     """The fragments that are commoner than when each run's symbols are shuffled, best first."""
     count = len(log.programs)

@@ -10,7 +10,7 @@ from evolve.algorithms import Algorithm
 from evolve.prior import Prior
 from evolve.prior.learning import learn_prior
 from evolve.search import generator
-from popstat.evidence.experiments import Record, experiment_on_run, judge_experiments
+from popstat.evidence.experiments import Record, experiment_findings, experiment_on_run
 from popstat.profile.best_programs import FAMILY, BestProgram, folds_in, smallest_of_best
 from popstat.profile.informed import guided
 from popstat.profile.training import TrainingData
@@ -41,7 +41,7 @@ class Searches:
             tasks = [(problem, run, runs) for run in range(runs)]
             done = dict(workers.run("runs", self._alone, range(runs), tasks.__getitem__))
             bests, records = zip(*(done[run] for run in range(runs)), strict=True)
-            tested = judge_experiments([record for record in records if record])
+            tested = experiment_findings([record for record in records if record])
             training.add_study(bests, tested.verdicts)
             training.experiments += tested.evaluations
 

@@ -9,8 +9,7 @@ from evolve import Language, Numeric, Population, Problem, Symbol
 from evolve.prior import Fold
 from evolve.programs.assembly import assembled
 from evolve.pruning import pruned
-from popstat.evidence.bench import Bench
-from popstat.evidence.changes import exceeds
+from popstat.evidence.evaluator import Evaluator, exceeds
 
 PRUNING_BUDGET = 3000  # evaluations for each program
 SLACK = 0.01  # of its lead over a constant, which a program may give up to be smaller, unless it solves
@@ -35,25 +34,25 @@ class BestProgram(NamedTuple):
         cls, best: Population, problem: Problem, spent: int = 0, budget: int = PRUNING_BUDGET
     ) -> "BestProgram":
         """From a run's best program, after `spent` evaluations. It takes at most `budget` more."""
-        bench, max_height = Bench(problem), problem.limits.get("max_height")
-        best = best.scored(bench.errors(best))
+        evaluator, max_height = Evaluator(problem), problem.limits.get("max_height")
+        best = best.scored(evaluator.errors(best))
         if not np.isfinite(best.errors).any():
             return cls(best.take(slice(0)), beats_constant=False, evaluations=spent)
         terminals = _lone_terminals(problem.language)
-        trivial, error = _least_trivial(bench.errors(terminals), problem, held_out=False), best.errors[0]
+        trivial, error = _least_trivial(evaluator.errors(terminals), problem, held_out=False), best.errors[0]
         solved = _solves(best, problem, trivial)
         if solved:
             allowed = error + problem.rounding * (abs(error) < problem.rounding)
         else:
             allowed = error + SLACK * (trivial - error if error < trivial < np.inf else 0)
-        program = pruned(best, bench.errors, allowed, budget - bench.evaluations)
+        program = pruned(best, evaluator.errors, allowed, budget - evaluator.evaluations)
         if problem.has_test_set:
             trivial = _least_trivial(problem.test_errors(terminals), problem, held_out=True)
             error = np.ravel(problem.test_errors(program))[0]
         if isinstance(problem, Numeric):  # other errors have no known zero, so a share of them means nothing
             trivial *= 1 - MARGIN
         beats_constant = solved or bool(exceeds(trivial, error))
-        return cls(program, max_height, solved, beats_constant, spent + bench.evaluations)
+        return cls(program, max_height, solved, beats_constant, spent + evaluator.evaluations)
 
     @classmethod
     def in_log(

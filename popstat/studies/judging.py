@@ -13,14 +13,14 @@ from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.search import generator
 from popstat.evidence.agreement import Rescoring
-from popstat.evidence.bench import Bench, translated
 from popstat.evidence.blocks import find_blocks
+from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.experiments import (
     SHARE_FOR_BLOCKS,
-    Experiments,
+    ExperimentFindings,
     Record,
+    experiment_findings,
     experiment_on_run,
-    judge_experiments,
 )
 from popstat.evidence.prediction import predict_relations
 from popstat.evidence.verdicts import UNTESTABLE
@@ -113,25 +113,27 @@ class Judge:
 
     def _concluded(self, folder: Folder, runs: int, records: list[Record]) -> Evidence:
         stored = _StoredRuns(folder, runs, self.problem)
-        benches = [Bench(self._instance(run)) for run in self._experimented(runs)]
+        evaluators = [Evaluator(self._instance(run)) for run in self._experimented(runs)]
         for_pruning = int(self.experiments * SHARE_FOR_PRUNING / runs)
         finds = [
-            BestProgram.in_log(stored[run], benches[run].problem if benches else None, for_pruning)
+            BestProgram.in_log(stored[run], evaluators[run].problem if evaluators else None, for_pruning)
             for run in range(runs)
         ]
         pruning = sum(find.evaluations for find in finds)
-        found = judge_experiments(records, any(bench.problem is not self.problem for bench in benches))
+        found = experiment_findings(
+            records, any(evaluator.problem is not self.problem for evaluator in evaluators)
+        )
         blocks = find_blocks(
             stored,
             commutative=self.commutative,
-            benches=benches or None,
+            evaluators=evaluators or None,
             evaluations=self.experiments - found.evaluations - pruning,
             seed=self.seed,
         )
         testing = Testing(
-            evaluations=found.evaluations + sum(bench.evaluations for bench in benches) + pruning,
+            evaluations=found.evaluations + sum(evaluator.evaluations for evaluator in evaluators) + pruning,
             budget=self.experiments if records else 0,
-            failed=found.failed + sum(bench.failed for bench in benches),
+            failed=found.failed + sum(evaluator.failed for evaluator in evaluators),
             noisy=found.noisy,
             blocks_reason=blocks.reason,
             groups_reason=found.groups_reason,
@@ -146,7 +148,7 @@ class Judge:
             finds=[find.to_record() for find in finds],
         )
 
-    def _verdicts(self, found: Experiments, runs: "_StoredRuns") -> pd.DataFrame:
+    def _verdicts(self, found: ExperimentFindings, runs: "_StoredRuns") -> pd.DataFrame:
         """Experiments decide where they can, and prediction otherwise. The reason why they could not is kept."""
         verdicts = found.verdicts
         is_open = verdicts.verdict == UNTESTABLE

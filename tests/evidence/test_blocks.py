@@ -6,8 +6,8 @@ import pytest
 from evolve import InputError, Language, Problem, parse, random_trees
 from evolve.problems.known import null
 from evolve.programs.types import Signature, Types
-from popstat.evidence.bench import Bench
 from popstat.evidence.blocks import COLUMNS, find_blocks
+from popstat.evidence.evaluator import Evaluator
 
 REWARDED = {"(% (- (* _ _) _) _)", "(* w z)"}
 
@@ -60,11 +60,11 @@ def test_the_log_names_the_rewarded_blocks_and_not_those_around_them(runs):
 
 
 def test_knock_outs_tell_causes_from_passengers_within_their_budget(runs):
-    bench = Bench(Rewarding())
-    blocks = find_blocks(runs, benches=[bench] * 8, evaluations=6000)
+    evaluator = Evaluator(Rewarding())
+    blocks = find_blocks(runs, evaluators=[evaluator] * 8, evaluations=6000)
     tried = blocks.table.query("evidence == 'experiment'").set_index("block")
     assert tried.verdict["(* w z)"] == "real" and tried.knockout["(* w z)"] > 0.9
-    assert (tried.verdict == "not detected").sum() > 3 and 0 < bench.evaluations <= 6000
+    assert (tried.verdict == "not detected").sum() > 3 and 0 < evaluator.evaluations <= 6000
     assert real(blocks) >= REWARDED
     assert all(
         block.count("(") == 1 or block.count("_") > 2 for block in real(blocks)
@@ -85,7 +85,7 @@ def test_knock_outs_keep_to_the_types(runs):
         for programs in run.values():
             Typed().errors(programs)
     logged, seen = seen, set()
-    find_blocks(runs[:3], benches=[Bench(Typed())] * 3, evaluations=1500)
+    find_blocks(runs[:3], evaluators=[Evaluator(Typed())] * 3, evaluations=1500)
     assert seen and seen <= logged
 
 
@@ -93,7 +93,7 @@ def test_knock_outs_keep_to_the_types(runs):
 def test_no_block_is_real_without_a_cause(evolved, kind, noise):
     runs, instances = evolved(null(kind, seed=3, noise=noise), population=100)
     assert real(find_blocks(runs)) == set()
-    assert real(find_blocks(runs, benches=list(map(Bench, instances)))) == set()
+    assert real(find_blocks(runs, evaluators=list(map(Evaluator, instances)))) == set()
 
 
 def test_the_user_says_what_commutes(runs):
@@ -128,7 +128,7 @@ def test_knock_outs_on_a_constant_error_test_nothing(runs):
             return np.zeros(len(programs))
 
     logs = [{4: run[4].scored(np.zeros(300))} for run in runs]
-    blocks = find_blocks(logs, benches=[Bench(Flat())] * 8, evaluations=1000)
+    blocks = find_blocks(logs, evaluators=[Evaluator(Flat())] * 8, evaluations=1000)
     assert "vary" in blocks.reason and set(blocks.table.verdict) == {"cannot be tested"}
 
 
@@ -156,7 +156,7 @@ class LoneSine(Problem):
 
 def test_a_lone_unary_function_is_knocked_out_by_dropping_it(evolved):
     runs, instances = evolved(LoneSine(), generations=2)
-    table = find_blocks(runs, benches=list(map(Bench, instances))).table.set_index("block")
+    table = find_blocks(runs, evaluators=list(map(Evaluator, instances))).table.set_index("block")
     assert table.loc["(sin x)", ["verdict", "evidence", "reason"]].tolist() == ["real", "experiment", ""]
     assert table.verdict.get("(sin y)") != "real"
 
@@ -166,13 +166,13 @@ def test_a_block_with_no_fair_knock_out_is_never_ruled_out(evolved):
         language = typed(LoneSine.language, "aaa aaa ab b c d")  # no terminal can be changed
 
     runs, _ = evolved(LoneSine(), generations=2)
-    table = find_blocks(runs, benches=[Bench(Typed())] * len(runs)).table
+    table = find_blocks(runs, evaluators=[Evaluator(Typed())] * len(runs)).table
     unfair = table[table.block.str.count(r"[+*]") < 2]
     assert set(unfair.verdict) == {"real", "cannot be tested"}
     assert unfair.reason.str.contains("same arity and types").all()
 
 
 def test_a_block_that_the_budget_leaves_to_the_log_says_so(runs):
-    table = find_blocks(runs, benches=[Bench(Rewarding())] * 8, evaluations=300).table
+    table = find_blocks(runs, evaluators=[Evaluator(Rewarding())] * 8, evaluations=300).table
     assert ((table.evidence == "prediction") == (table.reason != "")).all()
     assert table.reason.str.contains("budget").any()

@@ -10,9 +10,9 @@ from evolve.problems.known import NULLS, PLANTED, null, planted
 from evolve.problems.structured import order, royal_tree, trap
 from evolve.programs.index import TreeIndex
 from evolve.programs.positions import relation
-from popstat.evidence.bench import Bench, translated
-from popstat.evidence.couplings import judge_relations
-from popstat.evidence.experiments import experiment_on_run, judge_experiments
+from popstat.evidence.couplings import relation_verdicts
+from popstat.evidence.evaluator import Evaluator, translated
+from popstat.evidence.experiments import experiment_findings, experiment_on_run
 from popstat.evidence.pairs import STEPS, are_distant, random_pairs
 
 MIXED = Language.of({"neg": 1, "f": 2, "g": 2, "if": 3}, "xyz", constants=(-1, 1))
@@ -25,7 +25,7 @@ def experiments(problem, runs=3, evaluations=60_000, height=5):
         rng = np.random.default_rng(run)
         programs = random_trees(problem.language, rng, 200, max_height=height)
         records.append(experiment_on_run({0: programs}, problem.for_run(run, rng), evaluations, runs, rng))
-    return judge_experiments(records)
+    return experiment_findings(records)
 
 
 def real(found):
@@ -96,7 +96,7 @@ def test_a_coupling_deep_in_the_tree_is_found():
     problem = Wrapped(Language.of({"f": 2, "g": 2}, "xy"), errors)
     rng = np.random.default_rng(0)
     programs = random_trees(problem.language, rng, 100, max_height=7, max_size=255)
-    found = judge_experiments([experiment_on_run({0: programs}, problem, 40_000, 1, rng)])
+    found = experiment_findings([experiment_on_run({0: programs}, problem, 40_000, 1, rng)])
     assert real(found) == ["parent"]
     assert found.couplings.query("rate > 0").depth.min() == 6
 
@@ -111,7 +111,7 @@ def test_one_run_is_not_many_trials():
     def verdict(rates):
         columns = {"relation": "parent", "program": range(500), "distant": 0.0, "reshaped": False}
         runs = [pd.DataFrame(columns).assign(run=run, related=rate) for run, rate in enumerate(rates)]
-        return judge_relations(pd.concat(runs, ignore_index=True), instances_differ=False).verdict[0]
+        return relation_verdicts(pd.concat(runs, ignore_index=True), instances_differ=False).verdict[0]
 
     assert verdict([1.0] + [0.0] * 7) == "not detected"
     assert verdict([0.125] * 8) == "real"
@@ -158,10 +158,10 @@ def test_only_the_programs_that_raise_count_as_failed():
             raise ZeroDivisionError
         return programs.sizes
 
-    bench = Bench(Wrapped(MIXED, errors))
-    programs = bench.translated(parse(["x", "(neg x)", "(f x y)"]))
-    assert bench.errors(programs).tolist() == [1, np.inf, 3]
-    assert (bench.evaluations, bench.failed) == (3, 1)
+    evaluator = Evaluator(Wrapped(MIXED, errors))
+    programs = evaluator.translated(parse(["x", "(neg x)", "(f x y)"]))
+    assert evaluator.errors(programs).tolist() == [1, np.inf, 3]
+    assert (evaluator.evaluations, evaluator.failed) == (3, 1)
 
 
 def test_numbers_become_the_problems_terminals_or_constants():

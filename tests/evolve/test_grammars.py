@@ -8,7 +8,7 @@ from trees import AWKWARD, population, walk
 
 from evolve import InputError, Language, parse, search
 from evolve.grammars import PAGE, PEEL, PRODIGY, Grammar
-from evolve.grammars.annotations import Annotated, Subtrees, expect
+from evolve.grammars.annotations import AnnotatedGrammar, Subtrees, expect
 from evolve.grammars.merging import first_ways, merged_paths
 from evolve.problems.structured import weak_dmax
 from evolve.programs.index import AT_SLOT, NONE, TO_PARENT, TreeIndex
@@ -55,7 +55,7 @@ def test_constants_are_mostly_copied_within_their_nonterminal(rng):
 
 def test_expected_counts_agree_with_a_sum_over_all_annotations(rng):
     programs = parse(["(+ (neg x) (neg x))", "(neg (+ x y))", "(neg x)", "y", "y"], SMALL)
-    model = Annotated.normalised(rng.random((4, 2, 2)), rng.random(2))
+    model = AnnotatedGrammar.normalised(rng.random((4, 2, 2)), rng.random(2))
     log_likelihood, counts, root_counts = 0, np.zeros((4, 2, 2)), np.zeros(2)
     for program in (programs.take([index]) for index in range(len(programs))):
         parents, derivations = TreeIndex(program).parent, []

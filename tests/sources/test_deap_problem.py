@@ -9,7 +9,7 @@ from deap import base, gp
 import popstat
 from evolve import InputError, parse
 from evolve.fingerprint import fingerprint
-from popstat.evidence.bench import translated
+from popstat.evidence.evaluator import translated
 from popstat.sources.trees import population_of
 
 QUICK = {"views": "local", "controls": "none", "jobs": 1}

@@ -10,7 +10,7 @@ from deap import base, gp
 
 import popstat
 from evolve import InputError
-from popstat.evidence.bench import translated
+from popstat.evidence.evaluator import translated
 from popstat.sources.reading import Reading
 from popstat.sources.runs import read_runs
 from popstat.sources.trees import population_of

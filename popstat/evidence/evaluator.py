@@ -7,8 +7,10 @@ import numpy as np
 from evolve import CONSTANT, InputError, Language, Population, Problem, Symbol
 from evolve.programs.syntax import NUMBER
 
+ROUNDING = 1e-12  # errors that differ by a smaller share tie. With more, an offset would hide differences
 
-class Bench:
+
+class Evaluator:
     """Runs changed programs on one run's problem.
 
     Attributes:
@@ -74,6 +76,17 @@ class Bench:
         """Values to go beside new symbols: a fresh one for each ephemeral constant, and 0 for the rest."""
         values = rng.uniform(*self.language.constant_range, symbols.shape)
         return np.where(symbols == self.language.constant, values, 0.0)
+
+
+def exceeds(ones: np.ndarray | float, others: np.ndarray | float) -> np.ndarray:
+    """Where one error is the greater by more than rounding. Two failed programs tie."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.subtract(ones, others) > ROUNDING * np.minimum(np.abs(ones), np.abs(others))
+
+
+def order(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """1 where one error is the greater, -1 where it is the smaller, and 0 for a tie."""
+    return exceeds(ones, others).astype(np.int8) - exceeds(others, ones)
 
 
 def other_of_kind(kinds: np.ndarray, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
