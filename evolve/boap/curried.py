@@ -7,6 +7,7 @@ from evolve.boap.genomes import swapped
 from evolve.boap.model import ALWAYS, Variable
 from evolve.boap.places import Places
 from evolve.kernel import kernel
+from evolve.programs.index import TreeIndex
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
@@ -53,14 +54,9 @@ class Curried(Places):
 
     def cross(self, genomes: Population, rng: np.random.Generator) -> Population:
         """Each pair of neighbours swaps two subtrees."""
-        first = genomes.offsets[:-1]
-        starts = first + rng.integers(genomes.sizes)
-        owed = np.append(
-            0, (self.genes.arities[genomes.symbols] - 1).cumsum()
-        )  # it falls by 1 over a subtree
-        drops = np.flatnonzero(owed[1:] == owed[starts].repeat(genomes.sizes) - 1)
-        stops = drops[drops.searchsorted(starts)] + 1
-        return swapped(genomes, starts - first, stops - first, 2 * self.max_leaves - 1)
+        first, starts = genomes.offsets[:-1], rng.integers(genomes.sizes)
+        stops = TreeIndex(genomes).end[first + starts] - first
+        return swapped(genomes, starts, stops, 2 * self.max_leaves - 1)
 
 
 @kernel

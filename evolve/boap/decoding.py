@@ -53,7 +53,10 @@ def _with_combinators(
 def _decode(
     genes: np.ndarray, offsets: np.ndarray, arities: np.ndarray, max_size: int, max_height: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Without combinators the value is always one list, which each leaf joins, feeds or eats from."""
+    """Without combinators the value is always one list, which each leaf joins, feeds or eats from.
+
+    The evaluator of curried genomes could do this too, but takes nearly half as long again.
+    """
     origins, sizes, n_nodes = np.empty(len(genes), np.int64), np.zeros(len(offsets) - 1, np.int64), 0
     queue, stack = np.empty(2 * MAX_LEAVES + 2, np.int64), np.empty(MAX_LEAVES, np.int64)
     missing, height = np.empty(MAX_LEAVES, np.int64), np.empty(MAX_LEAVES, np.int64)

@@ -3,9 +3,8 @@
 import numpy as np
 
 from evolve.boap.decoding import decode
-from evolve.boap.genomes import MAX_LEAVES, Alphabet, cross
+from evolve.boap.genomes import MAX_LEAVES, Alphabet, cross, gene_positions
 from evolve.boap.model import ALWAYS, Variable
-from evolve.kernel import inline, kernel
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
 
@@ -42,12 +41,30 @@ class Encoding:
 
     def encode(self, genomes: Population) -> tuple[tuple[Variable, ...], np.ndarray]:
         """The variables of the positions that occur, and their table."""
-        table = np.full((genomes.sizes.max() * self.kinds, len(genomes)), np.nan)
-        _encode(table, genomes.symbols, genomes.constants, genomes.offsets, self.kinds, self.constant)
-        return self._variables[: len(table)], table
+        rows, positions = np.arange(len(genomes)).repeat(genomes.sizes), gene_positions(genomes)
+        leaves, longest = genomes.symbols >> 1, genomes.sizes.max()
+        is_constant = leaves == self.constant
+        table = np.full((longest + 1, self.kinds, len(genomes)), np.nan)
+        table[genomes.sizes, EXISTS, np.arange(len(genomes))] = 0
+        table[positions, EXISTS, rows] = 1
+        table[positions, FLAG, rows] = genomes.symbols & 1
+        table[positions, SYMBOL, rows] = np.where(is_constant, np.nan, leaves)
+        if self.constant >= 0:
+            table[positions, TYPE, rows] = is_constant
+            table[positions, VALUE, rows] = np.where(is_constant, genomes.constants, np.nan)
+        return self._variables[: longest * self.kinds], table[:longest].reshape(-1, len(genomes))
 
     def genomes(self, table: np.ndarray) -> Population:
-        return Population.of(self.alphabet.genes, *_genomes(table, self.kinds, self.constant))
+        by_genome = table.reshape(-1, self.kinds, table.shape[1])[::-1].transpose(
+            1, 2, 0
+        )  # deepest leaf first
+        exists = by_genome[EXISTS] == 1
+        leaves, constants = by_genome[SYMBOL][exists], None
+        if self.constant >= 0:
+            is_constant = by_genome[TYPE][exists] == 1
+            leaves[is_constant] = self.constant
+            constants = np.where(is_constant, by_genome[VALUE][exists], 0.0)
+        return Population.of(self.genes, 2 * leaves + by_genome[FLAG][exists], exists.sum(axis=1), constants)
 
     def _at(self, position: int) -> list[Variable]:
         exists = position * self.kinds
@@ -61,59 +78,8 @@ class Encoding:
         ]
 
 
-@kernel
-def _encode(
-    table: np.ndarray,
-    genes: np.ndarray,
-    constants: np.ndarray,
-    offsets: np.ndarray,
-    kinds: int,
-    constant: int,
-) -> None:
-    for row in range(table.shape[1]):
-        first = 0
-        for index in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
-            leaf = genes[index] >> 1
-            table[first + EXISTS, row], table[first + FLAG, row] = 1, genes[index] & 1
-            if constant >= 0:
-                table[first + TYPE, row] = leaf == constant
-            if leaf == constant:
-                table[first + VALUE, row] = constants[index]
-            else:
-                table[first + SYMBOL, row] = leaf
-            first += kinds
-        if first < len(table):
-            table[first + EXISTS, row] = 0
-
-
-@kernel
-def _genomes(table: np.ndarray, kinds: int, constant: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    genes, constants = np.empty(table.size // kinds, np.int16), np.empty(table.size // kinds)
-    lengths, end = np.zeros(table.shape[1], np.int64), 0
-    for row in range(table.shape[1]):
-        lengths[row] = _length(table, row, kinds)
-        for first in range((lengths[row] - 1) * kinds, -1, -kinds):
-            is_constant = constant >= 0 and table[first + TYPE, row] == 1
-            genes[end] = (
-                2 * (constant if is_constant else table[first + SYMBOL, row]) + table[first + FLAG, row]
-            )
-            constants[end] = table[first + VALUE, row] if is_constant else 0.0
-            end += 1
-    return genes[:end], lengths, constants[:end]
-
-
-@kernel
 def blank(table: np.ndarray, places: np.ndarray, lengths: np.ndarray, kinds: int) -> None:
     """Forget `lengths` positions of each genome, from a place given as a share of its length."""
-    for row in range(table.shape[1]):
-        start = int(places[row] * _length(table, row, kinds))
-        for variable in range(start * kinds, min((start + lengths[row]) * kinds, len(table))):
-            table[variable, row] = np.nan
-
-
-@inline
-def _length(table: np.ndarray, row: int, kinds: int) -> int:
-    length = 0
-    while length * kinds < len(table) and table[length * kinds + EXISTS, row] == 1:
-        length += 1
-    return length
+    starts = (places * (table[EXISTS::kinds] == 1).sum(axis=0)).astype(np.int64)
+    positions = np.arange(len(table))[:, None] // kinds
+    table[(starts <= positions) & (positions < starts + lengths)] = np.nan

@@ -54,12 +54,9 @@ class Alphabet:
 
     def spell(self, programs: Population) -> Population:
         """A genome for each program: its prefix order reversed, with every flag L."""
-        mirrored = (programs.offsets[:-1] + programs.offsets[1:] - 1).repeat(programs.sizes)
-        nodes = mirrored - np.arange(len(programs.symbols))
-        genes = 2 * programs.symbols[nodes] + LEFT
-        return Population.of(self.genes, genes, programs.sizes, programs.constants[nodes]).scored(
-            programs.errors
-        )
+        nodes = programs.offsets[:-1].repeat(programs.sizes) + gene_positions(programs)
+        genes, constants = 2 * programs.symbols[nodes] + LEFT, programs.constants[nodes]
+        return Population.of(self.genes, genes, programs.sizes, constants).scored(programs.errors)
 
     def chains(self, sizes: np.ndarray, max_links: int, rng: np.random.Generator) -> Population:
         """Well-typed genomes: a terminal, then links, each an operator with its other arguments.
@@ -77,10 +74,15 @@ class Alphabet:
         return Population.of(self.genes, genes, lengths, constants + 0.0)  # adding 0 turns -0 into 0
 
 
+def gene_positions(genomes: Population) -> np.ndarray:
+    """Each gene's position. They count from the root, so a genome's last gene is at 0."""
+    return genomes.offsets[1:].repeat(genomes.sizes) - 1 - np.arange(len(genomes.symbols))
+
+
 def from_root(genomes: Population) -> np.ndarray:
     """A row of genes for each genome, aligned at the root and padded with -1."""
     strings = np.full((len(genomes), genomes.sizes.max()), -1, np.int16)
-    strings[:, ::-1][np.arange(strings.shape[1])[::-1] < genomes.sizes[:, None]] = genomes.symbols
+    strings[np.arange(len(genomes)).repeat(genomes.sizes), gene_positions(genomes)] = genomes.symbols
     return strings
 
 

@@ -1,9 +1,10 @@
-"""A prior on splits, from how the leaves at two positions are related in the decoded programs."""
+"""A bonus for the model's splits, from how the leaves at two positions are related in the decoded programs."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from evolve.boap.genomes import gene_positions
 from evolve.errors import InputError, check_choice, check_number
 from evolve.kernel import kernel
 from evolve.programs.context import read_context
@@ -31,7 +32,7 @@ def affinities(
     A position has affinity 1 with itself. With `flat`, every pair gets the mean over all pairs of leaves.
     """
     sizes = genomes.sizes
-    positions = (genomes.offsets[1:].repeat(sizes) - 1 - np.arange(len(genomes.symbols)))[origins]
+    positions = gene_positions(genomes)[origins]
     totals = _totals(positions.astype(np.int16), TreeIndex(programs).links, weights, sizes.max())
     reaching = np.bincount(sizes)[:0:-1].cumsum()[::-1]
     pairs = np.minimum.outer(reaching, reaching)
