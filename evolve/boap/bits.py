@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.boap.model import Model, Variable
+from evolve.boap.model import DecisionTreeNetwork, Variable
 from evolve.boap.replacement import restricted_tournament
 from evolve.errors import check_count
 from evolve.memory import check_population
 
 
 class BitGeneration(NamedTuple):
+    """One generation of hBOA."""
+
     strings: np.ndarray  # a row of 0s and 1s for each member
     errors: np.ndarray
-    model: Model  # that the latest strings were drawn from
+    model: DecisionTreeNetwork  # that the latest strings were drawn from
     evaluations: int
 
 
@@ -38,7 +40,7 @@ def hboa(
     while True:
         one, other = rng.integers(population, size=(2, population))
         winners, copies = np.unique(np.where(errors[one] <= errors[other], one, other), return_counts=True)
-        model = Model.learn(
+        model = DecisionTreeNetwork.learn(
             variables, strings[winners].T, copies, np.log(population) / 2 if splits else np.inf
         )
         offspring = model.sample(population, rng).T.astype(strings.dtype)

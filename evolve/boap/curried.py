@@ -5,7 +5,7 @@ import numpy as np
 from evolve.boap.decoding import NO_LEAF, write_result
 from evolve.boap.genomes import swapped
 from evolve.boap.model import ALWAYS, Variable
-from evolve.boap.places import Places
+from evolve.boap.places import FixedPlaceEncoding
 from evolve.kernel import kernel
 from evolve.programs.index import TreeIndex
 from evolve.programs.language import Language
@@ -16,7 +16,7 @@ from evolve.programs.positions import ABSENT, Positions, occupancy
 MAX_ADDRESSES = 511  # in one model. The learner's time grows with the square of this.
 
 
-class Curried(Places):
+class CurriedEncoding(FixedPlaceEncoding):
     """A genome is its tree in prefix order. It is evaluated as sloppily as a zigzag tree."""
 
     def __init__(self, language: Language, limits: Limits, max_leaves: int) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evolve.boap.genomes import MAX_LEAVES, RIGHT, Alphabet
+from evolve.boap.genomes import MAX_LEAVES, RIGHT, ZigzagAlphabet
 from evolve.boap.sloppy import APPLY, Call, Combinator, Postfix, Value, reduce
 from evolve.kernel import inline, kernel
 from evolve.programs.population import Population
@@ -12,7 +12,7 @@ _HAS_COMBINATOR = -1  # as a size
 
 
 def decode(
-    alphabet: Alphabet, genomes: Population, max_size: int, max_height: int
+    alphabet: ZigzagAlphabet, genomes: Population, max_size: int, max_height: int
 ) -> tuple[Population, np.ndarray]:
     """The programs, and for each of their nodes the index of its gene in `genomes.symbols`.
 
@@ -31,7 +31,7 @@ def decode(
 
 
 def _with_combinators(
-    alphabet: Alphabet, genomes: Population, index: int, max_size: int, max_height: int
+    alphabet: ZigzagAlphabet, genomes: Population, index: int, max_size: int, max_height: int
 ) -> np.ndarray:
     start, end = genomes.offsets[index : index + 2].tolist()
     symbols = alphabet.language.symbols

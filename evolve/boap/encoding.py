@@ -3,7 +3,7 @@
 import numpy as np
 
 from evolve.boap.decoding import decode
-from evolve.boap.genomes import MAX_LEAVES, Alphabet, cross, gene_positions
+from evolve.boap.genomes import LEFT, MAX_LEAVES, ZigzagAlphabet, cross, gene_positions
 from evolve.boap.model import ALWAYS, Variable
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
@@ -13,10 +13,12 @@ EXISTS, FLAG, SYMBOL, TYPE, VALUE = range(len(KINDS))
 ROOMY = Limits(MAX_LEAVES, MAX_LEAVES)
 
 
-class Encoding:
+class ZigzagEncoding:
     """Zigzag genomes, with a few variables for each position. Position 0 is the leaf that hangs from the root."""
 
-    def __init__(self, alphabet: Alphabet, limits: Limits = ROOMY, max_leaves: int = MAX_LEAVES) -> None:
+    def __init__(
+        self, alphabet: ZigzagAlphabet, limits: Limits = ROOMY, max_leaves: int = MAX_LEAVES
+    ) -> None:
         self.alphabet = alphabet
         self.limits = limits
         self.max_leaves = max_leaves
@@ -28,7 +30,10 @@ class Encoding:
         )
 
     def spell(self, programs: Population, rng: np.random.Generator) -> Population:
-        return self.alphabet.spell(programs)
+        """A genome for each program: its prefix order reversed, with every flag L."""
+        nodes = programs.offsets[:-1].repeat(programs.sizes) + gene_positions(programs)
+        genes, constants = 2 * programs.symbols[nodes] + LEFT, programs.constants[nodes]
+        return Population.of(self.genes, genes, programs.sizes, constants).scored(programs.errors)
 
     def decode(self, genomes: Population) -> tuple[Population, np.ndarray]:
         return decode(self.alphabet, genomes, self.limits.size, self.limits.height)

@@ -4,7 +4,7 @@ Genomes are held as a `Population` whose symbols are genes. A gene is twice a le
 The leaves are the problem's symbols, then any combinators.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,7 @@ from evolve.kernel import kernel
 from evolve.programs.language import Language, Symbol
 from evolve.programs.limits import check_language
 from evolve.programs.population import Population
+from evolve.programs.splicing import Splices, spliced
 
 LEFT, RIGHT = 0, 1
 MAX_LEAVES = 128
@@ -25,7 +26,9 @@ COMBINATOR_SHARE = 0.3  # of the initial links
 
 
 @dataclass(frozen=True)
-class Alphabet:
+class ZigzagAlphabet:
+    """The leaves that zigzag genomes are made of."""
+
     language: Language
     combinators: str = ""
 
@@ -51,12 +54,6 @@ class Alphabet:
             for leaf, value in zip((genome.symbols >> 1).tolist(), genome.constants.tolist(), strict=True)
         ]
         return Zigzag(tuple(leaves), "".join("LR"[gene & 1] for gene in genome.symbols[1:]))
-
-    def spell(self, programs: Population) -> Population:
-        """A genome for each program: its prefix order reversed, with every flag L."""
-        nodes = programs.offsets[:-1].repeat(programs.sizes) + gene_positions(programs)
-        genes, constants = 2 * programs.symbols[nodes] + LEFT, programs.constants[nodes]
-        return Population.of(self.genes, genes, programs.sizes, constants).scored(programs.errors)
 
     def chains(self, sizes: np.ndarray, max_links: int, rng: np.random.Generator) -> Population:
         """Well-typed genomes: a terminal, then links, each an operator with its other arguments.
@@ -102,9 +99,15 @@ def cross(genomes: Population, max_leaves: int, rng: np.random.Generator, span: 
 
 def swapped(genomes: Population, starts: np.ndarray, stops: np.ndarray, max_genes: int) -> Population:
     """Each pair of neighbours swaps its genes from `starts` up to `stops`, unless that would pass the limit."""
-    first = genomes.offsets[:-1]
-    sources, lengths = _cross(genomes.offsets, first + starts, first + stops, max_genes)
-    return Population.of(genomes.language, genomes.symbols[sources], lengths, genomes.constants[sources])
+    own = np.arange(len(genomes))
+    mates, lengths = own ^ 1, stops - starts
+    sizes = genomes.sizes - lengths + lengths[mates]
+    fits = (sizes >= 1) & (sizes <= max_genes)
+    donors = np.where(fits & fits[mates], mates, own)
+    starts, stops = genomes.offsets[:-1] + starts, genomes.offsets[:-1] + stops
+    splices = Splices(own, starts, stops, starts[donors], stops[donors])
+    children = spliced(genomes, own, splices, genomes.symbols, genomes.constants)
+    return replace(children, parents=None)  # they would number the pairs, and not the last generation
 
 
 @kernel
@@ -140,30 +143,3 @@ def _chains(
 @kernel
 def _pick(choices: np.ndarray, rng: np.random.Generator) -> int:
     return choices[int(rng.random() * len(choices))]
-
-
-@kernel
-def _cross(
-    offsets: np.ndarray, starts: np.ndarray, stops: np.ndarray, max_leaves: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Where each gene of the children comes from, and their lengths."""
-    sources, lengths, end = np.empty(offsets[-1], np.int64), np.empty(len(starts), np.int64), 0
-    for genome in range(len(starts)):
-        donor, begun = genome ^ 1, end
-        growth = stops[donor] - starts[donor] - (stops[genome] - starts[genome])
-        own, other = (
-            offsets[genome + 1] - offsets[genome] + growth,
-            offsets[donor + 1] - offsets[donor] - growth,
-        )
-        if min(own, other) < 1 or max(own, other) > max_leaves:
-            donor = genome
-        for low, high in (
-            (offsets[genome], starts[genome]),
-            (starts[donor], stops[donor]),
-            (stops[genome], offsets[genome + 1]),
-        ):
-            for source in range(low, high):
-                sources[end] = source
-                end += 1
-        lengths[genome] = end - begun
-    return sources, lengths

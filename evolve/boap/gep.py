@@ -4,7 +4,7 @@ import numpy as np
 
 from evolve.boap.genomes import swapped
 from evolve.boap.model import ALWAYS, Variable
-from evolve.boap.places import Places
+from evolve.boap.places import FixedPlaceEncoding
 from evolve.kernel import kernel
 from evolve.programs.index import TreeIndex
 from evolve.programs.language import Language
@@ -12,7 +12,7 @@ from evolve.programs.limits import Limits
 from evolve.programs.population import Population
 
 
-class GEP(Places):
+class GEPEncoding(FixedPlaceEncoding):
     """Any symbol may stand in the head. The tail holds enough terminals to finish any tree."""
 
     def __init__(self, language: Language, limits: Limits, head: int) -> None:

@@ -1,4 +1,4 @@
-"""A Bayesian network with a decision tree for each variable (sections 1.4 and 2.1)."""
+"""The model that BOAP learns and samples (sections 1.4 and 2.1)."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -32,6 +32,8 @@ DECADES = 4  # of scale that jitter covers
 
 
 class Variable(NamedTuple):
+    """One variable of the network, such as the symbol at one position."""
+
     name: str
     states: tuple[str, ...] = ()  # none if it is continuous
     guard: int = ALWAYS  # it is defined only where this earlier variable
@@ -39,7 +41,9 @@ class Variable(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class DecisionTreeNetwork:
+    """A Bayesian network in which a decision tree gives each variable's distribution."""
+
     variables: tuple[Variable, ...]
     order: np.ndarray  # in which the variables can be drawn
     nodes: np.ndarray  # the first are the roots, one for each variable
@@ -53,7 +57,7 @@ class Model:
         table: np.ndarray,
         weights: np.ndarray | None = None,
         costs: np.ndarray | float = 0.0,
-    ) -> "Model":
+    ) -> "DecisionTreeNetwork":
         """`table[v, row]` is a state's index, a number, or NaN where `v` is undefined.
 
         A row counts `weights[row]` times. Splitting the tree of `v` on `u` must gain `costs[v, u]` nats.
@@ -107,7 +111,7 @@ class Model:
         return (len(self.nodes) - len(self.variables)) // 2
 
     def __repr__(self) -> str:
-        return f"<Model of {len(self.variables):,} variables, {self.splits:,} splits>"
+        return f"<Network of {len(self.variables):,} variables, {self.splits:,} splits>"
 
     @cached_property
     def graph(self) -> nx.DiGraph:

@@ -12,7 +12,7 @@ TYPES = ("symbol", "constant", "@")
 SYMBOL, CONSTANT, APPLICATION = range(len(TYPES))
 
 
-class Places:
+class FixedPlaceEncoding:
     """A gene is one of the language's symbols, as a leaf, or the application `@`, which has the last code.
 
     A place has a variable for its gene's type, one for its symbol and, if there are constants, one for its value.

@@ -1,7 +1,7 @@
 """Sloppy evaluation of written programs, for people to follow."""
 
 from evolve.boap.sloppy import APPLY, COMBINATORS, Call, Combinator, Postfix, Value, reduce, steps
-from evolve.boap.zigzag import Tree, Zigzag, parse_tree
+from evolve.boap.zigzag import CurriedTree, Zigzag, parse_tree
 from evolve.errors import InputError
 from evolve.programs.interpreter import FUNCTIONS, Interpreter
 from evolve.programs.language import CONSTANT
@@ -11,7 +11,7 @@ from evolve.programs.printing import lisp
 MAX_SHOWN = 10_000  # nodes in a result, or characters in a line of a trace
 
 
-def evaluate(program: "Zigzag | Tree") -> str | None:
+def evaluate(program: "Zigzag | CurriedTree") -> str | None:
     """The program's result in Lisp syntax, or None if it has none. A text is in the thesis's notation."""
     result = reduce(_postfix(program))
     if result and result.size > MAX_SHOWN:
@@ -19,7 +19,7 @@ def evaluate(program: "Zigzag | Tree") -> str | None:
     return _number(result) if result else None
 
 
-def trace(program: "Zigzag | Tree") -> list[str]:
+def trace(program: "Zigzag | CurriedTree") -> list[str]:
     """The whole program, at the start and after each application. `+<42>` is a + that holds 42."""
     lines = []
     for done, pending in steps(_postfix(program)):
@@ -34,7 +34,7 @@ def trace(program: "Zigzag | Tree") -> list[str]:
     return [*lines, "a limit is reached: no result"] if pending else lines
 
 
-def _postfix(program: "Zigzag | Tree") -> Postfix:
+def _postfix(program: "Zigzag | CurriedTree") -> Postfix:
     tree = program.tree if isinstance(program, Zigzag) else program
     pending = [parse_tree(program) if isinstance(program, str) else tree]
     backwards: Postfix = []

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from evolve.boap.base import BaseBOAP
 from evolve.boap.encoding import blank
 from evolve.boap.genomes import cross
-from evolve.boap.model import Model
-from evolve.boap.sampler import BaseBOAP
+from evolve.boap.model import DecisionTreeNetwork
 from evolve.errors import LARGEST
 from evolve.programs.population import Population
 from evolve.retention import retained
@@ -59,7 +59,7 @@ class TunedBOAP(BaseBOAP):
             return elite, children
         return elite, Population.join([self._sample(elite, self.population_size - len(children)), children])
 
-    def _draw(self, model: Model, table: np.ndarray, count: int) -> np.ndarray:
+    def _draw(self, model: DecisionTreeNetwork, table: np.ndarray, count: int) -> np.ndarray:
         templates = None
         if self.stretch:
             templates = table.take(self.rng.integers(table.shape[1], size=count), axis=1)

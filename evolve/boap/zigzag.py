@@ -6,14 +6,14 @@ from typing import TypeAlias
 
 from evolve.errors import InputError
 
-Tree: TypeAlias = "str | tuple[Tree, Tree]"  # a leaf, or one tree applied to another
+CurriedTree: TypeAlias = "str | tuple[CurriedTree, CurriedTree]"  # a leaf, or one tree applied to another
 
 _TOKEN = re.compile(r"\d+\.?\d*|[a-z][a-z\d_]*|\S")
 
 
-def parse_tree(text: str) -> Tree:
+def parse_tree(text: str) -> CurriedTree:
     """Read the thesis's notation, such as `x(*(+x)S)Wx`, where application associates to the left."""
-    unclosed: list[Tree] = [""]
+    unclosed: list[CurriedTree] = [""]
     for token in _TOKEN.findall(text):
         if token == "(":
             unclosed.append("")
@@ -45,7 +45,7 @@ class Zigzag:
         return cls((first, *(word[1:] for word in rest)), "".join(word[0] for word in rest))
 
     @classmethod
-    def of(cls, tree: Tree) -> "Zigzag":
+    def of(cls, tree: CurriedTree) -> "Zigzag":
         """Appendix A's conversion, which less than doubles the leaves: x (y z) becomes B x y z."""
         words = []
         while not isinstance(tree, str):
@@ -61,8 +61,8 @@ class Zigzag:
         return cls.parse(" ".join([tree, *reversed(words)]))
 
     @property
-    def tree(self) -> Tree:
-        tree: Tree = self.leaves[0]
+    def tree(self) -> CurriedTree:
+        tree: CurriedTree = self.leaves[0]
         for flag, leaf in zip(self.flags, self.leaves[1:], strict=True):
             tree = (leaf, tree) if flag == "L" else (tree, leaf)
         return tree

@@ -17,7 +17,7 @@ MAX_ENTRIES = 20_000_000  # in a grammar: nonterminals times rules times slots
 
 
 class GrammarSampler(GenerationalEDA):
-    """The first generation is random trees. If it is `elitist`, the selected live on without another evaluation."""
+    """An EDA whose model is a grammar. It starts from random trees. If it is `elitist`, the selected live on."""
 
     population_size: int = population_setting(500, least=2)
     max_height: int = integer(10, 1)

@@ -14,8 +14,11 @@ from evolve.programs.population import Population
 from evolve.scores import n_log_n
 
 
-class Paths(NamedTuple):
-    """A way is a function and one of its slots. Nonterminal 0 is the roots'."""
+class PathGrammar(NamedTuple):
+    """A grammar whose nonterminals are sets of paths from the root.
+
+    A way is a function and one of its slots. Nonterminal 0 is the roots'.
+    """
 
     counts: np.ndarray  # [nonterminal, symbol]
     below: np.ndarray  # [nonterminal, way]: a nonterminal, or NONE if no program goes that way
@@ -27,7 +30,7 @@ def first_ways(arities: np.ndarray) -> np.ndarray:
     return arities.cumsum() - arities
 
 
-def merged_paths(programs: Population, price: float) -> Paths:
+def merged_paths(programs: Population, price: float) -> PathGrammar:
     """The description is `price` nats for each rule, plus the programs' negative log-likelihood."""
     arities = programs.language.arities
     links = TreeIndex(programs).links
@@ -35,7 +38,7 @@ def merged_paths(programs: Population, price: float) -> Paths:
     kept, merged_into = _merge(counts, below, float(price))
     numbers = np.full(len(counts) + 1, NONE)  # NONE indexes the last
     numbers[kept] = np.arange(len(kept))
-    return Paths(counts[kept], numbers[below[kept]], numbers[merged_into[of_node]])
+    return PathGrammar(counts[kept], numbers[below[kept]], numbers[merged_into[of_node]])
 
 
 @kernel

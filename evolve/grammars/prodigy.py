@@ -4,7 +4,7 @@ import numpy as np
 
 from evolve.grammars.generations import GrammarSampler
 from evolve.grammars.grammar import Grammar, blind_chances, mutated
-from evolve.grammars.merging import Paths, first_ways, merged_paths
+from evolve.grammars.merging import PathGrammar, first_ways, merged_paths
 from evolve.programs.population import Population
 from evolve.settings import number
 
@@ -32,7 +32,7 @@ class PRODIGY(GrammarSampler):
         chances = np.vstack([mutated(shares, selected, self.mutation), blind_chances(self.language)])
         return Grammar.by_symbol(chances, self._arguments(paths), selected, of_node=paths.of_node)
 
-    def _arguments(self, paths: Paths) -> np.ndarray:
+    def _arguments(self, paths: PathGrammar) -> np.ndarray:
         """For the learned nonterminals, and for a last one that draws blindly.
 
         A function that only mutation draws takes the arguments of the commonest symbol, if it has that

@@ -11,8 +11,8 @@ N_CONSTANTS = 8  # the values of an ephemeral constant that a run can use
 SWAP = -1  # in place of a symbol
 
 
-class Machine:
-    """An instruction stores a symbol's value in a register, or swaps a register with the first.
+class RegisterMachine:
+    """Runs linear programs. An instruction stores a symbol's value in a register, or swaps one with the first.
 
     A function takes its arguments from the first registers. All start with the language's first terminal,
     and the result is in the first. An instruction whose tree would pass a limit does nothing.
@@ -30,7 +30,7 @@ class Machine:
         stores = [(*operation, register) for operation in operations for register in range(registers)]
         swaps = [(SWAP, 0.0, register) for register in range(1, registers)]
         # Each of these is indexed by instruction.
-        self.symbols, self.values, self.targets = map(np.array, zip(*stores, *swaps, strict=True))
+        self.symbols, self.values, self.destinations = map(np.array, zip(*stores, *swaps, strict=True))
         self._start = int(np.flatnonzero(language.arities[self.symbols[: len(stores)]] == 0)[0])
 
     def __len__(self) -> int:
@@ -48,7 +48,7 @@ class Machine:
             listings,
             lengths,
             symbols=self.symbols,
-            targets=self.targets,
+            destinations=self.destinations,
             arities=self.language.arities,
             start=self._start,
             n_registers=self.registers,
@@ -80,7 +80,7 @@ def _run(
     listings: np.ndarray,
     lengths: np.ndarray,
     symbols: np.ndarray,
-    targets: np.ndarray,
+    destinations: np.ndarray,
     arities: np.ndarray,
     start: int,
     n_registers: int,
@@ -99,9 +99,9 @@ def _run(
     for program in range(len(lengths)):
         registers[:] = n_steps
         for step in range(lengths[program]):
-            symbol, target = symbols[listings[program, step]], targets[listings[program, step]]
+            symbol, destination = symbols[listings[program, step]], destinations[listings[program, step]]
             if symbol == SWAP:
-                registers[0], registers[target] = registers[target], registers[0]
+                registers[0], registers[destination] = registers[destination], registers[0]
                 continue
             sizes[step], heights[step] = 1, 0
             for slot in range(arities[symbol]):
@@ -109,7 +109,7 @@ def _run(
                 sizes[step] += sizes[argument]
                 heights[step] = max(heights[step], heights[argument] + 1)
             if sizes[step] <= max_size and heights[step] <= max_height:
-                registers[target] = step
+                registers[destination] = step
         tree_sizes[program] = sizes[registers[0]]
         pending[0], top = registers[0], 1
         while top:

@@ -13,7 +13,10 @@ _HEAVY = 1e100  # a total weight at which all are scaled back
 
 
 class NGrams:
-    """At first each instruction has its `initial` chance. Old weights fade only because new ones grow."""
+    """The chance of each n instructions in a row.
+
+    At first each instruction has its `initial` chance. Old weights fade only because new ones grow.
+    """
 
     def __init__(self, initial: np.ndarray, n: int) -> None:
         n_instructions = len(initial)

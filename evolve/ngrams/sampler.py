@@ -4,7 +4,7 @@ import numpy as np
 
 from evolve.errors import check_count
 from evolve.memory import check_population
-from evolve.ngrams.machine import Machine
+from evolve.ngrams.machine import RegisterMachine
 from evolve.ngrams.model import NGrams
 from evolve.programs.chance import new_stream
 from evolve.programs.limits import MAX_SIZE, Limits
@@ -47,7 +47,7 @@ class NGramGP(Configurable):
         check_count("max_length", self.max_length, self.n, MAX_LENGTH)
         check_count("registers", registers, arity, arity + 100)
         check_population(self.population_size, nodes=max(self.max_size, self.max_length))
-        self.machine = Machine(self.language, registers, limits, self.rng)
+        self.machine = RegisterMachine(self.language, registers, limits, self.rng)
         self.ngrams = NGrams(self.machine.initial_chances(), self.n)
         self.n_selected = max(1, round(self.selection * self.population_size))
         self.lengths = np.append(0, np.full(self.max_length, 1 / self.max_length))  # the chance of each

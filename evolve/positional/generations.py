@@ -28,7 +28,7 @@ class PrototypeEDA(PrototypeSampler, GenerationalEDA):
         """Select from the current generation, fit the model, and sample it."""
 
     def random_genomes(self, count: int) -> Genomes:
-        return self.prototype.sample(self.prototype.priors, count, self.rng)
+        return self.prototype.sample(self.prototype.initial_chances, count, self.rng)
 
     def best(self, share: float) -> np.ndarray:
         """The indices of that share of the generation, and of one program at least, best first."""

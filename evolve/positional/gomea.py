@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from evolve.errors import InputError, check_number
-from evolve.positional.linkage import Subsets, corrected_information, coupling, joint_entropies, proximity
-from evolve.positional.mixing import Mixer
+from evolve.positional.linkage import LinkageSets, corrected_information, coupling, joint_entropies, proximity
+from evolve.positional.mixing import MixingPopulation
 from evolve.positional.prototype import MAX_CELLS, Genomes, PrototypeSampler
 from evolve.programs.population import Population
 from evolve.programs.relatives import RELATIVES, relatives
@@ -45,9 +45,9 @@ class GOMEA(PrototypeSampler):
             raise InputError(
                 "the linkage `profile` needs couplings: type couplings=uncle/parent, or just gomea+profile"
             )
-        self.mixers: list[Mixer] = []  # the running populations, smallest first
+        self.mixers: list[MixingPopulation] = []  # the running populations, smallest first
         self._next_population = self.population_size
-        self._initial_entropies: dict[Mixer, np.ndarray] = {}
+        self._initial_entropies: dict[MixingPopulation, np.ndarray] = {}
         self._mixer = self._new_mixer()  # whose generation is under way
 
     @property
@@ -55,12 +55,12 @@ class GOMEA(PrototypeSampler):
         return self.prototype.express(self._mixer.genomes).scored(self._mixer.errors.copy())
 
     def ask(self) -> Population:
-        while not len(trials := self._mixer.propose()):
+        while not len(candidates := self._mixer.ask()):
             self._mixer = self._next_mixer()
-        return trials
+        return candidates
 
     def tell(self, errors: np.ndarray) -> None:
-        self._mixer.judge(errors)
+        self._mixer.tell(errors)
 
     def adopt(self, programs: Population) -> None:
         """Programs that beat every member take the places of the worst."""
@@ -71,7 +71,7 @@ class GOMEA(PrototypeSampler):
             worst = np.argsort(-mixer.errors, kind="stable")[: len(better)]
             mixer.replace(worst, genomes, better.errors)
 
-    def _next_mixer(self) -> Mixer:
+    def _next_mixer(self) -> MixingPopulation:
         """Whose turn it is, now that a generation is over."""
         last, place = self._mixer, self.mixers.index(self._mixer)
         is_overtaken = any(larger.errors.min() < last.errors.min() for larger in self.mixers[place + 1 :])
@@ -87,20 +87,20 @@ class GOMEA(PrototypeSampler):
         mixer.begin(self._subsets(mixer))
         return mixer
 
-    def _new_mixer(self) -> Mixer:
+    def _new_mixer(self) -> MixingPopulation:
         """Half of its trees are full, and half grown."""
         prototype, count = self.prototype, self._next_population
         self._next_population = min(2 * count, MAX_CELLS // len(prototype))
         full = prototype.sample(prototype.chances(functions=1.0), count // 2, self.rng)
-        grown = prototype.sample(prototype.priors, count - count // 2, self.rng)
-        self.mixers.append(Mixer(prototype, Genomes.join(full, grown), self.rng))
+        grown = prototype.sample(prototype.initial_chances, count - count // 2, self.rng)
+        self.mixers.append(MixingPopulation(prototype, Genomes.join(full, grown), self.rng))
         return self.mixers[-1]
 
-    def _subsets(self, mixer: Mixer) -> Subsets:
+    def _subsets(self, mixer: MixingPopulation) -> LinkageSets:
         prototype = self.prototype
         match self.linkage:
             case "univariate":
-                return Subsets.singletons(len(prototype))
+                return LinkageSets.singletons(len(prototype))
             case "random":
                 similarity = self.rng.random((len(prototype), len(prototype)))
             case "structure":
@@ -112,7 +112,7 @@ class GOMEA(PrototypeSampler):
                 similarity = corrected_information(
                     entropies, self._initial_entropies.setdefault(mixer, entropies)
                 )
-        return Subsets.clustered(similarity, self.rng)
+        return LinkageSets.clustered(similarity, self.rng)
 
 
 def _strengths(couplings: Mapping[str, float] | str) -> dict[str, float]:

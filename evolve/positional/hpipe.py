@@ -3,7 +3,7 @@
 import numpy as np
 
 from evolve.errors import check_choice, check_count
-from evolve.positional.pipe import PIPE, Teacher
+from evolve.positional.pipe import PIPE, ScoredGenome
 from evolve.positional.prototype import Genomes
 from evolve.programs.language import Language
 from evolve.settings import number, setting
@@ -37,24 +37,24 @@ class HPIPE(PIPE):
         prototype, skips = self.prototype, self.skips
         is_top = _top_functions(self.language, self.top)
         more_skips = prototype.arity - 1  # so that each slot has one
-        prototype.priors = np.pad(prototype.priors, ((0, 0), (0, more_skips)))
-        prototype.priors[prototype.depths < levels] = np.append(
+        prototype.initial_chances = np.pad(prototype.initial_chances, ((0, 0), (0, more_skips)))
+        prototype.initial_chances[prototype.depths < levels] = np.append(
             (1 - skips) * is_top / is_top.sum(), np.full(prototype.arity, skips / prototype.arity)
         )
-        self.chances = prototype.priors.copy()
+        self.chances = prototype.initial_chances.copy()
         self.parts = np.flatnonzero(prototype.depths == levels)  # the positions of their roots
-        self.stored: dict[int, Teacher] = {}  # for each part, the best teacher that has used it
+        self.stored: dict[int, ScoredGenome] = {}  # for each part, the best program that has used it
 
     def _draw(self) -> Genomes:
         genomes = super()._draw()
-        for part, teacher in self.stored.items():
+        for part, best in self.stored.items():
             rows = slice(part, self.prototype.subtree(part).stop)
             recalled = self.rng.random(self.population_size) < self.recall
-            for table, source in zip(genomes, teacher.genome, strict=True):
+            for table, source in zip(genomes, best.genome, strict=True):
                 table[rows, recalled] = source[rows]
         return genomes
 
-    def _learn(self, best: Teacher) -> None:
+    def _learn(self, best: ScoredGenome) -> None:
         super()._learn(best)
         for part in np.intersect1d(self.parts, best.positions).tolist():
             if part not in self.stored or best.error <= self.stored[part].error:

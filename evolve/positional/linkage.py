@@ -16,19 +16,19 @@ CONSTANT_BINS = 25  # an ephemeral constant counts as one of this many symbols
 _TIE_BREAK = 1e-9
 
 
-class Subsets(NamedTuple):
-    """A family of sets of positions. Set k is `order[starts[k]:stops[k]]`."""
+class LinkageSets(NamedTuple):
+    """The sets of positions that are copied together. Set k is `order[starts[k]:stops[k]]`."""
 
     order: np.ndarray
     starts: np.ndarray
     stops: np.ndarray
 
     @classmethod
-    def singletons(cls, count: int) -> "Subsets":
+    def singletons(cls, count: int) -> "LinkageSets":
         return cls(np.arange(count), np.arange(count), np.arange(count) + 1)
 
     @classmethod
-    def clustered(cls, similarity: np.ndarray, rng: np.random.Generator) -> "Subsets":
+    def clustered(cls, similarity: np.ndarray, rng: np.random.Generator) -> "LinkageSets":
         """The linkage tree: each position alone, and each cluster that UPGMA makes short of the whole."""
         pairs = squareform(similarity, checks=False)
         merges = hierarchy.average(pairs.max() - pairs + _TIE_BREAK * rng.random(len(pairs)))
@@ -38,12 +38,6 @@ class Subsets(NamedTuple):
             starts.append(min(starts[one], starts[other]))
         lengths = np.append(np.ones(len(order)), merges[:-1, 3]).astype(np.int64)
         return cls(order, np.array(starts), starts + lengths)
-
-    def listed(self) -> list[list[int]]:
-        return [
-            sorted(self.order[start:stop].tolist())
-            for start, stop in zip(self.starts, self.stops, strict=True)
-        ]
 
 
 def joint_entropies(genomes: Genomes, language: Language) -> np.ndarray:

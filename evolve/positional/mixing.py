@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.kernel import inline, kernel
-from evolve.positional.linkage import Subsets
+from evolve.positional.linkage import LinkageSets
 from evolve.positional.prototype import Genomes, Prototype
 from evolve.programs.chance import below, new_stream
 from evolve.programs.population import Population
 
 
-class Tree(NamedTuple):
+class PrototypeLinks(NamedTuple):
     """What a kernel needs to tell whether a genome reaches a position."""
 
     parents: np.ndarray  # by position
@@ -20,7 +20,7 @@ class Tree(NamedTuple):
     constant: int
 
     @classmethod
-    def of(cls, prototype: Prototype) -> "Tree":
+    def of(cls, prototype: Prototype) -> "PrototypeLinks":
         index = prototype.index
         return cls(
             parents=np.array([index[route[:-1]] for route in index]),
@@ -30,11 +30,12 @@ class Tree(NamedTuple):
         )
 
 
-class Mixer:
-    """In a generation each member tries every subset once, in its own order and from a random donor.
+class MixingPopulation:
+    """One of GOMEA's populations.
 
+    In a generation each member tries every subset once, in its own order and from a random donor.
     It keeps a change unless that raises its error. The donors are the members as the generation found
-    them, so the members do not depend on each other, and a batch can hold one trial of each.
+    them, so the members do not depend on each other, and a batch can hold one candidate of each.
     """
 
     def __init__(self, prototype: Prototype, genomes: Genomes, rng: np.random.Generator) -> None:
@@ -42,35 +43,35 @@ class Mixer:
         self.genomes = genomes
         self.errors = np.full(genomes.symbols.shape[1], np.inf)
         self.generation = 0  # in which the genomes are only evaluated
-        self.n_trials = 0  # in this generation
-        self.members = np.arange(0)  # whose trials were last proposed
+        self.n_candidates = 0  # in this generation
+        self.members = np.arange(0)  # whose candidates were last asked for
         self._rng = rng
         self._stream = new_stream(rng)
-        self._tree = Tree.of(prototype)
+        self._tree = PrototypeLinks.of(prototype)
 
     def __len__(self) -> int:
         return len(self.errors)
 
-    def begin(self, subsets: Subsets) -> None:
+    def begin(self, subsets: LinkageSets) -> None:
         """Start the next generation."""
         self.generation += 1
-        self.n_trials = 0
+        self.n_candidates = 0
         self.subsets = subsets
         self._donors = self.genomes.take(np.arange(len(self)))
         every_subset = np.arange(len(subsets.starts), dtype=np.int16)
         self._agendas = self._rng.permuted(np.tile(every_subset, (len(self), 1)), axis=1)
         self._done = np.zeros(len(self), np.int64)
 
-    def propose(self) -> Population:
-        """The next trial of each member that has one left. With none, the generation is over."""
+    def ask(self) -> Population:
+        """The next candidate of each member that has one left. With none, the generation is over."""
         if self.generation == 0:
-            self.members = np.arange(len(self) - self.n_trials)
-            self._trials = self.genomes.take(self.members)
+            self.members = np.arange(len(self) - self.n_candidates)
+            self._candidates = self.genomes.take(self.members)
         else:
-            trials = Genomes(*map(np.copy, self.genomes))
+            candidates = Genomes(*map(np.copy, self.genomes))
             self.members = _mix(
                 self.genomes,
-                trials,
+                candidates,
                 self._donors,
                 self.subsets,
                 self._agendas,
@@ -78,14 +79,14 @@ class Mixer:
                 self._tree,
                 self._stream,
             )
-            self._trials = trials.take(self.members)
-        self.n_trials += len(self.members)
-        return self.prototype.express(self._trials)
+            self._candidates = candidates.take(self.members)
+        self.n_candidates += len(self.members)
+        return self.prototype.express(self._candidates)
 
-    def judge(self, errors: np.ndarray) -> None:
-        """Keep the trials that are no worse than their members."""
+    def tell(self, errors: np.ndarray) -> None:
+        """Keep the candidates that are no worse than their members."""
         kept = np.flatnonzero(errors <= self.errors[self.members])
-        self.replace(self.members[kept], self._trials.take(kept), errors[kept])
+        self.replace(self.members[kept], self._candidates.take(kept), errors[kept])
 
     def replace(self, members: np.ndarray, genomes: Genomes, errors: np.ndarray) -> None:
         self.genomes.put(members, genomes)
@@ -94,41 +95,41 @@ class Mixer:
     @property
     def has_converged(self) -> bool:
         """After a generation: whether it left nothing to choose between."""
-        return self.generation > 0 and (self.n_trials == 0 or self.errors.min() == self.errors.max())
+        return self.generation > 0 and (self.n_candidates == 0 or self.errors.min() == self.errors.max())
 
 
 @kernel
 def _mix(
     genomes: Genomes,
-    trials: Genomes,
+    candidates: Genomes,
     donors: Genomes,
-    subsets: Subsets,
+    subsets: LinkageSets,
     agendas: np.ndarray,
     done: np.ndarray,
-    tree: Tree,
+    tree: PrototypeLinks,
     stream: np.ndarray,
 ) -> np.ndarray:
     """Go on with each member's agenda until its program would change, and list the members that got so far.
 
     A change that the program does not show needs no evaluation, and is kept at once.
     """
-    has_trial = np.zeros(len(done), np.bool_)
+    has_candidate = np.zeros(len(done), np.bool_)
     for member in range(len(done)):
-        while done[member] < agendas.shape[1] and not has_trial[member]:
+        while done[member] < agendas.shape[1] and not has_candidate[member]:
             subset = agendas[member, done[member]]
             done[member] += 1
             positions = subsets.order[subsets.starts[subset] : subsets.stops[subset]]
             donor = below(stream, len(done))
-            has_trial[member] = _shows(genomes, member, donors, donor, positions, tree)
-            _copy(trials, member, donors, donor, positions)
-            if not has_trial[member]:
+            has_candidate[member] = _shows(genomes, member, donors, donor, positions, tree)
+            _copy(candidates, member, donors, donor, positions)
+            if not has_candidate[member]:
                 _copy(genomes, member, donors, donor, positions)
-    return np.flatnonzero(has_trial)
+    return np.flatnonzero(has_candidate)
 
 
 @inline
 def _shows(
-    genomes: Genomes, member: int, donors: Genomes, donor: int, positions: np.ndarray, tree: Tree
+    genomes: Genomes, member: int, donors: Genomes, donor: int, positions: np.ndarray, tree: PrototypeLinks
 ) -> bool:
     """Whether the donor differs from the member at one of `positions` that the member reaches."""
     for position in positions:

@@ -36,7 +36,7 @@ class EDP(PrototypeEDA):
         selected = self.population.take(best)
         reached = self.genomes.take(best)._replace(symbols=self.prototype.positions.flatten(selected))
         fitness = 1 / (1 + np.clip(selected.errors - min(selected.errors[0], 0), 0, 1e100))
-        uniform = self.prototype.sample((self.prototype.priors > 0) * 1.0, count, self.rng)
+        uniform = self.prototype.sample((self.prototype.initial_chances > 0) * 1.0, count, self.rng)
         return sample_network(self.network, reached, fitness, uniform, self.alpha, self.rng)
 
 

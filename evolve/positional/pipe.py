@@ -14,7 +14,9 @@ MAX_ROUNDS = 1 << 20
 KEEP_CONSTANT = 0.3  # a position reuses its constant once a constant is this likely there
 
 
-class Teacher(NamedTuple):
+class ScoredGenome(NamedTuple):
+    """One program that PIPE learns from."""
+
     genome: Genomes
     positions: np.ndarray  # that it visits
     error: float
@@ -33,9 +35,9 @@ class PIPE(PrototypeSampler):
 
     def __post_init__(self) -> None:
         self.prototype = self._prototype(self.functions)
-        self.chances = self.prototype.priors.copy()  # [position, symbol]
+        self.chances = self.prototype.initial_chances.copy()  # [position, symbol]
         self._constants = self.rng.uniform(*self.language.constant_range, len(self.prototype))
-        self._elite: Teacher | None = None
+        self._elite: ScoredGenome | None = None
 
     def ask(self) -> Population:
         self._genomes = self._draw()
@@ -47,7 +49,7 @@ class PIPE(PrototypeSampler):
         self._learn_from_best(self.population, self._genomes)
 
     def adopt(self, programs: Population) -> None:
-        """The best of the programs teaches, if it beats the last generation."""
+        """The best of the programs is learned from, if it beats the last generation."""
         better = programs.take(programs.errors < self.population.errors.min())
         self._learn_from_best(*self.prototype.encode(better, self.rng))
 
@@ -62,9 +64,9 @@ class PIPE(PrototypeSampler):
         if np.isfinite(programs.errors).any():
             best = np.lexsort((programs.sizes, programs.errors))[:1]
             genome = genomes.take(best)
-            self._learn(Teacher(genome, self.prototype.visited(genome), programs.errors[best].item()))
+            self._learn(ScoredGenome(genome, self.prototype.visited(genome), programs.errors[best].item()))
 
-    def _learn(self, best: Teacher) -> None:
+    def _learn(self, best: ScoredGenome) -> None:
         self._elite = elite = min(best, self._elite or best, key=lambda one: (one.error, len(one.positions)))
         floor = min(elite.error, 0) - self.epsilon
         self.adapt(best, (elite.error - floor) / (best.error - floor))
@@ -73,24 +75,26 @@ class PIPE(PrototypeSampler):
         while self.rng.random() < self.elitist:
             self.adapt(elite, 1.0)
 
-    def adapt(self, teacher: Teacher, quality: float) -> None:
-        """Raise the teacher's chance P to P + (1 - P) * learning_rate * quality, in small rounds."""
-        symbols = teacher.genome.symbols[teacher.positions, 0]
-        cells = teacher.positions, symbols
+    def adapt(self, best: ScoredGenome, quality: float) -> None:
+        """Raise the program's chance P to P + (1 - P) * learning_rate * quality, in small rounds."""
+        symbols = best.genome.symbols[best.positions, 0]
+        cells = best.positions, symbols
         misses, shrink = 1 - self.chances[cells], 1 - STEP * self.learning_rate
         chance = (1 - misses).prod()
         target = chance + (1 - chance) * self.learning_rate * quality
         rounds = bisect_left(range(MAX_ROUNDS), target, key=lambda n: (1 - misses * shrink**n).prod())
-        self.chances[teacher.positions] *= shrink**rounds
+        self.chances[best.positions] *= shrink**rounds
         self.chances[cells] = 1 - misses * shrink**rounds
         if self.language.constant >= 0:
-            constant = teacher.positions[symbols == self.language.constant]
-            self._constants[constant] = teacher.genome.constants[constant, 0]
+            constant = best.positions[symbols == self.language.constant]
+            self._constants[constant] = best.genome.constants[constant, 0]
 
     def _mutate(self, positions: np.ndarray) -> None:
         chances = self.chances[positions]
         hit = self.rng.random(chances.shape) < self.mutation / (len(self.language) * np.sqrt(len(positions)))
-        chances += (hit & (self.prototype.priors[positions] > 0)) * self.mutation_rate * (1 - chances)
+        chances += (
+            (hit & (self.prototype.initial_chances[positions] > 0)) * self.mutation_rate * (1 - chances)
+        )
         self.chances[positions] = chances / chances.sum(axis=1, keepdims=True)
 
     def _prune(self, positions: np.ndarray) -> None:
@@ -100,4 +104,4 @@ class PIPE(PrototypeSampler):
             below = self.prototype.subtree(position)[1:]
             arity = self.language.arities[self.chances[position].argmax()]
             unused = slice(below.start + len(below) // self.prototype.arity * arity, below.stop)
-            self.chances[unused] = self.prototype.priors[unused]
+            self.chances[unused] = self.prototype.initial_chances[unused]

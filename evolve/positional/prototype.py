@@ -20,8 +20,9 @@ MAX_CELLS = 100_000_000  # positions times programs, or times symbols
 
 
 class Genomes(NamedTuple):
-    """Both are indexed [position, program]. Positions that a program does not reach are filled too.
+    """A symbol at every position of the prototype tree, for each of some programs.
 
+    Both tables are indexed [position, program]. Positions that a program does not reach are filled too.
     The code `len(language) + k` is a skip: it stands for its argument k, and is no node of the program.
     """
 
@@ -42,7 +43,7 @@ class Genomes(NamedTuple):
 
 
 class Prototype:
-    """Every position down to `height`, under the language's greatest arity, and a prior for each.
+    """Every position down to `height`, under the language's greatest arity, and its symbols' first chances.
 
     Above the last level, functions share the chance `functions`. Terminals share the rest, unless the tree
     is `expanded`: there the rest goes to a skip to the first argument. A function that would take its
@@ -75,7 +76,7 @@ class Prototype:
         self.depths = np.array([len(route) for route in self.positions.routes])
         self.index = {route: position for position, route in enumerate(self.positions.routes)}
         self._spans = (arity ** np.arange(height + 1)).cumsum()[height - self.depths]
-        self.priors = self.chances(functions, expanded)
+        self.initial_chances = self.chances(functions, expanded)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -113,15 +114,15 @@ class Prototype:
         return _reach(genome.symbols, self.language.arities, self._spans, self.max_size, True)[0]
 
     def encode(self, programs: Population, rng: np.random.Generator) -> tuple[Population, Genomes]:
-        """Those of the programs that the priors allow, and their genomes. What they do not reach is random."""
-        genomes = self.sample(self.priors, len(programs), rng)
+        """Those of the programs that the first chances allow, and their genomes. What they do not reach is random."""
+        genomes = self.sample(self.initial_chances, len(programs), rng)
         fits = _place(
             programs.symbols,
             programs.constants,
             programs.offsets,
             self.language.arities,
             self._spans,
-            self.priors > 0,
+            self.initial_chances > 0,
             genomes,
         )
         kept = np.flatnonzero(fits & (programs.sizes <= self.max_size))

@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from evolve.boap import Model
+from evolve.boap import DecisionTreeNetwork
 from evolve.errors import check_count
 from popstat.plots.style import BLACK, BLUE, COLOURS, GREY, axes, label
 
 
-def plot_model(model: Model, positions: int = 16, ax: Axes | None = None) -> Axes:
+def plot_model(model: DecisionTreeNetwork, positions: int = 16, ax: Axes | None = None) -> Axes:
     """The dependencies among the first positions. Learned edges widen with their splits; built-in are grey."""
     check_count("positions", positions, 1)
     ax = axes(ax, (8.0, 3.4))
@@ -43,7 +43,9 @@ def plot_model(model: Model, positions: int = 16, ax: Axes | None = None) -> Axe
     return ax
 
 
-def plot_decision_tree(model: Model, variable: str, depth: int = 4, ax: Axes | None = None) -> Axes:
+def plot_decision_tree(
+    model: DecisionTreeNetwork, variable: str, depth: int = 4, ax: Axes | None = None
+) -> Axes:
     """The top of one variable's tree, as an outline from left to right."""
     check_count("depth", depth, 0)
     tree = model.tree(variable)

@@ -6,14 +6,14 @@ import pytest
 from evolve import InputError, Language, Population, parse, search
 from evolve.algorithms import Algorithm
 from evolve.boap import BOAP
+from evolve.boap.affinities import affinities, relation_weights
 from evolve.boap.decoding import decode
-from evolve.boap.encoding import Encoding
-from evolve.boap.genomes import Alphabet, cross, from_root
-from evolve.boap.prior import affinities, relation_weights
+from evolve.boap.encoding import ZigzagEncoding
+from evolve.boap.genomes import ZigzagAlphabet, cross, from_root
 from evolve.problems.classification import Classification, split
 from evolve.problems.looks import Linear, Sunspots, quartic
 
-ALPHABET = Alphabet(Language.of({"-": 2, "sin": 1}, ["x"], (-5, 5)))
+ALPHABET = ZigzagAlphabet(Language.of({"-": 2, "sin": 1}, ["x"], (-5, 5)))
 
 
 def rng(seed=0):
@@ -29,7 +29,7 @@ def start(name, problem, seed=0, **settings):
 
 
 def test_chains_are_well_typed_and_survive_encoding():
-    genomes, encoding = chains(), Encoding(ALPHABET)
+    genomes, encoding = chains(), ZigzagEncoding(ALPHABET)
     np.testing.assert_array_equal(decode(ALPHABET, genomes, 128, 128)[0].sizes, genomes.sizes)
     np.testing.assert_array_equal(encoding.genomes(encoding.encode(genomes)[1]).hashes, genomes.hashes)
 

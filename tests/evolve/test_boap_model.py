@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from evolve.boap import Model, Variable, hboa
+from evolve.boap import DecisionTreeNetwork, Variable, hboa
 from evolve.boap.learning import CHILD, HIGH, LEAF, LOW, TEST, TESTED
 from evolve.boap.replacement import restricted_tournament
 from evolve.problems.traps import concatenated_traps, hierarchical_trap
@@ -62,7 +62,7 @@ def test_the_learner_agrees_with_its_definition_and_weights_with_copies(seed):
         table[v] = np.where(rng.random(90) < 0.7, (table[v - 1] + table[0] * (v > 1)) % 3, table[v])
     weights, cost = rng.integers(1, 4, 90), rng.uniform(1, 2, (4, 4))  # unequal costs leave no ties
     variables = tuple(Variable(f"v {v}", ("a", "b", "c")) for v in range(4))
-    model, copies = Model.learn(variables, table, weights, cost), table.repeat(weights, axis=1)
+    model, copies = DecisionTreeNetwork.learn(variables, table, weights, cost), table.repeat(weights, axis=1)
     assert model.splits > 3
     assert leaves_of(model, copies) == plain_leaves(copies, 3, cost)
 
@@ -70,7 +70,10 @@ def test_the_learner_agrees_with_its_definition_and_weights_with_copies(seed):
 @pytest.mark.parametrize(("cost", "splits"), [(3.2268, 1), (3.2269, 0)])
 def test_a_perfect_split_of_eight_rows_gains_3_22684(cost, splits):
     table = np.tile([0, 1], (2, 4))
-    assert Model.learn((Variable("a", BIT), Variable("b", BIT)), table, costs=cost).splits == splits
+    assert (
+        DecisionTreeNetwork.learn((Variable("a", BIT), Variable("b", BIT)), table, costs=cost).splits
+        == splits
+    )
 
 
 def test_samples_keep_guards_and_dependencies_between_numbers_and_states():
@@ -78,7 +81,7 @@ def test_samples_keep_guards_and_dependencies_between_numbers_and_states():
     present, number = rng.random(2000) < 0.5, rng.uniform(-1, 1, 2000)
     table = np.array([present, np.where(present, number, np.nan), present & (number > 0)])
     variables = Variable("present", BIT), Variable("number", guard=0), Variable("positive", BIT)
-    model = Model.learn(variables, table, costs=4.0)
+    model = DecisionTreeNetwork.learn(variables, table, costs=4.0)
     present, number, positive = model.sample(2000, rng)
     np.testing.assert_array_equal(np.isnan(number), present == 0)
     assert np.mean(positive == (number > 0)) > 0.95
@@ -91,7 +94,7 @@ def test_samples_keep_guards_and_dependencies_between_numbers_and_states():
 
 def test_only_smoothing_draws_unseen_states_and_templates_stay():
     rng = np.random.default_rng(0)
-    model = Model.learn((Variable("v", ("a", "b", "c")),), np.zeros((1, 6)))
+    model = DecisionTreeNetwork.learn((Variable("v", ("a", "b", "c")),), np.zeros((1, 6)))
     assert not model.sample(500, rng).any()
     assert np.mean(model.sample(5000, rng, smoothing=3) == 2) == pytest.approx(1 / 9, abs=0.02)
     assert model.sample(2, rng, templates=np.array([[2, np.nan]])).tolist() == [[2, 0]]

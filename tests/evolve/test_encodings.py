@@ -6,8 +6,8 @@ from trees import MIXED
 
 from evolve import InputError, Language, Population, parse, random_trees
 from evolve.boap import BOAP
-from evolve.boap.curried import MAX_ADDRESSES, Curried
-from evolve.boap.gep import GEP
+from evolve.boap.curried import MAX_ADDRESSES, CurriedEncoding
+from evolve.boap.gep import GEPEncoding
 from evolve.boap.sloppy import APPLY, Call, reduce
 from evolve.programs.checking import checked
 from evolve.programs.limits import Limits
@@ -15,7 +15,7 @@ from evolve.programs.positions import occupancy
 
 ROOMY = Limits(99, 99)
 both = pytest.mark.parametrize(
-    "encoding", [GEP(MIXED, ROOMY, 30), Curried(MIXED, ROOMY, 30)], ids=["gep", "curried"]
+    "encoding", [GEPEncoding(MIXED, ROOMY, 30), CurriedEncoding(MIXED, ROOMY, 30)], ids=["gep", "curried"]
 )
 
 
@@ -45,19 +45,19 @@ def test_crossover_keeps_each_pairs_genes_and_makes_whole_genomes(encoding, rng)
     for first in range(0, 60, 2):
         pair = slice(first, first + 2)
         assert sorted(children.take(pair).symbols) == sorted(parents.take(pair).symbols)
-    checked(children if isinstance(encoding, Curried) else encoding.decode(children)[0])
+    checked(children if isinstance(encoding, CurriedEncoding) else encoding.decode(children)[0])
 
 
 def test_a_gep_genome_is_read_level_by_level_within_the_limits():
     language = Language.of({"+": 2, "neg": 1}, ["x", "y"])
     for limits, expected in [(ROOMY, "(+ (neg (neg y)) x)"), (Limits(2, 99), ""), (Limits(99, 4), "")]:
-        gep = GEP(language, limits, head=4)
+        gep = GEPEncoding(language, limits, head=4)
         genome = Population.of(gep.genes, [0, 1, 2, 1, 3, 2, 2, 2, 2], [9])
         assert gep.decode(genome)[0].hashes == parse([expected or "x"], language).hashes * bool(expected)
 
 
 def test_curried_trees_are_evaluated_by_the_sloppy_rules(rng):
-    curried = Curried(MIXED, ROOMY, 99)
+    curried = CurriedEncoding(MIXED, ROOMY, 99)
     genomes = any_curried(curried, rng, 400)
     programs, origins = curried.decode(genomes)
 
@@ -74,7 +74,7 @@ def test_curried_trees_are_evaluated_by_the_sloppy_rules(rng):
 
 
 def test_only_as_many_curried_genomes_are_modelled_as_fit(rng):
-    curried = Curried(MIXED, ROOMY, 99)
+    curried = CurriedEncoding(MIXED, ROOMY, 99)
     genomes = curried.spell(random_trees(MIXED, rng, 200), rng)
     modelled = curried.modelled(genomes)
     assert 1 < len(modelled) < 200

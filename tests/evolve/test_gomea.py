@@ -8,8 +8,8 @@ from trees import MIXED
 
 from evolve import InputError, Language, search
 from evolve.positional import GOMEA
-from evolve.positional.linkage import Subsets, corrected_information, coupling, joint_entropies, proximity
-from evolve.positional.mixing import Mixer
+from evolve.positional.linkage import LinkageSets, corrected_information, coupling, joint_entropies, proximity
+from evolve.positional.mixing import MixingPopulation
 from evolve.positional.prototype import Prototype
 from evolve.problems.known import null
 
@@ -30,12 +30,15 @@ def test_the_linkage_tree_merges_the_most_similar_on_average(rng):
         pair = max(combinations(clusters, 2), key=lambda pair: similarity[np.ix_(*pair)].mean())
         expected.append(sorted(pair[0] + pair[1]))
         clusters = [cluster for cluster in clusters if cluster not in pair] + expected[-1:]
-    assert sorted(Subsets.clustered(similarity, rng).listed()) == sorted(expected)
+    order, starts, stops = LinkageSets.clustered(similarity, rng)
+    assert sorted(sorted(order[start:stop]) for start, stop in zip(starts, stops, strict=True)) == sorted(
+        expected
+    )
 
 
 def test_joint_entropies_agree_with_plain_counting(rng):
     prototype = Prototype(BINARY, 2, 0.5)
-    genomes = prototype.sample(prototype.priors, 90, rng)
+    genomes = prototype.sample(prototype.initial_chances, 90, rng)
     entropies = joint_entropies(genomes, BINARY)
     for one, other in product(range(7), repeat=2):
         counts = Counter(zip(genomes.symbols[one], genomes.symbols[other], strict=True)).values()
@@ -44,7 +47,7 @@ def test_joint_entropies_agree_with_plain_counting(rng):
 
 def test_the_correction_hides_what_the_first_generation_had_and_shows_what_is_new(rng):
     prototype = Prototype(BINARY, 2, 0.5)
-    genomes = prototype.sample(prototype.priors, 500, rng)
+    genomes = prototype.sample(prototype.initial_chances, 500, rng)
     genomes.symbols[3] = genomes.symbols[2]
     initial = joint_entropies(genomes, BINARY)
     np.testing.assert_allclose(corrected_information(initial, initial), 0, atol=1e-12)
@@ -64,16 +67,16 @@ def test_fixed_similarities_follow_the_relations():
         np.testing.assert_allclose(proximity(prototype)[relations == name], 1 - edges / 7)
 
 
-def test_a_trial_is_asked_for_exactly_when_the_program_changes(rng):
+def test_a_candidate_is_asked_for_exactly_when_the_program_changes(rng):
     prototype = Prototype(MIXED, 2, 0.5)
-    mixer = Mixer(prototype, prototype.sample(prototype.priors, 30, rng), rng)
-    before, genomes = mixer.propose(), mixer.genomes.symbols.copy()
-    mixer.judge(np.zeros(30))
-    mixer.begin(Subsets.clustered(proximity(prototype), rng))
-    while len(trials := mixer.propose()):
-        assert (trials.hashes != before.hashes[mixer.members]).all()
-        mixer.judge(np.ones(len(trials)))
-    assert mixer.n_trials > 30
+    mixer = MixingPopulation(prototype, prototype.sample(prototype.initial_chances, 30, rng), rng)
+    before, genomes = mixer.ask(), mixer.genomes.symbols.copy()
+    mixer.tell(np.zeros(30))
+    mixer.begin(LinkageSets.clustered(proximity(prototype), rng))
+    while len(candidates := mixer.ask()):
+        assert (candidates.hashes != before.hashes[mixer.members]).all()
+        mixer.tell(np.ones(len(candidates)))
+    assert mixer.n_candidates > 30
     assert prototype.express(mixer.genomes).hashes.tolist() == before.hashes.tolist()
     assert (mixer.genomes.symbols != genomes).any()  # changes that no program shows are kept
 

@@ -4,7 +4,7 @@ from trees import MIXED, text, walk
 
 from evolve import InputError, Language, parse
 from evolve.ngrams import NGramGP
-from evolve.ngrams.machine import SWAP, Machine
+from evolve.ngrams.machine import SWAP, RegisterMachine
 from evolve.ngrams.model import NGrams
 from evolve.programs.chance import new_stream
 from evolve.programs.limits import Limits
@@ -18,14 +18,14 @@ def rng():
 
 
 def test_listings_compute_what_a_plain_machine_does(rng):
-    machine = Machine(MIXED, 6, Limits(4, 25), rng)
+    machine = RegisterMachine(MIXED, 6, Limits(4, 25), rng)
 
     def run(listing):
         registers = [("x",)] * 6
         for instruction in listing:
-            symbol, target = machine.symbols[instruction], machine.targets[instruction]
+            symbol, destination = machine.symbols[instruction], machine.destinations[instruction]
             if symbol == SWAP:
-                registers[0], registers[target] = registers[target], registers[0]
+                registers[0], registers[destination] = registers[destination], registers[0]
                 continue
             name, arity = MIXED.symbols[symbol]
             tree = (
@@ -34,7 +34,7 @@ def test_listings_compute_what_a_plain_machine_does(rng):
             )
             depths = [len(route) for route, _ in walk(tree)]
             if len(depths) <= 25 and max(depths) <= 4:
-                registers[target] = tree
+                registers[destination] = tree
         return text(registers[0])
 
     listings, lengths = rng.integers(len(machine), size=(100, 60), dtype=np.int32), rng.integers(61, size=100)
@@ -47,7 +47,7 @@ def test_listings_compute_what_a_plain_machine_does(rng):
 
 @pytest.mark.parametrize("program", ["y", "(- y x)", "(- x (neg (+ (- y y) x)))"])
 def test_a_chain_is_assembled(program, rng):
-    machine = Machine(SMALL, 2, Limits(9, 99), rng)
+    machine = RegisterMachine(SMALL, 2, Limits(9, 99), rng)
     listing = machine.assemble(parse([program], SMALL))
     assert machine.run(np.array([listing], np.int32), np.array([len(listing)])).text(0) == program
     assert machine.assemble(parse(["(+ (neg x) (neg y))"], SMALL)) is None

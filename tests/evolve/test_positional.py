@@ -10,7 +10,7 @@ from evolve import InputError, Language, parse, random_trees, search
 from evolve.positional import ECGP, EDP, GOMEA, HPIPE, PIPE, POLE
 from evolve.positional.ecgp import marginal_product
 from evolve.positional.networks import k2, sample_network
-from evolve.positional.pipe import Teacher
+from evolve.positional.pipe import ScoredGenome
 from evolve.positional.prototype import Genomes, Prototype
 from evolve.problems import structured
 
@@ -48,7 +48,7 @@ def n_cells(table, columns):
 @pytest.mark.parametrize("expanded", [False, True])
 def test_genomes_are_read_from_the_root_down(expanded, rng):
     prototype = Prototype(MIXED, 3, 0.6, expanded)
-    genomes = prototype.sample(prototype.priors, 50, rng)
+    genomes = prototype.sample(prototype.initial_chances, 50, rng)
 
     def text(program, route=()):
         cell = prototype.positions.routes.index(route), program
@@ -65,10 +65,11 @@ def test_genomes_are_read_from_the_root_down(expanded, rng):
     assert (genomes.symbols == len(MIXED)).any() == expanded
 
 
-def test_symbols_follow_the_priors(rng):
+def test_symbols_follow_the_initial_chances(rng):
     prototype = Prototype(BINARY, 1, 0.9)
     shares = [
-        np.bincount(row, minlength=5) / 20_000 for row in prototype.sample(prototype.priors, 20_000, rng)[0]
+        np.bincount(row, minlength=5) / 20_000
+        for row in prototype.sample(prototype.initial_chances, 20_000, rng)[0]
     ]
     np.testing.assert_allclose(shares, [[0.45, 0.45, 0.05, 0.05, 0], *[[0, 0, 0.5, 0.5, 0]] * 2], atol=0.012)
 
@@ -130,7 +131,7 @@ def test_who_may_be_a_parent(rng):
     assert list(names[list(edp.network[position])]) == ["r.1.1", "r.1"]
 
 
-def test_pipe_raises_the_teacher_round_by_round(rng):
+def test_pipe_raises_the_best_round_by_round(rng):
     pipe = PIPE(BINARY, rng, population=1, max_height=2, functions=1.0)
     genome = pipe.prototype.sample(pipe.chances, 1, rng)
     program, positions = pipe.prototype.express(genome), pipe.prototype.visited(genome)
@@ -138,7 +139,7 @@ def test_pipe_raises_the_teacher_round_by_round(rng):
     target = chances.prod() + (1 - chances.prod()) * 0.05 * 0.5
     while chances.prod() < target:
         chances += 0.1 * 0.05 * (1 - chances)
-    pipe.adapt(Teacher(genome, positions, 0.0), 0.5)
+    pipe.adapt(ScoredGenome(genome, positions, 0.0), 0.5)
     np.testing.assert_allclose(pipe.chances[positions, program.symbols], chances)
     np.testing.assert_allclose(pipe.chances.sum(axis=1), 1)
 
@@ -147,7 +148,7 @@ def test_pipe_forgets_what_lies_under_a_certain_terminal(rng):
     pipe = PIPE(BINARY, rng, max_height=1, mutation=0, elitist=0)
     pipe.chances[:] = [0, 0, 1, 0, 0]
     pipe.tell(np.ones(len(pipe.ask())))
-    np.testing.assert_allclose(pipe.chances, [[0, 0, 1, 0, 0], *pipe.prototype.priors[1:]])
+    np.testing.assert_allclose(pipe.chances, [[0, 0, 1, 0, 0], *pipe.prototype.initial_chances[1:]])
 
 
 @pytest.mark.parametrize(

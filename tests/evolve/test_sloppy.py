@@ -4,7 +4,7 @@ import pytest
 from evolve import InputError, Language, Population, parse
 from evolve.boap import Zigzag, evaluate, parse_tree, trace
 from evolve.boap.decoding import decode
-from evolve.boap.genomes import Alphabet
+from evolve.boap.genomes import ZigzagAlphabet
 from evolve.programs.interpreter import Interpreter
 
 LANGUAGE = Language.of({"sin": 1, "-": 2, "*": 2, "if": 3}, ["x", "y", "z"])
@@ -85,7 +85,7 @@ def test_any_tree_has_a_zigzag_of_the_same_value_and_under_twice_the_leaves():
 @pytest.mark.parametrize("combinators", ["", "IKWBSP"])
 @pytest.mark.parametrize(("max_size", "max_height"), [(128, 128), (6, 2)])
 def test_genomes_decode_as_the_rules_say(combinators, max_size, max_height):
-    rng, alphabet = np.random.default_rng(1), Alphabet(LANGUAGE, combinators)
+    rng, alphabet = np.random.default_rng(1), ZigzagAlphabet(LANGUAGE, combinators)
     sizes = np.append(rng.integers(1, 14, 600), [] if combinators else [128] * 5).astype(int)
     genomes = Population.of(alphabet.genes, rng.integers(len(alphabet.genes), size=sizes.sum()), sizes)
     programs, _ = decode(alphabet, genomes, max_size, max_height)
