@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from evolve.prior.model import VariableClass
-from evolve.prior.nodes import Fold, Nodes
-from evolve.prior.roles import families, is_variable, stem
+from evolve.prior.nodes import Fold, NodeTable
+from evolve.prior.roles import by_stem, is_variable, stem
 from evolve.programs.language import CONSTANT, Symbol
 from evolve.programs.relatives import NODE_RELATIVES, SLOT
 
@@ -17,7 +17,9 @@ LEVEL = 1e-3  # of the test that two groups of variables are used differently
 GENERAL = "variable"  # the name of an only class, or of one whose members' names say nothing
 
 
-def infer_classes(folds: Sequence[Fold], nodes: Nodes, stated: Mapping[str, str]) -> dict[str, VariableClass]:
+def infer_classes(
+    folds: Sequence[Fold], nodes: NodeTable, stated: Mapping[str, str]
+) -> dict[str, VariableClass]:
     """Names make groups, such as `a0 a1` and `d0 d1 d2 d3`. Groups that are used alike then merge."""
     variables = [symbol.name for symbol in nodes.alphabet if is_variable(symbol)]
     groups = _named_groups(folds, [name for name in variables if name not in stated])
@@ -35,9 +37,8 @@ def infer_classes(folds: Sequence[Fold], nodes: Nodes, stated: Mapping[str, str]
 
 
 def _named_groups(folds: Sequence[Fold], variables: Sequence[str]) -> list[list[str]]:
-    """Families by stem; single names if all have one stem. Those that many folds lack are pooled."""
-    by_stem = families(variables)
-    key = stem if len(by_stem) > 1 else str
+    """Groups by stem; single names if all have one stem. Those that many folds lack are pooled."""
+    key = stem if len(by_stem(variables)) > 1 else str
     presence = Counter(found for fold in folds for found in set(map(key, fold.variables)))
     groups = defaultdict(list)
     for name in variables:
@@ -45,12 +46,12 @@ def _named_groups(folds: Sequence[Fold], variables: Sequence[str]) -> list[list[
     return list(groups.values())
 
 
-def _merged(groups: Sequence[list[str]], folds: Sequence[Fold], nodes: Nodes) -> list[list[str]]:
+def _merged(groups: Sequence[list[str]], folds: Sequence[Fold], nodes: NodeTable) -> list[list[str]]:
     """Each group joins the class that it is most like, unless it differs from them all."""
     relatives = nodes.facts[:, : len(NODE_RELATIVES)].copy()
     relatives[:, 0] = relatives[:, 0] * (nodes.facts[:, SLOT].max() + 1) + nodes.facts[:, SLOT]
     places = np.array([np.unique(column, return_inverse=True)[1] for column in relatives.T])
-    offered = Counter(name for fold in folds for name in fold.variables)
+    available = Counter(name for fold in folds for name in fold.variables)
 
     def use(members: Sequence[str]) -> np.ndarray:
         weights = nodes.weights * _is_among(members, nodes)
@@ -59,8 +60,8 @@ def _merged(groups: Sequence[list[str]], folds: Sequence[Fold], nodes: Nodes) ->
     classes: list[list[str]] = []
     uses: list[np.ndarray] = []
     for group in groups:
-        own, n_own = use(group), sum(offered[name] for name in group)
-        shares = [n_own / (n_own + sum(offered[name] for name in members)) for members in classes]
+        own, n_own = use(group), sum(available[name] for name in group)
+        shares = [n_own / (n_own + sum(available[name] for name in members)) for members in classes]
         p_values = [_p_alike(own, other, share) for other, share in zip(uses, shares, strict=True)]
         if max(p_values, default=0) < LEVEL / len(groups):
             classes.append(list(group))
@@ -82,14 +83,14 @@ def _p_alike(one: np.ndarray, other: np.ndarray, share: float) -> float:
 
 
 def _class_name(members: Sequence[str], variables: Sequence[str]) -> str:
-    own = families(members)
-    if len(own) == 1 and len(members) == len(families(variables)[stem(members[0])]):
+    own = by_stem(members)
+    if len(own) == 1 and len(members) == len(by_stem(variables)[stem(members[0])]):
         name = stem(members[0]) if len(members) > 1 else members[0]
         return f"{name}s" if f"<{name}>" == CONSTANT.name else name
     return "|".join(members) if len(members) <= 3 else f"{members[0]}|{members[1]}|..."
 
 
-def _novelty(members: Sequence[str], folds: Sequence[Fold], nodes: Nodes) -> float:
+def _novelty(members: Sequence[str], folds: Sequence[Fold], nodes: NodeTable) -> float:
     """The Mantel-Haenszel odds ratio of new members to used ones, over the draws that had both to choose from."""
     drawn = _is_among(members, nodes)
     is_new, programs, weights = nodes.is_new[drawn], nodes.programs[drawn], nodes.weights[drawn]
@@ -103,6 +104,6 @@ def _novelty(members: Sequence[str], folds: Sequence[Fold], nodes: Nodes) -> flo
     return round(float((for_new + 0.5) / (for_used + 0.5)), 3)
 
 
-def _is_among(members: Sequence[str], nodes: Nodes) -> np.ndarray:
+def _is_among(members: Sequence[str], nodes: NodeTable) -> np.ndarray:
     wanted = {Symbol(name, 0) for name in members}
     return np.array([symbol in wanted for symbol in nodes.alphabet])[nodes.symbols]

@@ -81,7 +81,7 @@ class Conditional:
 
 
 class Observations(NamedTuple):
-    """Nodes to predict. All is coded as small whole numbers from 0."""
+    """Nodes whose outcomes are to be predicted from their facts. All is coded as whole numbers from 0."""
 
     facts: Mapping[str, np.ndarray]  # by name
     outcomes: np.ndarray
@@ -116,7 +116,7 @@ class Observations(NamedTuple):
             if not merits:
                 break
             best = max(merits, key=merits.__getitem__)
-            added[best] = float(gains[best].mean())
+            added[best] = round(float(gains[best].mean()), 4)
         return added
 
     def _bits_by_smoothing(self, context: Sequence[str]) -> np.ndarray:

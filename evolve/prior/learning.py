@@ -11,7 +11,7 @@ from evolve.prior.blocks import blocks_of
 from evolve.prior.classes import infer_classes
 from evolve.prior.conditional import FACTS, HEADROOM, Conditional, Observations, Value
 from evolve.prior.model import BRANCHES, Prior
-from evolve.prior.nodes import Fold, Nodes
+from evolve.prior.nodes import Fold, NodeTable
 from evolve.prior.roles import is_variable, own_role
 from evolve.programs.context import NONE
 from evolve.programs.fragments import Fragment
@@ -46,7 +46,7 @@ def learn_prior(
         roles: Roles for symbols, by name. For a variable, this names its class.
         context: The context of symbols, in place of the one that predicts best.
     """
-    nodes = Nodes.of(folds)
+    nodes = NodeTable.of(folds)
     classes = infer_classes(folds, nodes, roles)
     role_of = _fixed_roles(nodes, roles)
     role_of |= {Symbol(name, 0): role for role, found in classes.items() for name in found.members}
@@ -64,7 +64,7 @@ def learn_prior(
         columns = _without(columns, {*NODE_RELATIVES, "depth"}.difference(relations))
     added_bits = symbols._replace(facts=columns).chosen_context(favoured=relations)
     plain = symbols.held_out_bits(())
-    bits = {name: float((symbols.held_out_bits([name]) - plain).mean()) for name in usable}
+    bits = {name: round(float((symbols.held_out_bits([name]) - plain).mean()), 4) for name in usable}
 
     functions = tuple(dict.fromkeys(role for symbol, role in role_of.items() if symbol.arity))
     prior = Prior(
@@ -83,7 +83,7 @@ def _without(columns: Mapping[str, np.ndarray], names: Collection[str]) -> dict[
     return {name: column for name, column in columns.items() if name not in names}
 
 
-def _fixed_roles(nodes: Nodes, stated: Mapping[str, str]) -> dict[Symbol, str]:
+def _fixed_roles(nodes: NodeTable, stated: Mapping[str, str]) -> dict[Symbol, str]:
     """Those of functions and numbers."""
     weights = np.bincount(nodes.symbols, nodes.weights, len(nodes.alphabet))
     roles: dict[Symbol, str] = {}

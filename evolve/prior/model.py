@@ -17,6 +17,8 @@ BRANCHES = ("function", "terminal")
 
 
 class VariableClass(NamedTuple):
+    """Variables that good programs use alike, and that therefore share a role."""
+
     members: tuple[str, ...]  # the variables that it was learned from
     novelty: float = 1.0  # how many times likelier a member is when the program does not have it yet
 

@@ -25,8 +25,8 @@ class Fold(NamedTuple):
         return [symbol.name for symbol in self.programs.language.symbols if is_variable(symbol)]
 
 
-class Nodes(NamedTuple):
-    """Each program's nodes come in the order of drawing: level by level."""
+class NodeTable(NamedTuple):
+    """The nodes of all the folds, with their contexts. A program's come level by level, as they are drawn."""
 
     alphabet: tuple[Symbol, ...]  # of all the folds' languages
     symbols: np.ndarray  # as indices into the alphabet
@@ -37,7 +37,7 @@ class Nodes(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, folds: Sequence[Fold]) -> "Nodes":
+    def of(cls, folds: Sequence[Fold]) -> "NodeTable":
         alphabet = dict.fromkeys(symbol for fold in folds for symbol in fold.programs.language.symbols)
         codes = {symbol: code for code, symbol in enumerate(alphabet)}
         columns, n_programs = [], 0
@@ -57,18 +57,12 @@ class Nodes(NamedTuple):
         return facts
 
 
-def plain_facts(programs: Population, max_height: int | None) -> np.ndarray:
-    """A row of FACTS for each node, in prefix order. `unused` is NONE: it depends on the order of drawing."""
-    facts = np.full((len(programs.symbols), len(FACTS)), NONE, np.int64)
-    facts[:, :UNUSED] = contexts(programs)
-    if max_height is not None and max_height <= TIGHT_HEIGHT:
-        facts[:, HEADROOM] = np.maximum(max_height - facts[:, DEPTH], 0)
-    return facts
-
-
 def _in_drawing_order(fold: Fold) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     population, language = fold.programs, fold.programs.language
-    facts = plain_facts(population, fold.max_height)
+    facts = np.full((len(population.symbols), len(FACTS)), NONE, np.int64)
+    facts[:, :UNUSED] = contexts(population)
+    if fold.max_height is not None and fold.max_height <= TIGHT_HEIGHT:
+        facts[:, HEADROOM] = np.maximum(fold.max_height - facts[:, DEPTH], 0)
     programs = np.repeat(np.arange(len(population)), population.sizes)
     order = np.lexsort((facts[:, DEPTH], programs))
     symbols, facts = population.symbols[order].astype(np.int64), facts[order]

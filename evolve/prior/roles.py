@@ -59,7 +59,7 @@ def stem(name: str) -> str:
     return re.sub(r"[\W_]*\d[\W\d_]*$", "", name).lower()
 
 
-def families(names: Iterable[str]) -> dict[str, list[str]]:
+def by_stem(names: Iterable[str]) -> dict[str, list[str]]:
     """Variables by their stems."""
     found = defaultdict(list)
     for name in names:
@@ -94,21 +94,21 @@ def roles_in(
 
 
 def _classes_of(variables: Sequence[str], classes: Mapping[str, Sequence[str]]) -> dict[str, tuple[str, ...]]:
-    """By name, else by stem, else by the sizes of the families. A variable that none of these places is in all."""
+    """By name, else by stem, else by the sizes of the groups. A variable that none of these places is in all."""
     found = {}
     for name in variables:
         named = [role for role, members in classes.items() if name in members]
         found[name] = tuple(
             named or (role for role, members in classes.items() if _shares_stem(name, members))
         )
-    unplaced = sorted(families(name for name in variables if not found[name]).values(), key=len)
+    unplaced = sorted(by_stem(name for name in variables if not found[name]).values(), key=len)
     vacant = sorted(
         classes.keys() - set().union(*found.values()), key=lambda role: (len(classes[role]), role)
     )
     can_be_paired = len(unplaced) == len(vacant) == len({len(classes[role]) for role in vacant})
     if can_be_paired and len(set(map(len, unplaced))) == len(unplaced):
-        for family, role in zip(unplaced, vacant, strict=True):
-            found |= dict.fromkeys(family, (role,))
+        for group, role in zip(unplaced, vacant, strict=True):
+            found |= dict.fromkeys(group, (role,))
     return {name: roles or tuple(classes) for name, roles in found.items()}
 
 

@@ -1,7 +1,8 @@
 """Growing trees level by level, so that every node's relatives come before it.
 
-OFGP and the prior both grow their trees with this. Each has a short loop of its own that chooses the symbols,
-since the prior weighs the whole alphabet at every node, which takes at least twice as long as OFGP's draw.
+OFGP and the prior both grow their trees with this, but each has its own loop that chooses the symbols. The prior
+weighs the whole alphabet at every node, for types and unused variables. With 8 symbols that takes about twice
+as long as OFGP's draw, and with thousands over a hundred times as long.
 """
 
 from typing import NamedTuple
@@ -64,7 +65,10 @@ def grown_programs(
 ) -> Population:
     """Nodes keep the `constants` of their originals. Where that is NaN or there is none, a constant is new."""
     symbols, originals = grown.T
-    values = np.append(constants, np.nan)[originals]
-    is_new = np.isnan(values) & (symbols == language.constant)
-    values[is_new] = rng.uniform(*language.constant_range, is_new.sum())
-    return Population.of(language, symbols, sizes, np.where(np.isnan(values), 0.0, values))
+    values = np.append(constants, np.nan).take(originals)
+    is_unset = np.isnan(values)
+    np.putmask(values, is_unset, 0.0)
+    if language.constant != NONE:
+        is_new = is_unset & (symbols == language.constant)
+        values[is_new] = rng.uniform(*language.constant_range, is_new.sum())
+    return Population.of(language, symbols, sizes, values)

@@ -11,20 +11,20 @@ from evolve.prior import Prior
 from evolve.prior.learning import learn_prior
 from evolve.search import generator
 from popstat.evidence.experiments import Record, experiment_findings, experiment_on_run
-from popstat.profile.best_programs import FAMILY, BestProgram, folds_in, smallest_of_best
+from popstat.profile.best_programs import BestProgram, smallest_of_best
 from popstat.profile.informed import guided
-from popstat.profile.training import TrainingData
+from popstat.profile.training import MANY_PROBLEMS, TrainingData
 from popstat.workers import Workers
 
 MOST_EVALUATIONS = 30_000  # of a run, unless more are asked for
 LEAST_SHRINKING = 500  # evaluations after a solution
-RUNS_ALONE, RUNS_IN_FAMILY = 10, 3  # of each problem
+RUNS_ALONE, ROUNDS = 10, 3  # of each problem
 FOR_EXPERIMENTS = 50  # programs of each generation
 
 
 @dataclass(frozen=True)
-class Searches:
-    """How problems are run. A run that solves its problem goes on as long again, for a smaller solution."""
+class LearningRuns:
+    """The runs that `learn` makes. One that solves its problem goes on as long again, for a smaller solution."""
 
     algorithm: Algorithm
     runs: int | None
@@ -33,7 +33,7 @@ class Searches:
     seed: int
 
     def add_to(self, training: TrainingData, problems: Sequence[Problem], workers: Workers) -> None:
-        if len(problems) >= FAMILY:
+        if len(problems) >= MANY_PROBLEMS:
             training.bests += self._in_rounds(problems, workers)
             return
         runs = self.runs or RUNS_ALONE
@@ -46,20 +46,17 @@ class Searches:
             training.experiments += tested.evaluations
 
     def _in_rounds(self, problems: Sequence[Problem], workers: Workers) -> list[list[BestProgram]]:
-        """Each round has the prior of those before it, so that a family's easy problems help with its hard ones."""
-        bests: list[list[BestProgram]] = [[] for _ in problems]
-        for run in range(self.runs or RUNS_IN_FAMILY):
-            folds, _ = folds_in(bests)
-            is_worthwhile = any(best.beats_constant for own in bests for best in own)
-            prior = learn_prior(folds).prior if is_worthwhile else None
+        """Each round has the prior of those before it, so that easy problems help with hard ones."""
+        so_far = TrainingData(bests=[[] for _ in problems])
+        for run in range(self.runs or ROUNDS):
+            prior = learn_prior(so_far.folds()[0]).prior if so_far.is_worthwhile else None
             tasks = [(problem, run, prior) for problem in problems]
-            for index, best in workers.run(
-                f"round {run + 1}", self._in_family, range(len(tasks)), tasks.__getitem__
-            ):
-                bests[index].append(best)
-        return bests
+            done = workers.run(f"round {run + 1}", self._in_round, range(len(tasks)), tasks.__getitem__)
+            for index, best in done:
+                so_far.bests[index].append(best)
+        return so_far.bests
 
-    def _in_family(self, problem: Problem, run: int, prior: Prior | None) -> BestProgram:
+    def _in_round(self, problem: Problem, run: int, prior: Prior | None) -> BestProgram:
         usable = prior if prior and prior.shares_function(problem.language) else None
         return self._search(self._instance(problem, run), run, usable)[0]
 

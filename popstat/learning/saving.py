@@ -8,7 +8,7 @@ from typing import Any
 
 from evolve import InputError
 from popstat.profile import Profile
-from popstat.profile.model import STAMP
+from popstat.profile.model import FINGERPRINT
 from popstat.profile.storing import readable_json
 from popstat.store import OtherResults, PathLike, write_file
 from popstat.store.places import choose_place
@@ -17,6 +17,8 @@ from popstat.store.writing import check_writable
 
 @dataclass(frozen=True)
 class ProfileFile:
+    """Where `learn` is to save its profile."""
+
     out: PathLike
     sources: str  # a fingerprint of what the profile is learned from
 
@@ -27,9 +29,9 @@ class ProfileFile:
     def write(self, profile: Profile) -> None:
         fields = json.loads(profile.to_json())
         path = choose_place(self.out, self._check_replaceable)  # it may have been edited during the runs
-        write_file(path, readable_json(fields | {STAMP: self._stamp(fields)}))
+        write_file(path, readable_json(fields | {FINGERPRINT: self._fingerprint(fields)}))
 
-    def _stamp(self, fields: dict[str, Any]) -> str:
+    def _fingerprint(self, fields: dict[str, Any]) -> str:
         return hashlib.sha256(json.dumps([self.sources, fields]).encode()).hexdigest()[:16]
 
     def _check_replaceable(self, path: Path) -> None:
@@ -39,7 +41,7 @@ class ProfileFile:
         if not path.is_file() or not _is_profile(path):
             raise OtherResults(f"{path} exists and is no profile; {remedy}")
         fields = json.loads(path.read_bytes())
-        if fields.pop(STAMP, None) != self._stamp(fields):
+        if fields.pop(FINGERPRINT, None) != self._fingerprint(fields):
             raise OtherResults(f"{path} holds a profile of other sources, or one that was edited; {remedy}")
 
 

@@ -15,7 +15,7 @@ from evolve.memory import PROGRAM_BYTES, check_population
 from evolve.problems import is_built_in, members
 from evolve.programs.relatives import CONTEXT, relatives
 from popstat.learning.programs import given_folds
-from popstat.learning.runs import Searches
+from popstat.learning.runs import LearningRuns
 from popstat.learning.saving import ProfileFile
 from popstat.options import Names
 from popstat.profile.best_programs import BestProgram
@@ -106,8 +106,12 @@ def learn(
         file = None if out is None else ProfileFile(out, fingerprint(training, origins.stamp(*problems)))
         if file:
             file.check()
-        Searches(chosen, runs, evaluations, experiments, seed).add_to(training, problems, workers)
-    training.check_worthwhile()
+        LearningRuns(chosen, runs, evaluations, experiments, seed).add_to(training, problems, workers)
+    if not training.is_worthwhile:
+        raise InputError(
+            f"none of the {len(training.runs)} runs beat a constant or a lone terminal, so there is nothing to "
+            "learn; allow more evaluations, or learn from an easier problem"
+        )
     names += [problem.name for problem in problems]
     profile = Profile(**vars(training.profile(names=names, roles=roles or {}, context=stated_context)))
     if file:

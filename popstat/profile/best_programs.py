@@ -1,12 +1,11 @@
 """What a run found: its best program without dead code. Profiles are learned from these."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from evolve import Language, Numeric, Population, Problem, Symbol
-from evolve.prior import Fold
 from evolve.programs.assembly import assembled
 from evolve.pruning import pruned
 from popstat.evidence.evaluator import Evaluator, exceeds
@@ -14,9 +13,6 @@ from popstat.evidence.evaluator import Evaluator, exceeds
 PRUNING_BUDGET = 3000  # evaluations for each program
 SLACK = 0.01  # of its lead over a constant, which a program may give up to be smaller, unless it solves
 MARGIN = 0.01  # of a constant's loss on targets, by which a program must beat it
-FAMILY = 4  # from this many problems on, each is held out whole; before that, each run is
-ENOUGH_SOLVED = 4  # with this many solutions, mere approximations are left out
-BLOAT = 1.4  # times the size of the smallest solution
 MOST_LONE_TERMINALS = 100
 
 
@@ -82,36 +78,6 @@ class BestProgram(NamedTuple):
 def smallest_of_best(programs: Population) -> Population:
     """The one program of least error and then least size, or none of none."""
     return programs.take(np.lexsort((programs.sizes, programs.errors))[:1])
-
-
-def folds_in(sources: Sequence[Sequence[BestProgram]]) -> tuple[list[Fold], str]:
-    """From each problem's best kind of programs. Also says what one fold is: a `problem` or a `run`."""
-    is_good, _ = standard(sources)
-    good = [kept for bests in sources if (kept := list(filter(is_good, bests)))]
-    if len(good) < FAMILY:
-        return [_fold([best]) for bests in good for best in _lean(bests, ENOUGH_SOLVED)], "run"
-    return [_fold(_lean(bests, 1)) for bests in good], "problem"
-
-
-def standard(sources: Sequence[Sequence[BestProgram]]) -> tuple[Callable[[BestProgram], bool], str]:
-    """Which programs are good enough to learn from, and why a problem that has none is left out."""
-    found = [best for bests in sources for best in bests]
-    if sum(best.solved for best in found) >= ENOUGH_SOLVED:
-        return lambda best: best.solved, "no run solved it, and the others gave enough solutions"
-    if any(best.beats_constant for best in found):
-        return lambda best: best.beats_constant, "no run beat a constant or a lone terminal"
-    return lambda best: len(best.program) > 0, "every program failed"
-
-
-def _fold(bests: Sequence[BestProgram]) -> Fold:
-    return Fold(Population.join([best.program for best in bests]), bests[0].max_height)
-
-
-def _lean(bests: Sequence[BestProgram], least: int) -> list[BestProgram]:
-    """Without the solutions that are much larger than a problem's smallest, as long as `least` are left."""
-    sizes = sorted(len(best.program.symbols) for best in bests)
-    largest = max(BLOAT * sizes[0], sizes[:least][-1])
-    return [best for best in bests if len(best.program.symbols) <= largest or not best.solved]
 
 
 def _lone_terminals(language: Language) -> Population:

@@ -41,20 +41,18 @@ def changes(algorithm: str | Algorithm, profile: Profile, use: str = "profile") 
 
     Args:
         algorithm: A name, with or without `+profile` or `+frequencies`, or an `Algorithm`.
-        profile: One of format 1 has no prior, so it is refused if it has nothing to set either.
+        profile: One that has no prior is refused if it has nothing to set either.
         use: `profile` or `frequencies`, unless the name says.
     """
     if isinstance(algorithm, str):
         name, typed = split_use(algorithm)
         algorithm, use = Algorithm.find(name), typed or use
-    offered = SETTINGS if use == "profile" else SIZE_SETTINGS
-    names = [name for name in offered if name in algorithm.defaults and name not in algorithm.settings]
-    if profile.prior is None and use == "frequencies":
-        raise InputError("this profile has no symbol frequencies; make one that has with `popstat learn`")
-    if profile.prior is None and not names:
+    wanted = SETTINGS if use == "profile" else SIZE_SETTINGS
+    names = [name for name in wanted if name in algorithm.defaults and name not in algorithm.settings]
+    if profile.prior is None and (use == "frequencies" or not names):
         raise InputError(
-            f"this profile has nothing to set: it has no prior, and supplies only {', '.join(SETTINGS)}; "
-            "make one that suits every algorithm with `popstat learn`"
+            f"this profile has nothing to set: it has no prior or symbol frequencies, and supplies only "
+            f"{', '.join(SETTINGS)}; make one that suits every algorithm with `popstat learn`"
         )
     supplied = _settings(profile)
     if not supplied["context"][0] and "context" in names:
@@ -91,7 +89,7 @@ def guided(algorithm: Algorithm, problem: Problem, rng: np.random.Generator, pri
 
 
 def _settings(profile: Profile) -> dict[str, tuple[Any, str]]:
-    """Verdicts come first. Where there are none, held-out prediction; in format 1, the populations' counts."""
+    """Verdicts come first. Where there are none, held-out prediction; with no prior, the populations' counts."""
     bits, real = dict(profile.bits), {}
     if grounds := profile.grounds:
         bits = {name: max(grounds.bits.get(name, 0.0), 0.0) for name in CONTEXT}

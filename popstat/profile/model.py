@@ -24,8 +24,8 @@ from popstat.sources.deap_sets import language_of
 from popstat.sources.problems import find_problem
 from popstat.store import PathLike, write_file
 
-FORMAT = 2  # a profile without a prior is still written as format 1
-STAMP = "stamp"  # the field by which `learn` knows a file as its own
+FORMAT = 2  # format 1 is a profile without a prior, which a study with no errors still makes
+FINGERPRINT = "stamp"  # the field by which `learn` knows a file as its own
 GENERATIONS = 8  # sampled from each run
 
 Item = TypeVar("Item")
@@ -40,8 +40,8 @@ class Profile:
 
     Attributes:
         bits: What each relative tells alone about a node's symbol, in bits per node.
-        context: The relatives that the prior's symbols depend on or, failing any, the real relations. In
-            format 1, those that add 0.01 bits.
+        context: The relatives that the prior's symbols depend on or, failing any, the real relations.
+            Without a prior, those that add 0.01 bits.
         ancestors: How many levels up each further ancestor still adds something.
         sizes: The share of programs of each size.
         mean_size: Their mean.
@@ -49,7 +49,8 @@ class Profile:
         ancestor_bits: What each ancestor adds to nearer ones.
         control_bits: `bits` in each of a study's controls.
         runs: How many runs it comes from.
-        prior: Each symbol's chances in its context, sizes and blocks. None in format 1.
+        prior: Each symbol's chances in its context, sizes and blocks. None if there were no good programs
+            to learn from, and in format 1.
         grounds: The evidence for the prior, and what it cost.
     """
 
@@ -172,7 +173,7 @@ class Profile:
         try:
             fields = json.loads(Path(path).expanduser().read_bytes())
             version = fields.pop("format")
-            fields.pop(STAMP, None)
+            fields.pop(FINGERPRINT, None)
             check_count("format", version, 1)
             if version == FORMAT:
                 fields |= {

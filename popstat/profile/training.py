@@ -1,29 +1,33 @@
 """A profile from the best programs of runs, and from what studies concluded."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import pandas as pd
 
-from evolve import InputError
+from evolve import Population
 from evolve.prior import Fold
 from evolve.prior.learning import learn_prior
 from evolve.programs.fragments import Fragment
 from evolve.programs.relatives import CONTEXT, N_ANCESTORS
 from popstat.evidence.verdicts import REAL
-from popstat.profile.best_programs import BestProgram, folds_in, standard
+from popstat.profile.best_programs import BestProgram
 from popstat.profile.model import Profile
 from popstat.profile.provenance import Provenance
+
+MANY_PROBLEMS = 4  # from this many on, each problem is held out whole; before that, each run is
+ENOUGH_SOLVED = 4  # with this many solutions, mere approximations are left out
+BLOAT = 1.4  # times the size of the smallest solution
 
 
 @dataclass
 class TrainingData:
     """The programs, relations and blocks that one profile is learned from."""
 
-    bests: list[list[BestProgram]] = field(
-        default_factory=list
-    )  # for each problem or study, one for each run
+    bests: list[list[BestProgram]] = field(default_factory=list)  # by problem or study, and then by run
     programs: list[Fold] = field(default_factory=list)  # given as good, and never run
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
     blocks: list[Fragment] = field(default_factory=list)  # the real ones
@@ -40,39 +44,56 @@ class TrainingData:
             self.blocks += filter(None, map(Fragment.parse, blocks.block[blocks.verdict == REAL]))
 
     @property
-    def is_empty(self) -> bool:
-        return not self.programs and not folds_in(self.bests)[0]
+    def runs(self) -> list[BestProgram]:
+        return list(chain(*self.bests))
 
-    def check_worthwhile(self) -> None:
-        found = [best for bests in self.bests for best in bests]
-        if not self.programs and not any(best.beats_constant for best in found):
-            raise InputError(
-                f"none of the {len(found)} runs beat a constant or a lone terminal, so there is nothing to learn; "
-                "allow more evaluations, or learn from an easier problem"
-            )
+    @property
+    def is_empty(self) -> bool:
+        return not self.folds()[0]
+
+    @property
+    def is_worthwhile(self) -> bool:
+        return bool(self.programs) or any(run.beats_constant for run in self.runs)
+
+    def folds(self) -> tuple[list[Fold], str]:
+        """The programs that are good enough, and what one fold of them is: a `problem`, `run` or `program`."""
+        good = list(filter(None, self._good_enough()[0]))
+        if len(good) < MANY_PROBLEMS:
+            folds, unit = [_fold([best]) for bests in good for best in _lean(bests, ENOUGH_SOLVED)], "run"
+        else:
+            folds, unit = [_fold(_lean(bests, 1)) for bests in good], "problem"
+        return folds + self.programs, "program" if self.programs else unit
+
+    def _good_enough(self) -> tuple[list[list[BestProgram]], str]:
+        """Those of `bests` that are of the best kind found, and why a problem that has none is left out."""
+        if sum(run.solved for run in self.runs) >= ENOUGH_SOLVED:
+            test, reason = "solved", "no run solved it, and the others gave enough solutions"
+        elif any(run.beats_constant for run in self.runs):
+            test, reason = "beats_constant", "no run beat a constant or a lone terminal"
+        else:
+            test, reason = "program", "every program failed"
+        return [list(filter(attrgetter(test), bests)) for bests in self.bests], reason
 
     def profile(self, measured: Profile | None = None, names: Sequence[str] = (), **options: Any) -> Profile:
         """With a prior. A study's `measured` profile lends its description of the populations.
 
         `names` are those of the problems and studies, in the order of `bests`. `options` go to `learn_prior`.
         """
-        found = [best for bests in self.bests for best in bests]
-        folds, unit = folds_in(self.bests)
-        folds += self.programs
+        folds, unit = self.folds()
         prior, bits, added = learn_prior(folds, relations=self.relations, blocks=self.blocks, **options)
-        is_good, reason = standard(self.bests)
-        named = zip(names, self.bests, strict=False)
+        good, reason = self._good_enough()
+        named = zip(names, self.bests, good, strict=False)
         grounds = Provenance(
-            unit="program" if self.programs else unit,
+            unit=unit,
             lessons=len(folds),
-            runs=len(found),
-            solved=sum(best.solved for best in found),
-            failed=sum(not best.beats_constant for best in found),
-            evaluations=self.experiments + sum(best.evaluations for best in found),
-            bits=_rounded(bits),
-            added_bits=_rounded(added),
+            runs=len(self.runs),
+            solved=sum(run.solved for run in self.runs),
+            failed=sum(not run.beats_constant for run in self.runs),
+            evaluations=self.experiments + sum(run.evaluations for run in self.runs),
+            bits=bits,
+            added_bits=added,
             relations=self.relations,
-            left_out={name: reason for name, bests in named if bests and not any(map(is_good, bests))},
+            left_out={name: reason for name, bests, kept in named if bests and not kept},
         )
         context = tuple(fact for fact in prior.symbols.context if fact in CONTEXT)
         if not context and options.get("context") is None:  # at an optimum of one symbol, nothing predicts
@@ -80,17 +101,24 @@ class TrainingData:
         if measured:
             return replace(measured, context=context, prior=prior, grounds=grounds)
         return Profile(
-            bits={name: max(grounds.bits[name], 0.0) for name in CONTEXT},
+            bits={name: max(bits[name], 0.0) for name in CONTEXT},
             context=context,
             ancestors=[*(name in context for name in CONTEXT[:N_ANCESTORS]), False].index(False),
             sizes=dict(prior.sizes),
             mean_size=prior.mean_size,
-            added_bits={name: grounds.added_bits.get(name, 0.0) for name in CONTEXT},
-            runs=max(len(found), 1),
+            added_bits={name: added.get(name, 0.0) for name in CONTEXT},
+            runs=max(len(self.runs), 1),
             prior=prior,
             grounds=grounds,
         )
 
 
-def _rounded(bits: Mapping[str, float]) -> dict[str, float]:
-    return {name: round(value, 4) for name, value in bits.items()}
+def _fold(bests: Sequence[BestProgram]) -> Fold:
+    return Fold(Population.join([best.program for best in bests]), bests[0].max_height)
+
+
+def _lean(bests: Sequence[BestProgram], least: int) -> list[BestProgram]:
+    """Without the solutions that are much larger than a problem's smallest, as long as `least` are left."""
+    sizes = sorted(len(best.program.symbols) for best in bests)
+    largest = max(BLOAT * sizes[0], sizes[:least][-1])
+    return [best for best in bests if len(best.program.symbols) <= largest or not best.solved]

@@ -83,16 +83,15 @@ def _condition(fact: str, value: Value) -> str:
 
 def _sources(grounds: Provenance) -> str:
     learned = f"Learned from {grounds.lessons:,} {grounds.unit}{'s' * (grounds.lessons != 1)}"
-    if not grounds.runs:
-        return f"{learned}, with no evaluations."
-    if grounds.failed == grounds.runs:
+    if grounds.failed == grounds.runs > 0:
         return f"{learned}, but no run beat a constant or a lone terminal, so expect little of it."
     counts = {
         "solved their problem": grounds.solved,
         "never beat a constant or a lone terminal": grounds.failed,
     }
     outcomes = " and ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
-    cost = f"{learned}, for {grounds.evaluations:,} evaluations."
+    spent = f"for {grounds.evaluations:,}" if grounds.evaluations else "with no"
+    cost = f"{learned}, {spent} evaluations."
     return f"{cost} Runs: {grounds.runs} in all, of which {outcomes}." if outcomes else cost
 
 
