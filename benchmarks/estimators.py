@@ -6,7 +6,7 @@
     python benchmarks/estimators.py ... --method operon --python PEERS/bin/python --seconds 8 --sample 12
 
 The first, third, ... of the laws or tables are the half that was tuned on. A table's last column is its target,
-unless one is called `target`. `--without` turns parts of the search off.
+unless one is called `target`. `--without` turns a part of the search off.
 """
 
 import argparse
@@ -31,7 +31,7 @@ from evolve import Formula
 from evolve.programs.assembly import assembled
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.language import Language
-from popstat.estimators import finder, planner
+from popstat.estimators import planner, search
 from popstat.estimators.forms import PRODUCT, SUM
 from popstat.sources.problems import table_columns
 from popstat.sources.tables import load_table
@@ -48,11 +48,11 @@ WRONG: dict[str, Callable[[float], float]] = {  # what a mistake makes of one ta
 PARTS = {  # a module, and the settings that turn a part off
     "products": (planner, {"FORMS": tuple(form for form in planner.FORMS if not form.is_product)}),
     "links": (planner, {"FORMS": (PRODUCT, SUM)}),
-    "curvature": (planner, {"CURVATURE": 0}),
-    "groups": (planner, {"GROUPS": 0}),
-    "carrying-on": (planner, {"CARRY_ON": 0}),
-    "exponents": (planner, {"EXPONENT": 0}),
-    "pairs": (finder, {"PAIR": 0}),
+    "curvature": (planner, {"CHANCES": planner.CHANCES._replace(curvature=0)}),
+    "groups": (planner, {"CHANCES": planner.CHANCES._replace(groups=0)}),
+    "carrying-on": (planner, {"CHANCES": planner.CHANCES._replace(carry_on=0)}),
+    "exponents": (planner, {"CHANCES": planner.CHANCES._replace(exponent=0)}),
+    "pairs": (search, {"PAIR": 0}),
 }
 
 
@@ -222,12 +222,13 @@ def main() -> None:
     parser.add_argument("--wrong", choices=WRONG, help="make one target wrong in this way")
     parser.add_argument("--irrelevant", type=int, default=0)
     parser.add_argument("--symbolic", action="store_true")
-    parser.add_argument("--without", nargs="+", choices=PARTS, default=[])
+    parser.add_argument("--without", choices=PARTS)
     parser.add_argument(
         "--out", help="a CSV file that each result is added to; those in it are not made again"
     )
     args = parser.parse_args()
-    for module, settings in map(PARTS.get, args.without):
+    if args.without:
+        module, settings = PARTS[args.without]
         vars(module).update(settings)
     with np.errstate(all="ignore"):
         rows = pd.DataFrame(results(args)).drop(columns=["seed", "error", "formula"], errors="ignore")

@@ -6,7 +6,8 @@ from functools import partial, reduce
 from evolve.programs.assembly import call, number
 from evolve.programs.powers import Factor, Tree, product
 from evolve.programs.printing import fold
-from popstat.estimators.trees import tidied, value_of
+from popstat.estimators.simplifying import tidied
+from popstat.estimators.trees import value_of
 
 MOST_TERMS = 12
 CANCELLED = 1e-12  # of the largest coefficient that went into a term

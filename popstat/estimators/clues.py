@@ -9,24 +9,24 @@ from evolve.problems.projection import least_squares, logarithms
 from evolve.programs.assembly import call
 from evolve.programs.powers import Factor, Tree, product
 from evolve.programs.printing import fold
-from popstat.estimators.frames import Frame
+from popstat.estimators.regression import FormRegression
 from popstat.estimators.trees import arguments, split, value_of, variable
 
 MOST_GROUP_NODES = 13
 
 
-class Curvature:
+class LogCurvature:
     """A quadratic fit of ln|y| on every ln|x|. A plain factor such as x^2 has a slope in it, and no curvature."""
 
-    def __init__(self, frame: Frame, variables: Sequence[int]) -> None:
+    def __init__(self, regression: FormRegression, variables: Sequence[int]) -> None:
         self.variables = np.array(variables)
-        columns = frame.rows.columns[self.variables]
+        columns = regression.rows.columns[self.variables]
         logs = logarithms(columns)
         spreads = logs.std(axis=1) + 1e-12
         logs = (logs - logs.mean(axis=1, keepdims=True)) / spreads[:, None]
         first, second = np.array(list(combinations_with_replacement(range(len(logs)), 2))).T
         design = np.vstack([np.ones(logs.shape[1]), logs, logs[first] * logs[second]])
-        fit = least_squares(design * frame.weights, frame.aims * frame.weights)
+        fit = least_squares(design * regression.weights, regression.working * regression.weights)
         hessian = np.zeros((len(logs), len(logs)))
         hessian[first, second] = fit[1 + len(logs) :]
         hessian += hessian.T

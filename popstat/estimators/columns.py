@@ -9,8 +9,8 @@ from evolve.programs.powers import Tree
 from popstat.estimators.units import Unit
 
 
-class Columns:
-    """`X` has a row for each case. A large one is gone over only as often as it must be."""
+class InputColumns:
+    """The columns of a fit's inputs. `X` has a row for each case, and a large one is gone over as seldom as can be."""
 
     def __init__(self, names: Sequence[str], X: np.ndarray) -> None:
         self._given = dict(zip(names, X.T, strict=True))

@@ -10,28 +10,29 @@ from evolve import Population
 from evolve.programs.assembly import number
 from evolve.programs.powers import Tree
 from popstat.estimators.lengths import SIMPLE_NUMBER
-from popstat.estimators.rows import Rows
+from popstat.estimators.rows import InputRows
 from popstat.estimators.trees import SIMPLE
 
 Residuals = Callable[[np.ndarray], np.ndarray]  # from a row of outputs for each program
-Offers = Callable[
-    [np.ndarray], tuple[np.ndarray, np.ndarray]
-]  # from values: simple ones, and the nats each saves
+# From values to simple ones that might replace them, and the nats that each would save.
+Roundings = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 STEPS = 12
-ROUGHLY = 1e-5  # of the aims: first-order steps cannot tell closer fits apart
+ROUGHLY = 1e-5  # of the targets: first-order steps cannot tell closer fits apart
 _NUDGE = 1e-7
 _FAILED = 1e100  # stands for a residual that is not finite
 _RIDGE = 1e-13
 
 
-class Fit(NamedTuple):
+class ConstantFit(NamedTuple):
+    """Fitted constants, with what is needed to tell how much each matters."""
+
     values: np.ndarray
     residuals: np.ndarray
     slopes: np.ndarray  # of the residuals: a row for each value
 
 
-def fitted(tree: Tree, places: list[int], rows: Rows, residuals: Residuals) -> Fit:
+def fitted(tree: Tree, places: list[int], rows: InputRows, residuals: Residuals) -> ConstantFit:
     """Levenberg-Marquardt on the constants at `places` of a tree."""
     copies = rows.programs([tree]).take([0] * (len(places) + 1))
     first = copies.take([0])
@@ -59,7 +60,7 @@ def fitted(tree: Tree, places: list[int], rows: Rows, residuals: Residuals) -> F
             ftol=1e-4,
             xtol=1e-14,
         )[0]
-    return Fit(values, run(first, values)[0], slopes(values))
+    return ConstantFit(values, run(first, values)[0], slopes(values))
 
 
 def with_values(tree: Tree, places: list[int], values: np.ndarray) -> Tree:
@@ -69,7 +70,7 @@ def with_values(tree: Tree, places: list[int], values: np.ndarray) -> Tree:
     return changed
 
 
-def snapped(fit: Fit, variance: float, offers: Offers) -> np.ndarray:
+def snapped(fit: ConstantFit, variance: float, roundings: Roundings) -> np.ndarray:
     """The values, with one after another made simple for as long as that shortens the description.
 
     The others make up for each change as well as they can, to first order (Hassibi and Stork's brain surgeon).
@@ -80,29 +81,28 @@ def snapped(fit: Fit, variance: float, offers: Offers) -> np.ndarray:
     directions = fit.slopes / lengths[:, None]
     if not np.isfinite(directions).all():
         return values
-    covariance = np.linalg.inv(directions @ directions.T + _RIDGE * np.eye(len(values))) / np.outer(
-        lengths, lengths
-    )
+    covariance = np.linalg.inv(directions @ directions.T + _RIDGE * np.eye(len(values)))
+    covariance /= np.outer(lengths, lengths)
     while is_free.any():
-        simple, saved = offers(values)
+        simple, saved = roundings(values)
         gains = saved - (values - simple) ** 2 / (2 * variance * abs(covariance.diagonal()))
         gains = np.where(is_free & ~np.isnan(gains), gains, -np.inf)
-        offer, index = np.unravel_index(gains.argmax(), gains.shape)
-        if not gains[offer, index] > 0:
+        rounding, index = np.unravel_index(gains.argmax(), gains.shape)
+        if not gains[rounding, index] > 0:
             break
         is_free[index] = False
         pull = np.where(is_free, covariance[index] / covariance[index, index], 0)
-        values += pull * (simple[offer, index] - values[index])
-        values[index] = simple[offer, index]
+        values += pull * (simple[rounding, index] - values[index])
+        values[index] = simple[rounding, index]
         covariance = covariance - np.outer(pull, covariance[index])
     return values
 
 
-def simplest(fit: Fit, variance: float, constant: float) -> np.ndarray:
+def simplest(fit: ConstantFit, variance: float, constant: float) -> np.ndarray:
     """`snapped` to the simple numbers, where a fitted one takes `constant` nats. 0 and 1 also save their nodes."""
     saved = constant - SIMPLE_NUMBER + 2 * SIMPLE_NUMBER * np.isin(SIMPLE, (0, 1, -1))
-    offered = np.repeat(SIMPLE[:, None], len(fit.values), axis=1), saved[:, None]
-    return snapped(fit, variance, lambda values: offered)
+    candidates = np.repeat(SIMPLE[:, None], len(fit.values), axis=1), saved[:, None]
+    return snapped(fit, variance, lambda values: candidates)
 
 
 def leverages(slopes: np.ndarray) -> np.ndarray:

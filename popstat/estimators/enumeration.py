@@ -10,8 +10,8 @@ from evolve import Language, Population
 from evolve.programs.definitions import Definition
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.powers import Tree
-from popstat.estimators.frames import Frame
 from popstat.estimators.parts import NUMBERS
+from popstat.estimators.regression import FormRegression
 
 LARGEST = 5  # nodes
 MOST_PROGRAMS = 300_000  # of one size
@@ -20,16 +20,19 @@ MATCH = 1e-6  # the share of a constant's error that a match may leave
 
 
 def small_matches(
-    frame: Frame, variables: Sequence[int], functions: Mapping[str, int | Definition], evaluations: float
+    regression: FormRegression,
+    variables: Sequence[int],
+    functions: Mapping[str, int | Definition],
+    evaluations: float,
 ) -> Iterator[Tree]:
     """For each size, a program that gives a few of the targets exactly, up to a factor and an offset."""
-    inputs = {f"x{index}": frame.rows.columns[index, :TRIED_ROWS] for index in variables}
+    inputs = {f"x{index}": regression.rows.columns[index, :TRIED_ROWS] for index in variables}
     language = Language.of(functions, [*inputs, *NUMBERS])
     interpreter = Interpreter(language, inputs)
-    line = frame.projection([], slice(TRIED_ROWS))
+    line = regression.projection([], slice(TRIED_ROWS))
     smallest = abs(line.targets).argmin()
     for programs in all_programs(language, LARGEST, min(MOST_PROGRAMS, evaluations)):
-        frame.rows.meter.programs += len(programs)
+        regression.rows.meter.programs += len(programs)
         outputs = interpreter(programs)
         outputs -= outputs[:, [smallest]]  # or a program that varies little would pass for a constant
         errors = np.nan_to_num(line.errors(outputs), nan=np.inf)

@@ -1,6 +1,6 @@
 """One fit, from arrays to a front of formulas, within its budget."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,17 +16,17 @@ from evolve.algorithms import Algorithm
 from evolve.problems.meter import Meter
 from evolve.programs.definitions import Definition
 from evolve.programs.powers import Tree
-from popstat.estimators.assembler import Assembler
-from popstat.estimators.finder import Finder, Starter
-from popstat.estimators.judge import Judge, refitted
-from popstat.estimators.noises import Bernoulli, Noise, regression_noises
-from popstat.estimators.rows import Rows
+from popstat.estimators.combining import PartCombiner
+from popstat.estimators.noises import BernoulliNoise, Noise, regression_noises
+from popstat.estimators.rows import InputRows
+from popstat.estimators.search import FormulaSearch, Starter
+from popstat.estimators.selection import FormulaSelector, refitted
 from popstat.estimators.trees import variables_in
 from popstat.profile.informed import guided
 from popstat.profile.model import Profile
 from popstat.store import PathLike
 
-JUDGED_ROWS, REFITTED_ROWS = 1500, 20_000
+SCORED_ROWS, REFITTED_ROWS = 1500, 20_000
 ROWS_AT_AN_END, ROWS_AT_ENDS = 5, 100  # of one column, and of all; more would crowd out the random rows
 # Left over for refining what the last run finds, and for writing it out.
 RESERVED_SECONDS, RESERVED_EVALUATIONS = 0.08, 6000
@@ -34,14 +34,18 @@ RESERVED_SECONDS, RESERVED_EVALUATIONS = 0.08, 6000
 _TURN = RLock()
 
 
-class Found(NamedTuple):
+class FoundFormulas(NamedTuple):
+    """What one fit returns."""
+
     front: list[Tree]  # by size
     chosen: int  # its place on the front
     outliers: np.ndarray  # a mask of the rows that it leaves out
 
 
 @dataclass(frozen=True)
-class Task:
+class FitTask:
+    """The settings and the budget of a search for one formula."""
+
     functions: Mapping[str, int | Definition]
     max_size: int
     evaluations: float = inf
@@ -60,47 +64,51 @@ class Task:
         rng: np.random.Generator,
         meter: Meter,
         progress: Callable[[float], None],
-    ) -> Found:
+    ) -> FoundFormulas:
         """Search until a formula is exact, or the meter reaches a budget.
 
         To classify, the targets are 0 and 1. `progress` hears the best error.
         """
         functions = {"+": 2, "*": 2, **self.functions}
-        definitions = self.definitions
         picked = _picked(columns, targets, rng, self.classify)
+
+        def inputs(variables: Iterable[int], rows: np.ndarray | slice) -> InputRows:
+            return InputRows({index: columns[index][rows] for index in variables}, self.definitions, meter)
+
         with _working(meter):
-            judged = picked[:JUDGED_ROWS]
-            rows = Rows({index: column[judged] for index, column in enumerate(columns)}, definitions, meter)
-            judge = Judge(rows, targets[judged], self._noises(targets[judged]), functions, self.max_size, rng)
-            assembler = Assembler(judge)
-            finder = Finder(assembler, functions, self.start, rng)
+            scored = picked if len(picked) <= SCORED_ROWS else rng.permutation(picked[:SCORED_ROWS])
+            rows = inputs(range(len(columns)), scored)
+            selector = FormulaSelector(
+                rows, targets[scored], self._noises(targets[scored]), functions, self.max_size, rng
+            )
+            combiner = PartCombiner(selector)
+            search = FormulaSearch(combiner, functions, self.start, rng)
         reserve = min(RESERVED_EVALUATIONS, (self.evaluations - meter.evaluations) / 4)
-        while not finder.is_done:
+        while not search.is_done:
             evaluations = self.evaluations - reserve - meter.evaluations
             seconds = max(self.seconds - RESERVED_SECONDS, self.seconds / 2) - meter.seconds
-            if evaluations < 1 or (seconds <= 0 and finder.has_a_baseline):
+            if evaluations < 1 or (seconds <= 0 and search.has_a_baseline):
                 break
             with _working(meter):
-                finder.step(evaluations, seconds)
-            progress(judge.best.error)
+                search.step(evaluations, seconds)
+            progress(selector.best.error)
         with _working(meter):
-            finder.simplify()
-            assembler.fill_front()
-            front = judge.front()
-        chosen = [verdict is judge.best for verdict in front].index(True)
-        trees = [verdict.tree for verdict in front]
-        noise, used = judge.noises.index(judge.best.noise), variables_in(trees[chosen]) | {0}
+            search.simplify()
+            combiner.fill_front()
+            front = selector.front()
+        chosen = [each is selector.best for each in front].index(True)
+        trees = [scored.tree for scored in front]
+        noise, used = selector.noises.index(selector.best.noise), variables_in(trees[chosen]) | {0}
         with _working(meter):
-            if len(picked) > JUDGED_ROWS:
-                rows = Rows({index: columns[index][picked] for index in used}, definitions, meter)
-                trees[chosen] = refitted(trees[chosen], rows, self._noises(targets[picked])[noise])[0]
-            outputs = Rows({index: columns[index] for index in used}, definitions, meter).outputs(
-                trees[chosen]
-            )[0]
-            return Found(trees, chosen, self._noises(targets)[noise].outliers(outputs))
+            if len(picked) > SCORED_ROWS:
+                trees[chosen] = refitted(
+                    trees[chosen], inputs(used, picked), self._noises(targets[picked])[noise]
+                )[0]
+            outputs = inputs(used, slice(None)).outputs(trees[chosen])[0]
+            return FoundFormulas(trees, chosen, self._noises(targets)[noise].outliers(outputs))
 
     def _noises(self, targets: np.ndarray) -> list[Noise]:
-        return [Bernoulli(targets)] if self.classify else regression_noises(targets)
+        return [BernoulliNoise(targets)] if self.classify else regression_noises(targets)
 
 
 @contextmanager
@@ -134,7 +142,7 @@ def _picked(
     """Random rows, led by those that a sample must not miss: one of each class, and the ends of each column."""
     order = rng.permutation(len(targets))
     needed = np.unique(targets, return_index=True)[1].tolist() if classify else []
-    if len(targets) > JUDGED_ROWS:
+    if len(targets) > SCORED_ROWS:
         each = max(min(ROWS_AT_AN_END, ROWS_AT_ENDS // (2 * len(columns))), 1)
         for column in columns[: ROWS_AT_ENDS // 2]:
             ranks = np.argpartition(column, [each, -each])

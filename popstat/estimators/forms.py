@@ -1,4 +1,4 @@
-"""The frames that found parts are set in: a sum or a product of powers, under one last function."""
+"""The forms that found parts are set in: a sum or a product of powers, under one last function."""
 
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -57,6 +57,8 @@ class Form(NamedTuple):
 
 
 class _Link(NamedTuple):
+    """A form's last function: its inverse, and whether it can give some targets."""
+
     inverse: Callable[[np.ndarray], np.ndarray]
     suits: Callable[[np.ndarray], bool]
 

@@ -24,7 +24,7 @@ def length(tree: Tree, variables: int, constant: float) -> float:
     return sum(map(price, tree))
 
 
-def constant_length(variance: float, aims: np.ndarray, weights: np.ndarray) -> float:
+def constant_length(variance: float, working: np.ndarray, weights: np.ndarray) -> float:
     """A constant needs more digits when there are more rows, and when the fit is closer."""
-    mean = (aims * weights) @ weights / (weights @ weights)
-    return log(len(aims) * max(np.mean(((aims - mean) * weights) ** 2) / variance, 1.0)) / 2
+    mean = (working * weights) @ weights / (weights @ weights)
+    return log(len(working) * max(np.mean(((working - mean) * weights) ** 2) / variance, 1.0)) / 2

@@ -19,6 +19,8 @@ ROWS_FOR_OUTLIERS = 6  # with fewer, there are none
 
 
 class Noise(Protocol):
+    """A model of how the targets scatter about a formula's outputs."""
+
     steps: int  # of reweighted least squares, to reach the likeliest constants
 
     def outliers(self, outputs: np.ndarray) -> np.ndarray:
@@ -27,18 +29,18 @@ class Noise(Protocol):
     def length(self, outputs: np.ndarray) -> float:
         """Of the targets, given these outputs, up to a constant."""
 
-    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Targets and weights for a least-squares step from these outputs."""
 
-    def variance(self, residuals: np.ndarray, aims: np.ndarray) -> float:
-        """Of weighted residuals, given the weighted aims."""
+    def variance(self, residuals: np.ndarray, working: np.ndarray) -> float:
+        """Of weighted residuals, given the weighted working targets."""
 
     def error(self, outputs: np.ndarray) -> float:
         """As users read it."""
 
 
-class Gaussian:
-    """Of one size for all rows, or if `relative` in proportion to the output. A few rows may be outliers."""
+class GaussianNoise:
+    """Noise of one size for all rows, or if `relative` in proportion to the output. A few rows may be outliers."""
 
     steps = 1
 
@@ -52,17 +54,17 @@ class Gaussian:
 
     def length(self, outputs: np.ndarray) -> float:
         is_outlier, weights = self.outliers(outputs), self._weights(outputs)
-        aims = np.where(is_outlier, outputs, self.targets)
-        variance = self.variance((outputs - aims) * weights, np.where(is_outlier, 0, aims * weights))
-        scatter = len(aims) / 2 * np.log(variance) - np.log(weights).sum()
-        return float(scatter + is_outlier.sum() * _outlier_length(len(aims)))
+        working = np.where(is_outlier, outputs, self.targets)
+        variance = self.variance((outputs - working) * weights, np.where(is_outlier, 0, working * weights))
+        scatter = len(working) / 2 * np.log(variance) - np.log(weights).sum()
+        return float(scatter + is_outlier.sum() * _outlier_length(len(working)))
 
-    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         is_outlier = self.outliers(outputs)
         return np.where(is_outlier, outputs, self.targets), np.where(is_outlier, 0, self._weights(outputs))
 
-    def variance(self, residuals: np.ndarray, aims: np.ndarray) -> float:
-        return max(residuals @ residuals, EXACT**2 * (aims @ aims), 1e-300) / len(aims)
+    def variance(self, residuals: np.ndarray, working: np.ndarray) -> float:
+        return max(residuals @ residuals, EXACT**2 * (working @ working), 1e-300) / len(working)
 
     def error(self, outputs: np.ndarray) -> float:
         return float(np.sqrt(np.mean((outputs - self.targets)[~self.outliers(outputs)] ** 2)))
@@ -71,8 +73,8 @@ class Gaussian:
         return 1 / (abs(outputs) + self._floor) if self.relative else np.ones(len(outputs))
 
 
-class Student(Gaussian):
-    """With heavy tails, and no outliers. A search under it also sees the rows that the other noises leave out."""
+class StudentNoise(GaussianNoise):
+    """Noise with heavy tails and no outliers. A search under it sees the rows that the other noises leave out."""
 
     steps = 3
     _FREEDOM = 3.0
@@ -92,7 +94,7 @@ class Student(Gaussian):
             + (nu + 1) / 2 * np.log1p(squares / nu).sum()
         )
 
-    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.targets, np.sqrt((self._FREEDOM + 1) / (self._FREEDOM + self._standardised(outputs)[0]))
 
     def _standardised(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
@@ -107,7 +109,7 @@ class Student(Gaussian):
         return squares / scale, scale
 
 
-class Bernoulli:
+class BernoulliNoise:
     """Targets of 0 and 1, whose log-odds the outputs are."""
 
     steps = 5
@@ -123,12 +125,12 @@ class Bernoulli:
     def length(self, outputs: np.ndarray) -> float:
         return float(-log_expit((2 * self.targets - 1) * outputs).sum())
 
-    def aims(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         chances = expit(np.clip(outputs, -self._SUREST, self._SUREST))
         variances = chances * (1 - chances)
         return outputs + (self.targets - chances) / variances, np.sqrt(variances)
 
-    def variance(self, residuals: np.ndarray, aims: np.ndarray) -> float:
+    def variance(self, residuals: np.ndarray, working: np.ndarray) -> float:
         return 1.0
 
     def error(self, outputs: np.ndarray) -> float:
@@ -136,7 +138,11 @@ class Bernoulli:
 
 
 def regression_noises(targets: np.ndarray) -> list[Noise]:
-    return [Gaussian(targets, relative=False), Student(targets), Gaussian(targets, relative=True)]
+    return [
+        GaussianNoise(targets, relative=False),
+        StudentNoise(targets),
+        GaussianNoise(targets, relative=True),
+    ]
 
 
 def likeliest(noises: Sequence[Noise], outputs: np.ndarray) -> tuple[float, Noise]:

@@ -15,8 +15,8 @@ def outliers(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     unit, is_predicted = Unit.of_targets(targets), ~np.isnan(predictions)
     found = np.zeros(len(targets), bool)
     with np.errstate(all="ignore"):
-        aims, outputs = unit.measured(targets[is_predicted]), unit.measured(predictions[is_predicted])
-        found[is_predicted] = likeliest(regression_noises(aims), outputs)[1].outliers(outputs)
+        working, outputs = unit.measured(targets[is_predicted]), unit.measured(predictions[is_predicted])
+        found[is_predicted] = likeliest(regression_noises(working), outputs)[1].outliers(outputs)
     return found & (abs(targets - predictions) > EXACT * abs(targets))  # which a large origin would hide
 
 

@@ -13,8 +13,8 @@ from evolve.programs.interpreter import FUNCTIONS, Interpreter
 from evolve.programs.powers import Tree
 
 
-class Rows:
-    """Variables by their numbers. Programs call them x0, x1 and so on."""
+class InputRows:
+    """Rows of inputs on which programs run. Programs call the variables x0, x1 and so on."""
 
     def __init__(
         self, columns: Mapping[int, np.ndarray], definitions: Mapping[str, Definition], meter: Meter
@@ -28,9 +28,9 @@ class Rows:
     def __len__(self) -> int:
         return self.columns.shape[1]
 
-    def with_columns(self, columns: np.ndarray) -> "Rows":
+    def with_columns(self, columns: np.ndarray) -> "InputRows":
         """Other values of the same variables, on the same meter."""
-        return Rows(dict(enumerate(columns)), self.definitions, self.meter)
+        return InputRows(dict(enumerate(columns)), self.definitions, self.meter)
 
     def programs(self, trees: Sequence[Tree]) -> Population:
         is_plain = not any(label in self.definitions for tree in trees for label, _ in tree)

@@ -24,8 +24,8 @@ from evolve.programs.formulas.names import variable_names
 from evolve.programs.functions import Functions, function_set
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.printing import lisp
-from popstat.estimators.columns import Columns
-from popstat.estimators.fitting import Found, Task, starter
+from popstat.estimators.columns import InputColumns
+from popstat.estimators.fitting import FitTask, FoundFormulas, starter
 from popstat.estimators.model import Model, chances, predicted
 from popstat.estimators.predicting import table_outputs
 from popstat.estimators.units import Unit
@@ -44,6 +44,8 @@ Progress = Callable[[float, float], None]  # hears the share of the budget that 
 
 
 class _Estimator(BaseEstimator):
+    """What `Regressor` and `Classifier` share."""
+
     def __init__(
         self,
         seconds: float | None = None,
@@ -91,7 +93,7 @@ class _Estimator(BaseEstimator):
             del self.model_  # if this fit fails, an earlier model must not meet the new columns
         return validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", **checks)
 
-    def _task(self, classify: bool) -> Task:
+    def _task(self, classify: bool) -> FitTask:
         functions = function_set(self.functions)
         Language.of(functions, [])  # tries the user's own functions
         check_count("max_size", self.max_size, 1, 1000)
@@ -100,7 +102,7 @@ class _Estimator(BaseEstimator):
             check_number("seconds", seconds, 0.001)
         if self.evaluations is not None:
             check_count("evaluations", self.evaluations, 1000)
-        return Task(
+        return FitTask(
             functions, self.max_size, self.evaluations or inf, seconds or inf, classify, starter(self.profile)
         )
 
@@ -113,7 +115,7 @@ class _Estimator(BaseEstimator):
         names = variable_names(header)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with meter.running():
-            columns = Columns(names, X)
+            columns = InputColumns(names, X)
 
         def report(size: float, error: float) -> None:
             spent = max(meter.seconds / task.seconds, meter.evaluations / task.evaluations)
@@ -241,7 +243,7 @@ class Classifier(ClassifierMixin, _Estimator):
 
 
 def _model(
-    front: pd.DataFrame, columns: Columns, header: Mapping[str, str], classes: ArrayLike, task: Task
+    front: pd.DataFrame, columns: InputColumns, header: Mapping[str, str], classes: ArrayLike, task: FitTask
 ) -> Model:
     """`header` has each variable's column."""
     programs = front["nodes"][front["chosen"]].tolist()
@@ -259,7 +261,7 @@ def _model(
     )
 
 
-def _front(found: Found, columns: Columns, targets: np.ndarray, task: Task) -> pd.DataFrame:
+def _front(found: FoundFormulas, columns: InputColumns, targets: np.ndarray, task: FitTask) -> pd.DataFrame:
     """The errors leave out the chosen formula's outliers."""
     trees, chosen, outliers = found
     inputs = columns.used_by(trees) or {"": targets}

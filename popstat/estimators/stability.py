@@ -10,7 +10,7 @@ import numpy as np
 
 from evolve.programs.powers import Tree
 from popstat.estimators.noises import most_outliers
-from popstat.estimators.rows import Rows
+from popstat.estimators.rows import InputRows
 from popstat.estimators.trees import arguments, subtrees
 
 BETWEEN_ROWS, STRETCHED_ROWS, FAR_ROWS = 5000, 2000, 600  # so many are made up
@@ -28,10 +28,10 @@ NUDGE = 1e-10  # the share of each input by which it is changed, to find roundin
 STEADY = 1e-4  # the share of its size by which an output may then move
 
 
-class Stability:
-    """Holds the made-up rows for one set of training rows."""
+class StabilityCheck:
+    """Tries formulas on made-up rows that are like one set of training rows."""
 
-    def __init__(self, rows: Rows, rng: np.random.Generator) -> None:
+    def __init__(self, rows: InputRows, rng: np.random.Generator) -> None:
         columns = _without_mistyped_rows(rows.columns)
         self._known = rows.with_columns(columns)
         self._between = rows.with_columns(_between(columns, rng))
@@ -48,7 +48,7 @@ class Stability:
         """In nats, for a formula that describes each of these targets in `gain` nats fewer than a constant does."""
         low, high = targets.min(), targets.max()
 
-        def doublings(rows: Rows, allowed: float, most: float = MOST_DOUBLINGS) -> float:
+        def doublings(rows: InputRows, allowed: float, most: float = MOST_DOUBLINGS) -> float:
             reach = abs(rows.outputs(tree)[0] - (low + high) / 2).max() / (high - low)
             return np.fmin(np.log2(np.maximum(reach / allowed, 1)), most)  # NaN counts in full
 
@@ -64,7 +64,7 @@ class Stability:
         )
 
 
-def _needs_protection(tree: Tree, rows: Rows) -> bool:
+def _needs_protection(tree: Tree, rows: InputRows) -> bool:
     """Whether it divides by zero, or takes the logarithm of zero. The formula then has no value."""
     guarded = [arguments(part)[-1] for part in subtrees(tree) if part[0][0] in ("%", "inv", "log")]
     return bool(guarded) and not rows.outputs(*guarded).all()

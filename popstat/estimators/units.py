@@ -7,7 +7,8 @@ import numpy as np
 from evolve.programs.assembly import call, number
 from evolve.programs.powers import Tree
 from popstat.estimators.noises import most_outliers
-from popstat.estimators.trees import tidied, value_of
+from popstat.estimators.simplifying import tidied
+from popstat.estimators.trees import value_of
 
 LARGEST_EXPONENT = 30  # of ten, for a column that is left as it is
 LARGEST_OFFSET = 1e4  # times its range
@@ -15,6 +16,8 @@ DIGITS = 12  # of a fitted constant, that are more than rounding
 
 
 class Unit(NamedTuple):
+    """The origin and the size by which the search measures a column."""
+
     origin: float = 0.0
     size: float = 1.0
 

@@ -10,7 +10,8 @@ from evolve.programs.assembly import assembled
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.powers import Factor, product
 from popstat.estimators.algebra import multiplied_out
-from popstat.estimators.trees import arguments, loosened, spelt, subtrees, tidied
+from popstat.estimators.simplifying import loosened, spelt, tidied
+from popstat.estimators.trees import arguments, subtrees
 
 LANGUAGE = Language.of(
     {"+": 2, "-": 2, "*": 2, "%": 2, "square": 1, "sin": 1}, ["x0", "x1", "1.0", "-1.0"], (-2, 2)

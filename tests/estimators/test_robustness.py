@@ -19,8 +19,8 @@ from evolve.programs.parsing import parse
 from popstat import Regressor
 from popstat.estimators.enumeration import all_programs
 from popstat.estimators.noises import outliers_among
-from popstat.estimators.rows import Rows
-from popstat.estimators.stability import Stability
+from popstat.estimators.rows import InputRows
+from popstat.estimators.stability import StabilityCheck
 
 a, b, c = sympy.symbols("a b c")
 FUNCTIONS = dict.fromkeys("+-*%", 2) | dict.fromkeys(
@@ -104,10 +104,10 @@ def test_no_outlier_is_named_where_there_is_none(kind):
     assert not fit(X, y).outliers_.any()
 
 
-@pytest.mark.parametrize(("rows", "rare"), [(200, 2), (20_000, 20)])
-def test_a_rare_category_is_explained(rows, rare):
+@pytest.mark.parametrize(("rows", "rare", "noise"), [(200, 2, 0.05), (200, 3, 0), (20_000, 20, 0.05)])
+def test_a_rare_category_is_explained(rows, rare, noise):
     X = frame(rows).assign(c=lambda X: 1.0 * (X.index < rare))
-    model = fit(X, X.a + 50 * X.c + np.random.default_rng(1).normal(0, 0.05, rows), 20_000)
+    model = fit(X, X.a + 50 * X.c + np.random.default_rng(1).normal(0, noise, rows), 20_000)
     assert model.predict(pd.DataFrame({"a": [1], "b": [1], "c": [1]})) == pytest.approx(51, rel=0.01)
 
 
@@ -151,10 +151,15 @@ def test_a_target_of_a_hundred_decades(scale):
     assert model.size_ == (6 if scale == 1 else 8)
 
 
+def test_a_large_offset_is_one_constant():
+    X = frame()
+    assert fit(X, X.a + 1.7e9, 10_000).size_ == 3
+
+
 def stability(*columns):
-    rows = Rows(dict(enumerate(columns)), {}, Meter())
+    rows = InputRows(dict(enumerate(columns)), {}, Meter())
     with np.errstate(all="ignore"):
-        return rows, Stability(rows, np.random.default_rng(0))
+        return rows, StabilityCheck(rows, np.random.default_rng(0))
 
 
 def tree(text):

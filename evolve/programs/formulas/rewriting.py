@@ -15,16 +15,20 @@ from evolve.programs.syntax import NUMBER
 ANY, NOT_NEGATIVE, TRUTH = range(3)  # what is known of a value. A truth is 0 or 1.
 
 
-class Part(NamedTuple):
+class Subformula(NamedTuple):
+    """A piece of a formula, with what is known of its values."""
+
     nodes: list[tuple[str, int]]
     known: int = ANY
     may_be_zero: bool = True
     value: float | None = None  # of a constant
 
 
-def _constant(value: float) -> Part:
+def _constant(value: float) -> Subformula:
     nodes = call("neg", simple_number(-value)) if value < 0 else simple_number(abs(value))
-    return Part(nodes, TRUTH if value in (0, 1) else ANY if value < 0 else NOT_NEGATIVE, value == 0, value)
+    return Subformula(
+        nodes, TRUTH if value in (0, 1) else ANY if value < 0 else NOT_NEGATIVE, value == 0, value
+    )
 
 
 ZERO, ONE, TWO, THREE = map(_constant, (0.0, 1.0, 2.0, 3.0))
@@ -35,7 +39,7 @@ def rewritten(
 ) -> list[tuple[str, int]]:
     """The nodes of a formula. An interpreter tells which parts are ever zero or negative on its inputs."""
 
-    def combine(label: str, arguments: list[tuple[Part, Nodes]]) -> tuple[Part, Nodes]:
+    def combine(label: str, arguments: list[tuple[Subformula, Nodes]]) -> tuple[Subformula, Nodes]:
         parts = [part for part, _ in arguments]
         if interpreter and label in ("%", "inv", "log"):
             for slot in range(label == "%", len(parts)):
@@ -50,15 +54,15 @@ def rewritten(
     return whole[0].nodes if whole else []
 
 
-def _terminal(label: str, interpreter: Interpreter | None) -> Part:
+def _terminal(label: str, interpreter: Interpreter | None) -> Subformula:
     if interpreter and label in interpreter.inputs:
         column = interpreter.inputs[label]
         is_truth = np.isin(column, (0, 1)).all()
-        return Part([(label, 0)], TRUTH if is_truth else NOT_NEGATIVE if (column >= 0).all() else ANY)
-    return _constant(float(label)) if NUMBER.fullmatch(label) else Part([(label, 0)])
+        return Subformula([(label, 0)], TRUTH if is_truth else NOT_NEGATIVE if (column >= 0).all() else ANY)
+    return _constant(float(label)) if NUMBER.fullmatch(label) else Subformula([(label, 0)])
 
 
-def _function(name: str, parts: list[Part]) -> Part:
+def _function(name: str, parts: list[Subformula]) -> Subformula:
     if FUNCTIONS.get(name) == len(parts) and all(part.value is not None for part in parts):
         return _constant(float(apply(name, [np.array([part.value]) for part in parts])[0]))
     if len(parts) == 1 and (name == "-" or FUNCTIONS.get(name) == 1):
@@ -72,7 +76,7 @@ def _function(name: str, parts: list[Part]) -> Part:
     return _of(name, ANY, *parts)
 
 
-def _unary(name: str, a: Part) -> Part:
+def _unary(name: str, a: Subformula) -> Subformula:
     sign = min(a.known, NOT_NEGATIVE)
     match name:
         case "neg" | "-":
@@ -100,12 +104,12 @@ def _unary(name: str, a: Part) -> Part:
     return _of(name, ANY, a)
 
 
-def _binary(name: str, a: Part, b: Part) -> Part:
+def _binary(name: str, a: Subformula, b: Subformula) -> Subformula:
     common = min(a.known, b.known)
     sign = min(common, NOT_NEGATIVE)
     match name:
         case "+" | "-" if b.nodes[0] == ("neg", 1):
-            return _of("-" if name == "+" else "+", ANY, a, Part(b.nodes[1:]))
+            return _of("-" if name == "+" else "+", ANY, a, Subformula(b.nodes[1:]))
         case "+":
             return _of(name, sign, a, b)
         case "-":
@@ -138,21 +142,21 @@ def _binary(name: str, a: Part, b: Part) -> Part:
     return _unary("pnot", _binary("*", _unary("pnot", a), _unary("pnot", b)))  # por
 
 
-def _of(label: str, known: int, *parts: Part) -> Part:
-    return Part(call(label, *(part.nodes for part in parts)), known)
+def _of(label: str, known: int, *parts: Subformula) -> Subformula:
+    return Subformula(call(label, *(part.nodes for part in parts)), known)
 
 
-def _negative(a: Part) -> Part:
+def _negative(a: Subformula) -> Subformula:
     return _of("neg", ANY, a)
 
 
-def _absolute(a: Part) -> Part:
+def _absolute(a: Subformula) -> Subformula:
     if a.value is not None:
         return _constant(abs(a.value))
     return a if a.known >= NOT_NEGATIVE else _of("abs", NOT_NEGATIVE, a)
 
 
-def _truth(a: Part) -> Part:
+def _truth(a: Subformula) -> Subformula:
     if a.value is not None:
         return ONE if a.value > 0 else ZERO
     return a if a.known == TRUTH else _of(STEP, TRUTH, a)

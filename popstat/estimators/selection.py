@@ -1,4 +1,4 @@
-"""Whole formulas, judged by the length of their description of the targets. It keeps the best and the front."""
+"""Choosing among whole formulas, by the length of their description of the targets."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -9,19 +9,30 @@ from scipy.special import logit
 
 from evolve.programs.assembly import number
 from evolve.programs.powers import Tree
-from popstat.estimators.constants import ROUGHLY, Fit, fitted, leverages, simplest, with_values
+from popstat.estimators.constants import ROUGHLY, ConstantFit, fitted, leverages, simplest, with_values
 from popstat.estimators.lengths import constant_length, length
-from popstat.estimators.noises import EXACT, SMALL, Bernoulli, Noise, Student, likeliest, small_target
-from popstat.estimators.rows import Rows
-from popstat.estimators.stability import Stability
-from popstat.estimators.trees import is_fitted, spelt, tidied, variables_in
+from popstat.estimators.noises import (
+    EXACT,
+    SMALL,
+    BernoulliNoise,
+    Noise,
+    StudentNoise,
+    likeliest,
+    small_target,
+)
+from popstat.estimators.rows import InputRows
+from popstat.estimators.simplifying import spelt, tidied
+from popstat.estimators.stability import StabilityCheck
+from popstat.estimators.trees import is_fitted, variables_in
 
 ANY_FORMULA = 3.0  # nats that anything but a constant must save, since many formulas are tried
 MOST_LEVERAGE = 0.999  # past this, the other rows say nothing of what the formula gives for a row
 
 
-class Verdict(NamedTuple):
-    length: float
+class ScoredFormula(NamedTuple):
+    """A formula whose constants are fitted, with all that the choice rests on."""
+
+    length: float  # in nats, of itself and of the targets
     error: float
     tree: Tree
     outputs: np.ndarray
@@ -31,10 +42,12 @@ class Verdict(NamedTuple):
     simpler: Tree  # with the constants that may be simple ones made so
 
 
-class Judge:
+class FormulaSelector:
+    """Scores formulas, and keeps the one of the shortest description and the most accurate of each size."""
+
     def __init__(
         self,
-        rows: Rows,
+        rows: InputRows,
         targets: np.ndarray,
         noises: Sequence[Noise],
         functions: Collection[str],
@@ -43,76 +56,83 @@ class Judge:
     ) -> None:
         self.rows, self.targets, self.noises = rows, targets, noises
         self.functions, self.max_size = functions, max_size
-        self._stability = Stability(rows, rng)
-        self.is_classifier = isinstance(noises[0], Bernoulli)
+        self._stability = StabilityCheck(rows, rng)
+        self.is_classifier = isinstance(noises[0], BernoulliNoise)
         mean = targets.mean() if self.is_classifier else _mean_without_outliers(targets, noises[0])
-        self.best = self._constant = self._verdict(
+        self.best = self._constant = self._score(
             number(logit(mean) if self.is_classifier else mean), noises[0]
         )
         self._by_size = {1: self.best}
-        self._judged: dict[tuple[tuple[str, int], ...], Verdict | None] = {}
+        self._scored: dict[tuple[tuple[str, int], ...], ScoredFormula | None] = {}
 
-    def __call__(self, tree: Tree, noise: Noise) -> Verdict | None:
-        """Fit a formula's constants under this noise, and judge it. None if it is not allowed, or fails."""
+    def consider(self, tree: Tree, noise: Noise) -> ScoredFormula | None:
+        """Fit a formula's constants under this noise, and score it. None if it is not allowed, or fails."""
         key = tuple(tree)
-        if key not in self._judged:
-            self._judged[key] = None  # in case its simpler form leads back to it
-            self._judged[key] = self._entered(tree, noise)
-        return self._judged[key]
+        if key not in self._scored:
+            self._scored[key] = None  # in case its simpler form leads back to it
+            self._scored[key] = self._entered(tree, noise)
+        return self._scored[key]
 
-    def _entered(self, tree: Tree, noise: Noise) -> Verdict | None:
+    def _entered(self, tree: Tree, noise: Noise) -> ScoredFormula | None:
         written = spelt(tree, self.functions)
         if not written or not variables_in(written) or len(written) > self.max_size:
             return None
-        verdict = self._verdict(written, noise)
-        if not np.isfinite(verdict.length):
+        scored = self._score(written, noise)
+        if not np.isfinite(scored.length):
             return None
-        if len(written) not in self._by_size or verdict.error < self._by_size[len(written)].error:
-            self._by_size[len(written)] = verdict
-        if verdict.length >= self.best.length:
-            return verdict
-        self.best = verdict
-        if verdict.simpler != verdict.tree:
-            self(verdict.simpler, noise)
+        if len(written) not in self._by_size or scored.error < self._by_size[len(written)].error:
+            self._by_size[len(written)] = scored
+        if scored.length >= self.best.length:
+            return scored
+        self.best = scored
+        if scored.simpler != scored.tree:
+            self.consider(scored.simpler, noise)
         return self.best
+
+    @property
+    def heavy_tails(self) -> Noise:
+        """The noise that leaves no row out."""
+        return next(noise for noise in self.noises if isinstance(noise, StudentNoise))
 
     def rough_length(self, tree: Tree) -> float:
         """With its constants as they are, and at no charge for them."""
         outputs = self.rows.outputs(tree)[0]
         return likeliest(self.noises, outputs)[0] + length(tree, len(self.rows.columns), 0)
 
-    def front(self) -> list[Verdict]:
+    def front(self) -> list[ScoredFormula]:
         """By size, the best formula and each that has a lower error than all smaller ones."""
-        front: list[Verdict] = []
-        for _, verdict in sorted((self._by_size | {len(self.best.tree): self.best}).items()):
-            if verdict is self.best or not front or verdict.error < min(each.error for each in front):
-                front.append(verdict)
+        front: list[ScoredFormula] = []
+        for _, scored in sorted((self._by_size | {len(self.best.tree): self.best}).items()):
+            if scored is self.best or not front or scored.error < min(each.error for each in front):
+                front.append(scored)
         return front
 
-    def _verdict(self, tree: Tree, noise: Noise) -> Verdict:
+    def _score(self, tree: Tree, noise: Noise) -> ScoredFormula:
         tree, places, fit = refitted(tree, self.rows, noise)
         outputs = self.rows.outputs(tree)[0]
-        aims, weights = noise.aims(outputs)
-        residuals = (aims - outputs) * weights
+        working, weights = noise.working_targets(outputs)
+        residuals = (working - outputs) * weights
         if not np.isfinite(residuals @ residuals):
-            return Verdict(np.inf, np.inf, tree, outputs, noise, noise.outliers(outputs), False, tree)
-        is_exact = _agree(outputs[weights > 0], aims[weights > 0]) and len(places) < len(aims) / 2
-        as_if_new = outputs if is_exact else _left_out(outputs, aims, leverages(fit.slopes))
+            return ScoredFormula(np.inf, np.inf, tree, outputs, noise, noise.outliers(outputs), False, tree)
+        is_close = _agree(outputs[weights > 0], working[weights > 0]) and len(places) < len(working) / 2
+        as_if_new = outputs if is_close else _left_out(outputs, working, leverages(fit.slopes))
         misfit, best_noise = likeliest(self.noises, as_if_new)
         if _at_one_end(best_noise.outliers(outputs), self.rows.columns):
-            misfit, best_noise = likeliest(
-                [each for each in self.noises if isinstance(each, Student)], as_if_new
-            )
+            best_noise = self.heavy_tails
+            misfit = likeliest([best_noise], as_if_new)[0]
         outliers, error = best_noise.outliers(outputs), best_noise.error(outputs)
-        variance = noise.variance(residuals, aims * weights)
-        constant = constant_length(variance, aims, weights)
+        is_exact = is_close and _agree(outputs[~outliers], self.targets[~outliers])
+        variance = noise.variance(residuals, working * weights)
+        constant = constant_length(variance, working, weights)
         total = misfit + length(tree, len(self.rows.columns), constant)
         if variables_in(tree):
             total += ANY_FORMULA
             if not is_exact:
                 total += self._instability(tree, outputs, outliers, misfit)
-        simple = simplest(fit, max(variance, (ROUGHLY / 100) ** 2 * np.mean((aims * weights) ** 2)), constant)
-        return Verdict(
+        simple = simplest(
+            fit, max(variance, (ROUGHLY / 100) ** 2 * np.mean((working * weights) ** 2)), constant
+        )
+        return ScoredFormula(
             length=total,
             error=error,
             tree=tree,
@@ -132,18 +152,18 @@ class Judge:
         return self._stability.penalty(tree, self.targets[~outliers], gain)
 
 
-def refitted(tree: Tree, rows: Rows, noise: Noise) -> tuple[Tree, list[int], Fit]:
+def refitted(tree: Tree, rows: InputRows, noise: Noise) -> tuple[Tree, list[int], ConstantFit]:
     """A formula with the constants that make the targets likeliest, their places, and their fit."""
     places = [place for place, node in enumerate(tree) if is_fitted(node)]
     for _ in range(noise.steps):
-        aims, weights = noise.aims(rows.outputs(tree)[0])
-        fit = fitted(tree, places, rows, partial(_residuals, aims, weights))
+        working, weights = noise.working_targets(rows.outputs(tree)[0])
+        fit = fitted(tree, places, rows, partial(_residuals, working, weights))
         tree = with_values(tree, places, fit.values)
     return tree, places, fit
 
 
-def _residuals(aims: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-    return (outputs - aims) * weights
+def _residuals(working: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+    return (outputs - working) * weights
 
 
 def _mean_without_outliers(targets: np.ndarray, noise: Noise) -> float:
@@ -168,6 +188,8 @@ def _agree(outputs: np.ndarray, targets: np.ndarray) -> bool:
     return bool(np.mean(((outputs - targets) / sizes) ** 2) <= EXACT**2)
 
 
-def _left_out(outputs: np.ndarray, aims: np.ndarray, leverage: np.ndarray) -> np.ndarray:
+def _left_out(outputs: np.ndarray, working: np.ndarray, leverage: np.ndarray) -> np.ndarray:
     """Each row's output if the constants were fitted without it, to first order."""
-    return np.where(leverage < MOST_LEVERAGE, aims - (aims - outputs) / (1 - leverage), np.median(aims))
+    return np.where(
+        leverage < MOST_LEVERAGE, working - (working - outputs) / (1 - leverage), np.median(working)
+    )

@@ -13,13 +13,13 @@ from evolve.programs.definitions import Definition
 from evolve.programs.powers import Tree
 from evolve.retention import retained
 from popstat.estimators.algebra import multiplied_out
-from popstat.estimators.assembler import Assembler
+from popstat.estimators.combining import PartCombiner
 from popstat.estimators.enumeration import TRIED_ROWS, small_matches
 from popstat.estimators.forms import SUM, Form
-from popstat.estimators.frames import Frame
-from popstat.estimators.noises import Gaussian
-from popstat.estimators.parts import Part, Plan
-from popstat.estimators.planner import Planner
+from popstat.estimators.noises import GaussianNoise
+from popstat.estimators.parts import PartProblem, RunPlan
+from popstat.estimators.planner import RunPlanner
+from popstat.estimators.regression import FormRegression
 from popstat.estimators.trees import subtrees, variable, variables_in
 
 Starter = Callable[[Algorithm, Problem, np.random.Generator], Sampler]
@@ -36,19 +36,19 @@ PAIRED, LARGEST_PIECE = 400, 12  # how many pieces take part, and their most nod
 PAIR_NODE = 0.08  # as NODE
 
 
-class Finder:
-    """Plans a run, runs it, refines what it finds, and offers that to the assembler."""
+class FormulaSearch:
+    """Plans a sampler's run, makes it, refines what it finds, and tries that as a part of the formula."""
 
     def __init__(
         self,
-        assembler: Assembler,
+        combiner: PartCombiner,
         functions: Mapping[str, int | Definition],
         start: Starter,
         rng: np.random.Generator,
     ) -> None:
-        self.assembler, self.judge, self.rows = assembler, assembler.judge, assembler.judge.rows
+        self.combiner, self.selector, self.rows = combiner, combiner.selector, combiner.selector.rows
         self.start, self.rng = start, rng
-        self._planner = Planner(assembler, functions, rng)
+        self._planner = RunPlanner(combiner, functions, rng)
         self._forms = self._planner.forms
         self._bare = [*self._forms[:2], *self._forms]  # the second round has better weights
         self._has_enumerated = False
@@ -56,7 +56,7 @@ class Finder:
 
     @property
     def is_done(self) -> bool:
-        explains_all = self.judge.best.is_exact and not self.judge.best.outliers.any()
+        explains_all = self.selector.best.is_exact and not self.selector.best.outliers.any()
         return explains_all or not len(self.rows.varying) or len(self.rows) < 4
 
     @property
@@ -70,40 +70,40 @@ class Finder:
         Later ones run the sampler, within these limits.
         """
         if self._bare:
-            frame = self.assembler.frame(self._bare.pop(0))
-            self.assembler.offer(frame, list(map(variable, self._planner.variables())))
+            regression = self.combiner.regression(self._bare.pop(0))
+            self.combiner.try_parts(regression, list(map(variable, self._planner.variables())))
         elif not self._has_enumerated:
             self._try_small_programs(ENUMERATED * evaluations)
         else:
-            part = Part(self._planner.plan(), self.rng)
+            part = PartProblem(self._planner.plan(), self.rng)
             found = self._search(part, evaluations, seconds)
             if len(found):
                 self._take_in(part, found)
 
     def simplify(self) -> None:
         """The first exact formula may go a long way round, as in acos(cos(u)). Try its pieces in the plain forms."""
-        for form in self._planner.forms[:2] if self.judge.best.is_exact else []:
-            frame, tree = self.assembler.frame(form), self.judge.best.tree
+        for form in self._planner.forms[:2] if self.selector.best.is_exact else []:
+            regression, tree = self.combiner.regression(form), self.selector.best.tree
             pieces = [piece for piece in subtrees(tree) if 1 < len(piece) < len(tree)]
             if pieces:
                 plain = list(map(variable, sorted(variables_in(tree))))
-                beside = frame.projection(plain)
-                best = frame.best_part([*pieces, *map(multiplied_out, pieces)], beside)
-                self.assembler.offer(frame, [*plain, frame.refined(best, beside)])
+                beside = regression.projection(plain)
+                best = regression.best_part([*pieces, *map(multiplied_out, pieces)], beside)
+                self.combiner.try_parts(regression, [*plain, regression.refined(best, beside)])
 
     def _try_small_programs(self, evaluations: float) -> None:
         self._has_enumerated = True
-        if self.judge.is_classifier or len(self.rows) < TRIED_ROWS:
+        if self.selector.is_classifier or len(self.rows) < TRIED_ROWS:
             return
-        targets, searched = self.judge.targets, self._planner.functions
-        frame = Frame(SUM, self.rows, Gaussian(targets, relative=True), outputs=targets)
-        for tree in small_matches(frame, self._planner.variables(), searched, evaluations):
-            self.judge(tree, frame.noise)
-            self.assembler.offer(frame, [tree])
+        targets, searched = self.selector.targets, self._planner.functions
+        regression = FormRegression(SUM, self.rows, GaussianNoise(targets, relative=True), outputs=targets)
+        for tree in small_matches(regression, self._planner.variables(), searched, evaluations):
+            self.selector.consider(tree, regression.noise)
+            self.combiner.try_parts(regression, [tree])
             if self.is_done:
                 return
 
-    def _search(self, part: Part, evaluations: float, seconds: float) -> Population:
+    def _search(self, part: PartProblem, evaluations: float, seconds: float) -> Population:
         """The best programs for their sizes, once the sampler has stalled."""
         meter, sampler = Meter(), self.start(part.algorithm(), part, self.rng)
         budget = None if evaluations == inf else int(evaluations)
@@ -117,29 +117,33 @@ class Finder:
         self.rows.meter.programs += meter.evaluations
         return sampler.population.take(retained(sampler.population, CONSIDERED, by_size=True))
 
-    def _take_in(self, part: Part, found: Population) -> None:
-        plan, frame, trees = part.plan, part.plan.frame, part.trees(found)
+    def _take_in(self, part: PartProblem, found: Population) -> None:
+        plan, regression, trees = part.plan, part.plan.regression, part.trees(found)
         small = trees[np.argmin(np.log(found.errors) + NODE * found.sizes)]
-        self._planner.small[frame.form].append(small)
-        beside = frame.projection(plan.beside)
-        chosen = [frame.best_part(trees, beside)]
+        self._planner.small[regression.form].append(small)
+        beside = regression.projection(plan.beside)
+        chosen = [regression.best_part(trees, beside)]
         if (len(plan.leaves) == 1 or self.rng.random() < REFINE_SMALL) and small not in chosen:
             chosen.append(small)
         for tree in chosen:
             if not self.is_done:
-                self.assembler.offer(frame, [*plan.kept, *plan.plain, frame.refined(tree, beside)])
+                self.combiner.try_parts(
+                    regression, [*plan.kept, *plan.plain, regression.refined(tree, beside)]
+                )
         pieces = (piece for tree in trees for piece in subtrees(tree) if 1 < len(piece) <= LARGEST_PIECE)
-        self._pieces[frame.form].update((tuple(piece), piece) for piece in pieces)
-        has_a_choice = len(self._planner.small[frame.form]) > 1 and len(self._pieces[frame.form]) > 1
+        self._pieces[regression.form].update((tuple(piece), piece) for piece in pieces)
+        has_a_choice = (
+            len(self._planner.small[regression.form]) > 1 and len(self._pieces[regression.form]) > 1
+        )
         if has_a_choice and not self.is_done and self.rng.random() < PAIR:
             self._pair(plan)
 
-    def _pair(self, plan: Plan) -> None:
+    def _pair(self, plan: RunPlan) -> None:
         """Try the best two pieces from all the runs of a form."""
-        frame, pieces = plan.frame, list(self._pieces[plan.frame.form].values())
+        regression, pieces = plan.regression, list(self._pieces[plan.regression.form].values())
         some = [pieces[index] for index in self.rng.permutation(len(pieces))[:PAIRED]]
-        first, second = frame.best_pair(some, plan.plain, PAIR_NODE)
-        first = frame.refined(first, frame.projection([*plan.plain, second]))
-        second = frame.refined(second, frame.projection([*plan.plain, first]))
-        self._planner.small[frame.form] += [first, second]
-        self.assembler.offer(frame, [*plan.plain, first, second])
+        first, second = regression.best_pair(some, plan.plain, PAIR_NODE)
+        first = regression.refined(first, regression.projection([*plan.plain, second]))
+        second = regression.refined(second, regression.projection([*plan.plain, first]))
+        self._planner.small[regression.form] += [first, second]
+        self.combiner.try_parts(regression, [*plan.plain, first, second])
