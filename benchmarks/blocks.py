@@ -57,12 +57,12 @@ def real(table, column):
     return table[column][table.verdict == "real"].tolist()
 
 
-class Stepped(known.Null):
+class Stepped(known.NullProblem):
     def scores(self, programs):
         return np.floor(super().scores(programs) / 3)
 
 
-class Capped(known.Null):
+class Capped(known.NullProblem):
     def scores(self, programs):
         return np.minimum(super().scores(programs), 10)
 

@@ -20,14 +20,16 @@ from deap import gp
 from evolve import parse
 from evolve.problems import find_problem
 from evolve.problems.standard import BENCHMARKS, Benchmark, Grid, Uniform
-from evolve.problems.targets import Target
+from evolve.problems.targets import TargetFormula
 
 
 def differences(ours: Benchmark, row: Any) -> Iterator[str]:
     variables = [f"x{k + 1}" for k in range(row.variables)]
     points = np.array(ours.train.points(np.random.default_rng(0)))
-    values = Target(ours.formula, list("xyzvw"))(dict(zip("xyzvw", points, strict=False)))
-    if not np.allclose(values, Target(row.expression, variables)(dict(zip(variables, points, strict=True)))):
+    values = TargetFormula(ours.formula, list("xyzvw"))(dict(zip("xyzvw", points, strict=False)))
+    if not np.allclose(
+        values, TargetFormula(row.expression, variables)(dict(zip(variables, points, strict=True)))
+    ):
         yield f"target {row.expression}, ours {ours.formula}"
     for part, sampling, text in ("train", ours.train, row.train_spec), ("test", ours.test, row.test_spec):
         specs = json.loads(text) if isinstance(text, str) else None

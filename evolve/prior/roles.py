@@ -10,27 +10,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import pi
 
 from evolve.programs.language import CONSTANT, Language, Symbol
+from evolve.programs.synonyms import protected_name
 from evolve.programs.syntax import NUMBER
 
 Roles = dict[Symbol, tuple[str, ...]]  # those that each symbol may play: none if the prior has not seen it
 
-_SYNONYMS = {
-    "+": "add plus sum",
-    "-": "sub subtract minus",
-    "*": "mul mult multiply times",
-    "%": "/ div divide truediv division pdiv",
-    "log": "ln rlog plog",
-    "neg": "negative negate",
-    "if": "ifthenelse ifelse ite",
-    "and": "& &&",
-    "or": "| ||",
-    "not": "! ~",
-    "<": "lt less",
-    "pow": "^ ** power",
-}
-_USUAL = {synonym: usual for usual, synonyms in _SYNONYMS.items() for synonym in synonyms.split()}
 _NAMED_NUMBERS = {"true": 1, "false": 0, "pi": pi}
-_DECORATION = re.compile(r"^(protected|safe)|_")
 
 
 def is_variable(symbol: Symbol) -> bool:
@@ -49,8 +34,7 @@ def own_role(symbol: Symbol) -> str:
         return f"{float(_NAMED_NUMBERS.get(symbol.name.lower(), symbol.name)):.6g}"
     if NUMBER.fullmatch(symbol.name):
         return f"{symbol.name}()"  # apart from the number's own role
-    bare = _DECORATION.sub("", symbol.name.lower()) or symbol.name
-    usual = _USUAL.get(bare, bare)
+    usual = protected_name(symbol.name)
     return "neg" if (usual, symbol.arity) == ("-", 1) else usual
 
 

@@ -1,26 +1,29 @@
-"""Two classes, told apart by the sign of a program's output (Looks 2005, section 4.3)."""
+"""Rows to be put in classes, by one number that a program gives for each."""
 
 from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.errors import InputError
-from evolve.problems.numeric import Cases, Numeric, share_wrong
+from evolve.problems.numeric import Cases, Numeric, Sample, share_wrong
+from evolve.problems.probe import Loss
 from evolve.programs.language import Language
+from evolve.programs.population import Population
 
-OPERATORS = {"+": 2, "-": 2, "*": 2, "%": 2, "<": 2, "por": 2, "pnot": 1}
 FOLDS = 3
 
 
-class Classification(Numeric):
+class CrossValidated(Numeric):
     """The share of rows put in the wrong class, under 3-fold cross-validation: run r holds out fold r % 3.
 
-    The folds are stratified, and the same whatever the seed. A positive output means the class that sorts
-    last. An input is NaN where it is blank.
+    The folds are stratified, and the same whatever the seed. An input is NaN where it is blank.
     """
 
     evaluations = 280_000
+    functions: Mapping[str, int]  # unless others are given
 
     def __init__(
         self,
@@ -30,16 +33,56 @@ class Classification(Numeric):
         functions: Mapping[str, int] | None = None,
         fold: int = 0,
     ) -> None:
-        self.inputs, self.labels, self.functions = inputs, labels, functions or OPERATORS
+        self.inputs, self.labels, self.functions = inputs, labels, dict(functions or self.functions)
         self.classes = np.unique(labels)
+        loss = self._loss(name)
+        self.train, self.test = fold_of(name, inputs, labels, fold)
+        super().__init__(name, Language.of(self.functions, inputs, (-1.0, 1.0)), self.train, self.test, loss)
+
+    def for_run(self, run: int, rng: np.random.Generator) -> Self:
+        return type(self)(self.name, self.inputs, self.labels, self.functions, run % FOLDS)
+
+    def _loss(self, name: str) -> Loss:
+        return share_unequal
+
+
+class Classification(CrossValidated):
+    """Two classes (Looks 2005, section 4.3). A positive output means the class that sorts last."""
+
+    functions = MappingProxyType({"+": 2, "-": 2, "*": 2, "%": 2, "<": 2, "por": 2, "pnot": 1})
+
+    def _loss(self, name: str) -> Loss:
         if len(self.classes) != 2:
             raise InputError(f"the target of {name} must have two classes, but it has {len(self.classes):,}")
-        self.train, self.test = fold_of(name, inputs, labels, fold)
-        language = Language.of(self.functions, inputs, (-1.0, 1.0))
-        super().__init__(name, language, self.train, self.test, share_wrong)
+        return share_wrong
 
-    def for_run(self, run: int, rng: np.random.Generator) -> "Classification":
-        return Classification(self.name, self.inputs, self.labels, self.functions, run % FOLDS)
+
+class Multiclass(CrossValidated):
+    """Three or more classes. A row gets the one whose training rows have the mean output nearest to its own.
+
+    So the classes need no order, and the program no particular scale.
+    """
+
+    functions = MappingProxyType({"+": 2, "-": 2, "*": 2, "%": 2, "<": 2})
+
+    def outputs(self, programs: Population, sample: Sample) -> np.ndarray:
+        """Indices into `classes`, and NaN where a program fails."""
+        trained = self.training.interpreter(programs)
+        outputs = trained if sample is self.training else sample.interpreter(programs)
+        nearest, least = np.full(outputs.shape, np.nan), np.full(outputs.shape, np.inf)
+        for index in range(len(self.classes)):
+            centres = trained[:, self.training.targets == index].mean(axis=1, keepdims=True)
+            distances = np.abs(outputs - centres)
+            nearest[distances < least] = index
+            least = np.minimum(least, distances)
+        return np.where(np.isfinite(least), nearest, np.nan)
+
+    def probe(self, rng: np.random.Generator, cases: int) -> None:
+        """None: a probe foretells errors from distances to targets, and a class has no fixed output."""
+
+
+def share_unequal(classes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(classes).any(axis=1), np.inf, np.mean(classes != targets, axis=1))
 
 
 def fold_of(name: str, inputs: Mapping[str, ArrayLike], labels: ArrayLike, fold: int) -> tuple[Cases, Cases]:

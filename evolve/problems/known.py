@@ -23,8 +23,8 @@ PLANTED = ("parent", "grandparent", "ancestor3", "ancestor4", "sibling", "uncle"
 MAX_HEIGHT = 5  # most of these errors fall without end as trees grow
 
 
-class Known(Problem):
-    """What the known problems share: a random weight for each symbol, and optional noise."""
+class KnownCouplings(Problem):
+    """What null and planted problems share: a random weight for each symbol, and optional noise."""
 
     tolerance = -inf
 
@@ -50,15 +50,27 @@ class Known(Problem):
         scores = self.scores(programs.translated(self.language))
         return self.noise * self._rng.standard_normal(len(programs)) - scores
 
-    def for_run(self, run: int, rng: np.random.Generator) -> "Known":
+    def for_run(self, run: int, rng: np.random.Generator) -> "KnownCouplings":
         own = copy(self)
         own._rng = rng
         own._salt = rng.integers(2**64, dtype=np.uint64) | np.uint64(1)
         return own
 
 
-class Null(Known):
-    def __init__(self, kind: str, seed: int, language: Language | None, noise: float) -> None:
+class NullProblem(KnownCouplings):
+    """A problem with no relation and no building block to find.
+
+    Args:
+        kind: What it rewards: a program's `size`, its `height`, the `count` of one terminal, the `sum` of
+            a weight for each symbol, a `monotone` function of that sum, or a `hash` that differs in each run.
+        seed: Picks the weights, and the terminal that is counted.
+        language: By default, four binary functions and four terminals.
+        noise: The standard deviation of the noise that each evaluation adds.
+    """
+
+    def __init__(
+        self, kind: str = "sum", seed: int = 0, language: Language | None = None, noise: float = 0
+    ) -> None:
         check_choice("null problem", kind, NULLS)
         super().__init__(f"null-{kind}", seed, language, noise)
         self.kind = kind
@@ -78,9 +90,25 @@ class Null(Known):
         return scores[self.kind]()
 
 
-class Planted(Known):
+class PlantedProblem(KnownCouplings):
+    """A sum over symbols, plus points from a random table for each node's symbol and its relative's.
+
+    Args:
+        relation: The relative: `parent`, `grandparent`, `ancestor3`, `ancestor4`, `sibling`, `uncle` or
+            `cousin`.
+        seed: Picks the weights, which lie between 0 and 1, and the table.
+        language: By default, four binary functions and four terminals.
+        noise: The standard deviation of the noise that each evaluation adds.
+        strength: The standard deviation of the table's points.
+    """
+
     def __init__(
-        self, relation: str, seed: int, language: Language | None, noise: float, strength: float
+        self,
+        relation: str = "parent",
+        seed: int = 0,
+        language: Language | None = None,
+        noise: float = 0,
+        strength: float = 1,
     ) -> None:
         check_choice("planted relation", relation, PLANTED)
         check_number("strength", strength, 0)
@@ -94,40 +122,8 @@ class Planted(Known):
         return super().scores(programs) + _totals(programs, np.where(relatives == NONE, 0, points))
 
 
-def null(kind: str = "sum", seed: int = 0, language: Language | None = None, noise: float = 0) -> Null:
-    """A problem with no relation and no building block to find.
-
-    Args:
-        kind: What it rewards: a program's `size`, its `height`, the `count` of one terminal, the `sum` of
-            a weight for each symbol, a `monotone` function of that sum, or a `hash` that differs in each run.
-        seed: Picks the weights, and the terminal that is counted.
-        language: By default, four binary functions and four terminals.
-        noise: The standard deviation of the noise that each evaluation adds.
-    """
-    return Null(kind, seed, language, noise)
-
-
-def planted(
-    relation: str = "parent",
-    seed: int = 0,
-    language: Language | None = None,
-    noise: float = 0,
-    strength: float = 1,
-) -> Planted:
-    """A sum over symbols, plus points from a random table for each node's symbol and its relative's.
-
-    Args:
-        relation: The relative: `parent`, `grandparent`, `ancestor3`, `ancestor4`, `sibling`, `uncle` or
-            `cousin`.
-        seed: Picks the weights, which lie between 0 and 1, and the table.
-        language: By default, four binary functions and four terminals.
-        noise: The standard deviation of the noise that each evaluation adds.
-        strength: The standard deviation of the table's points.
-    """
-    return Planted(relation, seed, language, noise, strength)
-
-
-KNOWN: dict[str, Callable[..., Known]] = {
+null, planted = NullProblem, PlantedProblem
+KNOWN: dict[str, Callable[..., KnownCouplings]] = {
     **{f"null-{kind}": partial(null, kind) for kind in NULLS},
     **{f"planted-{relation}": partial(planted, relation) for relation in PLANTED},
 }

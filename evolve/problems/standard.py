@@ -11,7 +11,7 @@ import numpy as np
 
 from evolve.errors import InputError, check_count, check_seed
 from evolve.problems.numeric import HIT, MAX_CASES, Cases, Numeric, relative_tolerance, rmse, summed_error
-from evolve.problems.targets import Target
+from evolve.problems.targets import TargetFormula
 from evolve.programs.functions import function_set
 from evolve.programs.language import Language
 
@@ -19,6 +19,8 @@ Span = tuple[float, float]
 
 
 class Uniform(NamedTuple):
+    """Cases whose inputs are drawn at random."""
+
     cases: int
     spans: Sequence[Span]  # one for each variable
 
@@ -27,6 +29,8 @@ class Uniform(NamedTuple):
 
 
 class Grid(NamedTuple):
+    """Cases whose inputs are evenly spaced."""
+
     axes: Sequence[tuple[float, float, float]]  # each variable's first value, upper limit and step
 
     def points(self, rng: np.random.Generator) -> list[np.ndarray]:
@@ -34,14 +38,14 @@ class Grid(NamedTuple):
         return [column.ravel() for column in np.meshgrid(*ticks, indexing="ij")]
 
 
-class Alphabet(NamedTuple):
+class FunctionSet(NamedTuple):
     functions: str
     constants: Span | None = None
 
 
 class Benchmark(NamedTuple):
     formula: str
-    alphabet: Alphabet
+    primitives: FunctionSet
     train: Uniform | Grid
     test: Uniform | Grid | None = None
 
@@ -54,12 +58,12 @@ def _grid(low: float, high: float, step: float, variables: int = 1) -> Grid:
     return Grid([(low, high, step)] * variables)
 
 
-KOZA = Alphabet("+,-,*,%,sin,cos,exp,log")
-KEIJZER = Alphabet("+,*,inv,neg,sqrt", (-5 * sqrt(3), 5 * sqrt(3)))  # a standard deviation of 5
-KORNS = Alphabet("+,-,*,%,sin,cos,exp,log,square,cube,sqrt,tan,tanh", (-50.0, 50.0))
-VLADISLAVLEVA_A = Alphabet("+,-,*,%,square,pow", (-5.0, 5.0))
-VLADISLAVLEVA_B = Alphabet("+,-,*,%,square,pow,exp,negexp", (-5.0, 5.0))
-VLADISLAVLEVA_C = Alphabet("+,-,*,%,square,pow,exp,negexp,sin,cos", (-5.0, 5.0))
+KOZA = FunctionSet("+,-,*,%,sin,cos,exp,log")
+KEIJZER = FunctionSet("+,*,inv,neg,sqrt", (-5 * sqrt(3), 5 * sqrt(3)))  # a standard deviation of 5
+KORNS = FunctionSet("+,-,*,%,sin,cos,exp,log,square,cube,sqrt,tan,tanh", (-50.0, 50.0))
+VLADISLAVLEVA_A = FunctionSet("+,-,*,%,square,pow", (-5.0, 5.0))
+VLADISLAVLEVA_B = FunctionSet("+,-,*,%,square,pow,exp,negexp", (-5.0, 5.0))
+VLADISLAVLEVA_C = FunctionSet("+,-,*,%,square,pow,exp,negexp,sin,cos", (-5.0, 5.0))
 
 _LINE, _SQUARE = _uniform(-1, 1, 20), _uniform(0, 1, 100, variables=2)
 _PLANE = _uniform(-3, 3, 20, variables=2), _grid(-3, 3, 0.01, variables=2)
@@ -191,7 +195,7 @@ def standard(name: str, cases: int | None = None, seed: int = 0) -> Numeric:
         cases: The number of random training cases, in place of the published one.
         seed: Draws the random cases, which are the same in every run.
     """
-    formula, alphabet, train, test = BENCHMARKS[name]
+    formula, primitives, train, test = BENCHMARKS[name]
     check_seed(seed)
     if cases is not None:
         check_count("cases", cases, 2, MAX_CASES)
@@ -199,16 +203,16 @@ def standard(name: str, cases: int | None = None, seed: int = 0) -> Numeric:
             raise InputError(f"{name} is trained on a grid, so its number of cases is fixed")
         train = train._replace(cases=cases)
     variables = "xyzvw"[: len(train[-1])]
-    target = Target(formula, list(variables))
+    target = TargetFormula(formula, list(variables))
 
     def sampled(sampling: Uniform | Grid, stream: int) -> Cases:
         inputs = dict(zip(variables, sampling.points(np.random.default_rng([seed, stream])), strict=True))
         return inputs, target(inputs)
 
-    language = Language.of(function_set(alphabet.functions), variables, alphabet.constants)
-    loss = summed_error if alphabet is KOZA else rmse
+    language = Language.of(function_set(primitives.functions), variables, primitives.constants)
+    loss = summed_error if primitives is KOZA else rmse
     problem = Numeric(name, language, sampled(train, 0), sampled(test, 1) if test else None, loss)
-    if alphabet is KOZA:
+    if primitives is KOZA:
         problem.hit = HIT
     else:
         problem.tolerance = relative_tolerance(problem.training.targets)

@@ -5,7 +5,7 @@ They offer no probe, since a program's output is its score.
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from math import log
+from math import factorial, log
 from string import ascii_uppercase
 from sys import float_info
 
@@ -18,7 +18,7 @@ from evolve.programs.language import Language
 from evolve.programs.population import Population
 
 
-class Structured(Problem):
+class KnownOptimum(Problem):
     """A score to maximise under a limit on height. Taller programs fail."""
 
     def __init__(self, name: str, language: Language, height: int, optimum: float, size: int) -> None:
@@ -38,8 +38,8 @@ class Structured(Problem):
         return np.where(allowed, np.maximum(self.shortfall(self.scores(programs)), 0), np.inf)
 
 
-class Largest(Structured):
-    """The real part of an expression of sums and products."""
+class MaxProblem(KnownOptimum):
+    """MAX and DMAX: the score is the real part of an expression of sums and products."""
 
     def __init__(
         self, name: str, arity: int, terminals: Mapping[str, complex], height: int, optimum: float
@@ -53,11 +53,11 @@ class Largest(Structured):
         return _real_parts(programs.symbols, programs.offsets, self.language.arities, self._values)
 
 
-class RoyalTree(Structured):
+class RoyalTree(KnownOptimum):
+    """Punch's royal tree, which rewards each subtree for being perfect at its level."""
+
     def __init__(self, level: int) -> None:
-        optimum, size = 1, 1
-        for arity in range(1, level + 1):
-            optimum, size = 4 * arity * optimum, 1 + arity * size
+        optimum = 4**level * factorial(level)
         functions = {name: arity for arity, name in enumerate(ascii_uppercase[:level], 1)}
         super().__init__(
             "royal-tree", Language.of(functions, ["x"]), level, optimum, _full_size(level, level)
@@ -68,8 +68,8 @@ class RoyalTree(Structured):
         return _royal_scores(programs.symbols, programs.offsets, self.language.arities)
 
 
-class Bits(Structured):
-    """Leaves spell a string of bits. A group of them with u ones scores `payoffs[u]`."""
+class BitStringProblem(KnownOptimum):
+    """ORDER and TRAP: leaves spell a string of bits. A group of them with u ones scores `payoffs[u]`."""
 
     def __init__(self, name: str, bits: int, payoffs: list[float]) -> None:
         check_count("bits", bits, 2, 4096)
@@ -93,13 +93,13 @@ class Bits(Structured):
         return self.optimum - scores
 
 
-def maximum(height: int = 6) -> Largest:
+def maximum(height: int = 6) -> MaxProblem:
     """MAX: the largest value that +, * and 0.5 can make."""
     check_count("height", height, 3, 11)
-    return Largest("max", 2, {"0.5": 0.5}, height, 4.0 ** (2 ** (height - 3)))
+    return MaxProblem("max", 2, {"0.5": 0.5}, height, 4.0 ** (2 ** (height - 3)))
 
 
-def dmax(arity: int = 3, root: int = 2, height: int = 4) -> Largest:
+def dmax(arity: int = 3, root: int = 2, height: int = 4) -> MaxProblem:
     """Deceptive MAX: sums of `lambda`, a root of unity, beat sums of 0.95 only `root` at a time."""
     check_count("arity", arity, 3, 100)
     check_count("root", root, 2, 6)
@@ -108,14 +108,14 @@ def dmax(arity: int = 3, root: int = 2, height: int = 4) -> Largest:
     if sums * log(arity) > log(float_info.max):
         raise InputError(f"the optimum of DMAX overflows at arity {arity} and height {height}")
     terminals = {"0.95": 0.95, "lambda": np.exp(2j * np.pi / root)}
-    return Largest("dmax", arity, terminals, height, float(arity) ** sums * 0.95 ** (sums % root))
+    return MaxProblem("dmax", arity, terminals, height, float(arity) ** sums * 0.95 ** (sums % root))
 
 
-def weak_dmax(height: int = 4) -> Largest:
+def weak_dmax(height: int = 4) -> MaxProblem:
     return dmax(3, 2, height)
 
 
-def strong_dmax(height: int = 3) -> Largest:
+def strong_dmax(height: int = 3) -> MaxProblem:
     return dmax(5, 3, height)
 
 
@@ -125,16 +125,16 @@ def royal_tree(level: int = 4) -> RoyalTree:
     return RoyalTree(level)
 
 
-def order(bits: int = 24) -> Bits:
+def order(bits: int = 24) -> BitStringProblem:
     """ORDER: a point for each bit that is set."""
-    return Bits("order", bits, [0.0, 1.0])
+    return BitStringProblem("order", bits, [0.0, 1.0])
 
 
-def trap(bits: int = 24, k: int = 3, delta: float = 0.25) -> Bits:
+def trap(bits: int = 24, k: int = 3, delta: float = 0.25) -> BitStringProblem:
     """TRAP: `k` ones score 1, and fewer lead away from that, to 1 - `delta` for none."""
     check_count("k", k, 2, 4096)
     check_number("delta", delta, 1e-9, 1)
-    return Bits("trap", bits, [*((1 - delta) * (1 - ones / (k - 1)) for ones in range(k)), 1.0])
+    return BitStringProblem("trap", bits, [*((1 - delta) * (1 - ones / (k - 1)) for ones in range(k)), 1.0])
 
 
 def _full_size(arity: int, height: int) -> int:

@@ -1,4 +1,4 @@
-"""Two-variable regression targets, all under the alphabet of Hemberg et al."""
+"""Two-variable regression targets, all under the language of Hemberg et al."""
 
 from collections.abc import Callable
 
@@ -9,8 +9,9 @@ from evolve.programs.language import Language
 
 LANGUAGE = Language.of({"+": 2, "-": 2, "*": 2, "%": 2}, ["x", "y", "0.1", "1.0"])
 
-Target = Callable[[np.ndarray, np.ndarray], np.ndarray]
-SURFACES: dict[str, tuple[Target, float, float]] = {  # a target, and the range of both inputs
+SURFACES: dict[
+    str, tuple[Callable[..., np.ndarray], float, float]
+] = {  # a target, and the range of both inputs
     "pagie": (lambda x, y: 1 / (1 + x**-4) + 1 / (1 + y**-4), -5, 5),
     "kotanchek": (lambda x, y: np.exp(-((x - 1) ** 2)) / (1.2 + (y - 2.5) ** 2), 0.3, 4),
     "keijzer15": (lambda x, y: x**3 / 5 + y**3 / 2 - y - x, -3, 3),

@@ -9,6 +9,7 @@ from scipy import special
 from evolve.errors import InputError, check_choice
 from evolve.programs.parsing import ParseError, parse
 from evolve.programs.printing import fold
+from evolve.programs.synonyms import usual_name
 from evolve.programs.syntax import NUMBER
 
 _NAMED_NUMBERS = {"pi": np.pi, "π": np.pi, "e": np.e}
@@ -17,7 +18,6 @@ _UNARY: dict[str, Callable[..., np.ndarray]] = {
     **{name: getattr(np, name) for name in (*_TRIGONOMETRY, "exp", "log", "log2", "log10", "sqrt", "cbrt")},
     **{name: getattr(np, name) for name in ("abs", "square", "sign", "floor", "ceil")},
     **{prefix + name: getattr(np, f"arc{name}") for name in _TRIGONOMETRY for prefix in ("arc", "a")},
-    "ln": np.log,
     "-": np.negative,
     "neg": np.negative,
     "inv": np.reciprocal,
@@ -26,17 +26,17 @@ _UNARY: dict[str, Callable[..., np.ndarray]] = {
     "harmonic": lambda n: special.digamma(n + 1) + np.euler_gamma,  # 1 + 1/2 + ... + 1/n
 }
 _BINARY: dict[str, Callable[..., np.ndarray]] = {
-    **dict.fromkeys(("+", "add"), np.add),
-    **dict.fromkeys(("-", "sub"), np.subtract),
-    **dict.fromkeys(("*", "mul"), np.multiply),
-    **dict.fromkeys(("/", "div"), np.divide),
-    **dict.fromkeys(("**", "^", "pow"), np.power),
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "pow": np.power,
     "min": np.minimum,
     "max": np.maximum,
 }
 
 
-class Target:
+class TargetFormula:
     """A formula in the usual mathematics, where nothing is protected.
 
     Attributes:
@@ -74,7 +74,7 @@ class Target:
 
 
 def _function(label: str, arity: int) -> Callable[..., np.ndarray]:
-    name = label.lower()
+    name = usual_name(label)
     check_choice("function", name, _UNARY | _BINARY)
     functions = _UNARY if arity == 1 else _BINARY
     if name not in functions:

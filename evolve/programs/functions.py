@@ -6,10 +6,10 @@ from pkgutil import resolve_name
 from evolve.errors import InputError, check_choice
 from evolve.programs.definitions import Definition
 from evolve.programs.interpreter import FUNCTIONS
+from evolve.programs.synonyms import protected_name
 
 Functions = str | Iterable[str | Definition] | Mapping[str, int | Definition]
 
-_ALIASES = {"/": "%", "div": "%", "add": "+", "sub": "-", "mul": "*", "^": "pow", "**": "pow", "ln": "log"}
 _FROM_NUMPY = {
     f"{prefix}{name}": f"numpy.a{name}" for name in ("sin", "cos", "tan") for prefix in ("a", "arc")
 }
@@ -40,8 +40,8 @@ def function_set(functions: Functions) -> dict[str, int | Definition]:
 def _found(name: str) -> tuple[str, int | Definition]:
     name = _FROM_NUMPY.get(name.lower(), name)
     if "." not in name:
-        spelt = _ALIASES.get(name.lower(), name.lower())
-        check_choice("function", spelt, FUNCTIONS)
+        spelt = protected_name(name)
+        check_choice("function", spelt if spelt in FUNCTIONS else name.lower(), FUNCTIONS)
         return spelt, FUNCTIONS[spelt]
     try:
         definition = resolve_name(name)

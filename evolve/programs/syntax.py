@@ -2,6 +2,9 @@
 
 Both work as Dijkstra's shunting yard does. A function stays on the stack `waiting` until its last argument is
 read, and then follows its arguments onto `nodes`. `scan` turns that postfix order into prefix order.
+
+They are compiled because even the barest parser in plain Python adds over a tenth to a whole analysis, and
+reading is the part that workers cannot share. benchmarks/reading.py measures this.
 """
 
 import re

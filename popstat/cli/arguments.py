@@ -49,7 +49,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "irrelevant": (int, "N", "further inputs that each of the formulas does not use"),
     "problem": (str, "NAME", "the problem that the runs faced, for experiments: as for study"),
     "experiments": (int, "N", "the most evaluations that experiments may take; 0 for none (default: 500000)"),
-    "commutative": (str, "A,B", "functions whose arguments may be swapped, or none (default: +,*,add,mul)"),
+    "commutative": (str, "A,B", "functions whose arguments may be swapped, or none (default: + and *)"),
     "views": (str, "A,B", "of raw, shape, labels and local (default: all)"),
     "controls": (str, "A,B", "of shuffle, random and hash, or none (default: all that apply)"),
     "top": (float, "FRACTION", "analyse only the fittest"),

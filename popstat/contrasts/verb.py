@@ -33,8 +33,8 @@ def contrast(
     Args:
         *setups: A mapping from names to set-ups, or paths, which are named after their last part or given
             as `NAME=PATH`. A set-up is a study, its results folder, or anything that `analyze` reads.
-        commutative: The functions whose arguments match a block in any order, or `none`. By default `+`,
-            `*`, `add` and `mul`.
+        commutative: The functions whose arguments match a block in any order, or `none`. By default `+`
+            and `*`, under any of their usual names.
         out: The results folder. Without one, no report is written.
         progress: Whether to show progress bars while populations are analysed.
     """

@@ -9,6 +9,7 @@ import scipy
 
 from evolve import InputError
 from evolve.programs.fragments import Fragment, Matcher
+from evolve.programs.synonyms import SYNONYMS
 from evolve.search import generator
 from popstat.evidence.effects import effects
 from popstat.evidence.evaluator import Evaluator
@@ -19,7 +20,7 @@ from popstat.evidence.mining import mine
 from popstat.evidence.shortlist import enriched, promising
 from popstat.evidence.verdicts import FALSE_DISCOVERIES, NOT_DETECTED, REAL, UNTESTABLE
 
-COMMUTATIVE = ("+", "*", "add", "mul")
+COMMUTATIVE = ("+", "*", *SYNONYMS["+"], *SYNONYMS["*"])
 PROMISING = 20  # blocks listed whatever their verdict
 MORE_REAL = 10  # and others listed because their effect is real
 LEAST_PARENTS = 20  # for a share of children to be given
@@ -48,7 +49,7 @@ def find_blocks(
     Args:
         runs: Independent runs, each a mapping from generation to population. They are read one at a time.
         commutative: The functions whose arguments match in any order, as a list, as `and,or` or as `none`.
-            By default they are `+`, `*`, `add` and `mul`.
+            By default they are `+` and `*`, under any of their usual names.
         evaluators: Each run's problem, for knock-outs. The runs must be in its language.
         evaluations: The most that knock-outs may spend.
         seed: Picks the programs that are sampled from large runs, and the knock-outs.

@@ -18,7 +18,7 @@ from evolve.programs.context import CONTEXT, N_ANCESTORS
 from evolve.programs.limits import MAX_SIZE
 from popstat.profile import storing, words
 from popstat.profile.measuring import measure
-from popstat.profile.operators import Operators
+from popstat.profile.operators import PriorOperators
 from popstat.profile.provenance import Provenance
 from popstat.sources.deap_sets import language_of
 from popstat.sources.problems import find_problem
@@ -137,7 +137,7 @@ class Profile:
             max_height: Edges on a tree's longest path.
             max_size: Nodes in a tree.
         """
-        return Operators(self._needed_prior(), pset, max_height, max_size).initialize
+        return PriorOperators(self._needed_prior(), pset, max_height, max_size).initialize
 
     def mutation(
         self, pset: gp.PrimitiveSetTyped, max_height: int = 17, max_size: int = MAX_SIZE
@@ -149,7 +149,7 @@ class Profile:
             max_height: Edges on a child's longest path.
             max_size: Nodes in a child.
         """
-        return Operators(self._needed_prior(), pset, max_height, max_size).mutate
+        return PriorOperators(self._needed_prior(), pset, max_height, max_size).mutate
 
     def _needed_prior(self) -> Prior:
         if self.prior is None:

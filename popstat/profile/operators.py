@@ -16,7 +16,7 @@ from popstat.sources.deap_types import deap_types
 TRIES = (3, 30, 300, 3000)  # candidates at a time, since types and limits may rule out most
 
 
-class Operators:
+class PriorOperators:
     """A prior at work on a primitive set, with a symbol for each of its nodes."""
 
     def __init__(self, prior: Prior, pset: gp.PrimitiveSetTyped, max_height: int, max_size: int) -> None:

@@ -42,7 +42,7 @@ class Spooled:
         return {
             generation: (
                 sum(piece.programs for piece in pieces),
-                sum(piece.digest for piece in pieces) % 2**64,
+                sum(piece.fingerprint for piece in pieces) % 2**64,
             )
             for generation, pieces in self.pieces.items()
         }

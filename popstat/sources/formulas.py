@@ -12,7 +12,7 @@ from evolve import InputError, Language, Numeric
 from evolve.errors import check_choice, check_count, check_number, check_seed
 from evolve.problems.numeric import MAX_CASES, relative_tolerance
 from evolve.problems.scaling import SCALINGS, Scaled
-from evolve.problems.targets import Target
+from evolve.problems.targets import TargetFormula
 from evolve.programs.functions import Functions, function_set
 from evolve.programs.syntax import NUMBER
 from evolve.search import generator
@@ -40,7 +40,7 @@ class FormulaProblem(Numeric):
         self,
         name: str,
         language: Language,
-        target: Target,
+        target: TargetFormula,
         ranges: Ranges,
         cases: int,
         noise: float,
@@ -113,7 +113,7 @@ def formulas(
         except InputError as error:
             raise rows.refusal(row, columns[2], f"{name}: {error}") from None
         try:
-            target = Target(text, list(ranges))
+            target = TargetFormula(text, list(ranges))
             _check_finite(target, ranges)
             rng = generator(seed, 0, name)
             ranges = _with_irrelevant(ranges, irrelevant, rng)
@@ -166,7 +166,7 @@ def _uniform(ranges: Ranges, cases: int, rng: np.random.Generator) -> dict[str, 
     return {name: rng.uniform(low, high, cases) for name, (low, high) in ranges.items()}
 
 
-def _check_finite(target: Target, ranges: Ranges) -> None:
+def _check_finite(target: TargetFormula, ranges: Ranges) -> None:
     """Try random points, and those where faults gather: the ends and middles of the ranges, and zero.
 
     A formula such as sin(x)/x may be 0/0 at one of these, if it has values just beside it.

@@ -10,8 +10,7 @@ import numpy as np
 
 from evolve import InputError, Language, Numeric, Problem, Scaled, problems
 from evolve.problems.checking import check_problem
-from evolve.problems.classification import FOLDS, Classification, split
-from evolve.problems.multiclass import Multiclass
+from evolve.problems.classification import FOLDS, Classification, Multiclass, split
 from evolve.problems.numeric import relative_tolerance
 from evolve.programs.formulas.names import variable_names
 from evolve.programs.functions import Functions, function_set

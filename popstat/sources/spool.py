@@ -49,7 +49,7 @@ class Piece(NamedTuple):
     start: int  # in bytes
     programs: int
     nodes: int
-    digest: int  # a sum over the programs and their errors, so that pieces add up however they were cut
+    fingerprint: int  # a sum over the programs and their errors, so that pieces add up however they were cut
 
 
 class Spool:
@@ -101,10 +101,10 @@ class Spool:
         symbols, errors = programs.symbols[nodes], programs.errors[start:stop]
         constants = programs.constants[nodes][symbols == programs.language.constant]
         columns = {name: column[start:stop] for name, column in programs.optional_columns.items()}
-        digest = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
+        fingerprint = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
         at = self._file.seek(0, io.SEEK_END)
         pickle.dump((symbols, programs.sizes[start:stop], constants, errors, columns), self._file)
-        return Piece(at, stop - start, len(symbols), digest)
+        return Piece(at, stop - start, len(symbols), fingerprint)
 
     def _read(self, language: Language, codes: np.ndarray, piece: Piece) -> Population:
         self._file.seek(piece.start)

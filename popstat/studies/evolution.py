@@ -19,14 +19,14 @@ from popstat.studies.needs import Needs
 from popstat.views.controls import Blind
 
 
-class Stored(NamedTuple):
+class StoredRun(NamedTuple):
     archive: bytes
     census: Census
 
 
 def evolve_run(
     problem: Problem, algorithm: Algorithm, generations: int, source: str, seed: int, run: int, needs: Needs
-) -> Stored:
+) -> StoredRun:
     """A control starts from the same first generation as its run of the data."""
     real = problem.for_run(run, generator(seed, run, "problem"))
     faced = (
@@ -47,16 +47,16 @@ def _population(sampler: Sampler) -> Population:
 
 
 def store_run(
-    generations: Iterable[tuple[int, Population]], needs: Needs, judge: Problem | None = None
-) -> Stored:
-    """`judge` gives a control's errors on the real problem, for the census alone."""
+    generations: Iterable[tuple[int, Population]], needs: Needs, real: Problem | None = None
+) -> StoredRun:
+    """A control's errors are taken on the `real` problem, for the census alone."""
     rows: list[CensusRow] = []
     occupied: Counter[Route] = Counter()
 
     def counted() -> Iterator[tuple[int, Population]]:
         for generation, programs in generations:
             needs.check(len(rows) + 1, len(programs), len(programs.symbols))  # programs may bloat
-            errors = judge.errors(programs) if judge else programs.errors
+            errors = real.errors(programs) if real else programs.errors
             rows.append(
                 {
                     "generation": generation,
@@ -72,4 +72,4 @@ def store_run(
 
     archive = pack(counted())
     named = {position_name(route): nodes for route, nodes in occupied.items()}
-    return Stored(archive, Census(generations=rows, occupancy=named))
+    return StoredRun(archive, Census(generations=rows, occupancy=named))

@@ -14,7 +14,7 @@ from popstat.store import Folder
 from popstat.store.layout import DATA, EVOLVED, archive_file, census_file, figure_files, profile_file
 from popstat.studies.analysis import Analysis
 from popstat.studies.compiling import EarlyCompiler
-from popstat.studies.evolution import Stored
+from popstat.studies.evolution import StoredRun
 from popstat.studies.judging import Judge
 from popstat.studies.needs import Needs
 from popstat.studies.study import Study
@@ -48,7 +48,7 @@ class Plan:
         runs: int,
         judge: Judge,
         makers: Workers,
-        task: Callable[..., Stored],
+        task: Callable[..., StoredRun],
         arguments: Callable[[Key], tuple[Any, ...]],
     ) -> Study:
         """`makers` run `task` for each run's populations. The folder keeps its runs, views and controls."""

@@ -82,8 +82,8 @@ def study(
         hints: Overrides how a table is read.
         experiments: The most evaluations that experiments may take, in all. With 0, verdicts rest on the
             runs' own errors.
-        commutative: The functions whose arguments match a block in any order, or `none`. By default `+`,
-            `*`, `add` and `mul`.
+        commutative: The functions whose arguments match a block in any order, or `none`. By default `+`
+            and `*`, under any of their usual names.
         views: Of `raw`, `shape`, `labels` and `local`.
         controls: Of `shuffle`, `random` and `hash`, or `none`.
         seed: The seed of all runs.
@@ -170,8 +170,8 @@ def analyze(
         ignore: That table's columns to leave out.
         functions: The functions for that table.
         experiments: The most evaluations that experiments may take, in all.
-        commutative: The functions whose arguments match a block in any order, or `none`. By default `+`,
-            `*`, `add` and `mul`.
+        commutative: The functions whose arguments match a block in any order, or `none`. By default `+`
+            and `*`, under any of their usual names.
         constants: Numbers are `pooled` as one symbol or kept `distinct`; `auto` pools them unless there are
             only a few.
         tree: Which tree to read, of individuals that have several.

@@ -5,6 +5,7 @@ import pytest
 from trees import AWKWARD, MIXED, population
 
 from evolve import InputError, Language, Population
+from evolve.problems.targets import TargetFormula
 from evolve.programs.functions import function_set
 from evolve.programs.interpreter import Interpreter
 
@@ -50,3 +51,15 @@ def test_a_faulty_function_is_named_at_once(definition, cause):
 def test_a_faulty_set_is_refused(given):
     with pytest.raises(InputError):
         function_set(given)
+
+
+@pytest.mark.parametrize("name", ["/", "div", "Divide", "truediv", "protectedDiv", "safe_div"])
+def test_a_function_is_found_by_its_other_names(name):
+    assert function_set(name) == {"%": 2}
+
+
+@pytest.mark.parametrize("name", ["%", "pdiv", "protectedDiv"])
+def test_a_target_takes_no_protected_function_for_an_ordinary_one(name):
+    assert TargetFormula("divide(x, 4)", ["x"])({"x": np.ones(1)}) == 0.25
+    with pytest.raises(InputError, match="function"):
+        TargetFormula(f"({name} x 4)", ["x"])
