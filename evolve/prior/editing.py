@@ -1,4 +1,8 @@
-"""The kernels that turn programs into templates of their children, and judge the children."""
+"""The prior's edits: kernels that turn programs into templates of their children, and rank the children.
+
+patterns/moves.py says why its edits are not these. The templates are written here and not by `spliced`,
+which takes no less code to call and slows the guide by about a fifth.
+"""
 
 from math import log
 
