@@ -33,7 +33,7 @@ from evolve.programs.interpreter import Interpreter
 from evolve.programs.language import Language
 from popstat.estimators import planner, search
 from popstat.estimators.forms import PRODUCT, SUM
-from popstat.sources.problems import table_columns
+from popstat.sources.problems import coded_table
 from popstat.sources.tables import load_table
 
 WRONG: dict[str, Callable[[float], float]] = {  # what a mistake makes of one target
@@ -164,7 +164,7 @@ def law(problem: Any, seed: int, fit: Method, args: argparse.Namespace) -> dict[
 
 def table(path: str, seed: int, fit: Method, args: argparse.Namespace) -> dict[str, Any]:
     columns = list(load_table(path).cells)
-    inputs, y = table_columns(path, "target" if "target" in columns else columns[-1])
+    inputs, y, *_ = coded_table(path, "target" if "target" in columns else columns[-1])
     X, asked, y, truth = train_test_split(np.column_stack(list(inputs.values())), y, random_state=seed)
     answer = fit(X, y, asked, seed)
     is_blank = np.isnan(answer.predicted) & (answer.model is not None)  # popstat says that it cannot tell

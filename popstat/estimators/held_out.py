@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,6 @@ import pandas as pd
 from evolve import Formula
 from evolve.problems.classification import split
 from evolve.programs.definitions import Definition
-from popstat.estimators.model import Model, predicted
 from popstat.estimators.outliers import outliers
 from popstat.estimators.scikit import errors
 from popstat.sources.codings import BLANK, Coding
@@ -23,7 +23,7 @@ class HeldOut:
         self.classify = data.targets.dtype.kind != "f"
         is_held_out = _every_fourth(data.targets, self.classify, seed)
         (train, _), (test, _) = split(data.inputs, data.targets, is_held_out)
-        self._is_held_out, self._places = is_held_out, data.table.cells.index.rename(data.table.unit)
+        self._data, self.mask = data, is_held_out
         self.known, self.unknown = data.targets[~is_held_out], data.targets[is_held_out]
         self.codings = {column: _as_trained(data, column, ~is_held_out) for column in data.codings}
         rows = data.table.without(~is_held_out)
@@ -34,45 +34,38 @@ class HeldOut:
     def __len__(self) -> int:
         return len(self.unknown)
 
-    def values(self, formula: Formula, definitions: Mapping[str, Definition]) -> np.ndarray:
-        return formula.values(self.inputs, len(self), definitions)
-
-    def error(self, values: np.ndarray, sought: str | None = None) -> float:
-        """Of one formula's values, which are the log-odds of the class `sought` if there is one."""
+    def error(self, predictions: np.ndarray) -> float:
+        """Of the values or the classes that are predicted for these rows."""
         if self.classify:
-            return float(np.mean(np.isnan(values) | ((values > 0) != (self.unknown == sought))))
-        filled = np.where(np.isnan(values), self.known.mean(), values)
+            return float(np.mean(predictions != self.unknown))
+        filled = np.where(np.isnan(predictions), self.known.mean(), predictions)
         return float(errors(filled[None], self.unknown, classify=False)[0])
 
-    def model_error(self, model: Model) -> tuple[float, int]:
-        """With the number of rows that get no prediction."""
-        outputs = np.array([self.values(formula, model.definitions) for formula in model.formulas])
-        found = predicted(outputs, model.classes)
-        error = float(np.mean(found != self.unknown)) if self.classify else self.error(found)
-        return error, int(pd.isna(found).sum())
+    def formula_error(self, formula: Formula, definitions: Mapping[str, Definition], sought: Any) -> float:
+        """Of one formula of a front, which gives the log-odds of the class `sought` if there are classes."""
+        values = formula.values(self.inputs, len(self), definitions)
+        if self.classify:
+            return float(np.mean(np.isnan(values) | ((values > 0) != (self.unknown == sought))))
+        return self.error(values)
 
-    def outliers(self, model: Model, in_training: np.ndarray) -> pd.DataFrame:
-        """The rows `in_training` that the fit left out, and the held-out rows that lie as far from the formula."""
-        formula, held_out = model.formulas[0], self._is_held_out
-        targets, predictions = np.empty((2, len(held_out)))
-        targets[held_out], targets[~held_out] = self.unknown, self.known
-        predictions[held_out] = self.values(formula, model.definitions)
-        training = {name: column.to_numpy() for name, column in self.training_inputs.items()}
-        predictions[~held_out] = formula.values(training, len(self.known), model.definitions)
+    def outliers(self, predictions: np.ndarray, in_training: np.ndarray) -> pd.DataFrame:
+        """The rows `in_training` that the fit left out, and the held-out rows that lie as far from the formula.
+
+        `predictions` are for the whole table.
+        """
+        targets, table = self._data.targets, self._data.table
         is_outlier = outliers(targets, predictions)
-        is_outlier[~held_out] = in_training
-        table = pd.DataFrame(
-            {"target": targets, "prediction": predictions, "held_out": held_out}, self._places
-        )
+        is_outlier[~self.mask] = in_training
+        columns = {"target": targets, "prediction": predictions, "held_out": self.mask}
+        rows = pd.DataFrame(columns, table.cells.index.rename(table.unit))
         farthest_first = np.argsort(-abs(targets - predictions))
-        return table.iloc[farthest_first[is_outlier[farthest_first]]]
+        return rows.iloc[farthest_first[is_outlier[farthest_first]]]
 
     @property
     def baseline(self) -> float:
         """The error of the training rows' mean, or of their commonest class."""
-        if self.classify:
-            return float(np.mean(pd.Series(self.known).mode()[0] != self.unknown))
-        return self.error(np.full(len(self), self.known.mean()))
+        guess = pd.Series(self.known).mode()[0] if self.classify else self.known.mean()
+        return self.error(np.full(len(self), guess))
 
 
 def _every_fourth(targets: np.ndarray, classify: bool, seed: int) -> np.ndarray:

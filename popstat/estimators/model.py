@@ -149,6 +149,7 @@ def _parsed(content: Any) -> Model:
                 tuple(own["categories"]),
                 {word: float(value) for word, value in own["words"].items()},
                 bool(own["is_open"]),
+                bool(own.get("allows_blanks", True)),
             )
             for column, own in content["codings"].items()
         },

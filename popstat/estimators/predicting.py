@@ -1,7 +1,6 @@
 """A model applied to a table. Every interface predicts through here, so all give the same."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from evolve import InputError
 from evolve.errors import warn
 from popstat.estimators.model import Model, predicted
 from popstat.sources.cells import Table, folded
-from popstat.sources.frames import as_pandas
+from popstat.sources.codings import BLANK, category_key
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.tables import load_table
 
@@ -20,34 +19,44 @@ _SHOWN = 5  # cells that a warning quotes from one column
 
 
 def table_for(model: Model, source: Any, hints: Hints | None) -> Table:
-    """Every row of a table. A number such as 1.500 is refused if the fitted table's marks give it another value."""
-    reading = Reading(hints)
-    table = _named_table(model, source, reading)
-    if model.decimal and not reading.hints.decimal:
-        as_fitted = _named_table(model, source, Reading(hints, decimal=model.decimal))
-        cause = f"the number can be read in two ways; give --decimal, which was {model.decimal!r} for the fit"
-        for column in (_column(model, table, wanted) for wanted in model.codings):
-            table.refuse_any(np.array(table.texts(column)) != as_fitted.texts(column), column, cause)
-    return table
-
-
-def _named_table(model: Model, source: Any, reading: Reading) -> Table:
-    """Columns without names stand in the order of those that the model was fitted to."""
-    table = load_table(source, reading, list(model.codings), every_row=True)
-    if not model.codings or _has_names(source, reading):
+    """Every row of a table. Columns without names stand in the order of those that the model was fitted to."""
+    known = list(model.codings)
+    table = load_table(source, Reading(hints), known, every_row=True, fitted_decimal=model.decimal)
+    if table.has_names or not known:
         return table
     names = _names_by_place(model, table)
     cells = table.cells.loc[:, [name is not None for name in names]]
     return replace(table, cells=cells.set_axis([name for name in names if name is not None], axis=1))
 
 
-def table_outputs(model: Model, table: Table) -> np.ndarray:
+def predictions(model: Model, table: Table) -> pd.Series:
+    """The value or the class for each row. A row that is wholly blank gets none."""
+    values = predicted(table_outputs(model, table, _blank_rows(table)), model.classes)
+    return pd.Series(values, table.cells.index.rename(table.unit), name=model.target)
+
+
+def table_outputs(model: Model, table: Table, is_blank: np.ndarray | None = None) -> np.ndarray:
     """A row of outputs for each formula. Rows of the table that have no prediction get NaN, and one warning."""
+    outputs, causes = outputs_and_causes(model, table, is_blank)
+    if causes:
+        count = f"{np.isnan(outputs[0]).sum():,} of {len(table.cells):,} rows"
+        warn(f"{table.name} gets no prediction for {count}: {'; '.join(causes)}", stacklevel=4)
+    return outputs
+
+
+def outputs_and_causes(
+    model: Model, table: Table, is_blank: np.ndarray | None = None
+) -> tuple[np.ndarray, list[str]]:
+    """The outputs, and why some rows have none. `is_blank` marks rows that are not to be read."""
     rows = len(table.cells)
-    read, causes, is_unread = {}, [], np.zeros(rows, bool)
+    is_blank = np.zeros(rows, bool) if is_blank is None else is_blank
+    read, causes, is_unread = {}, [], is_blank.copy()
+    if is_blank.any():
+        causes.append(f"{_places(table, is_blank)}, the row is blank, or has too few or too many cells")
     for wanted, coding in model.codings.items():
         column = _column(model, table, wanted)
         read[wanted], is_wrong = coding.read(table, column)
+        is_wrong &= ~is_blank
         if is_wrong.any():
             cells = _quoted(table, column, is_wrong)
             causes.append(f"{_places(table, is_wrong)}, {column!r} is not {coding.expected} ({cells})")
@@ -60,22 +69,25 @@ def table_outputs(model: Model, table: Table) -> np.ndarray:
     is_undefined = np.isnan(outputs[0]) & ~is_unread
     if is_undefined.any():
         causes.append(f"{_places(table, is_undefined)}, the formula has no finite value")
-    if causes:
-        count = f"{(is_unread | is_undefined).sum():,} of {rows:,} rows"
-        warn(f"{table.name} gets no prediction for {count}: {'; '.join(causes)}", stacklevel=4)
-    return np.where(is_unread, np.nan, outputs)
+    return np.where(is_unread, np.nan, outputs), causes
 
 
-def predictions(model: Model, table: Table) -> pd.Series:
-    values = predicted(table_outputs(model, table), model.classes)
-    return pd.Series(values, table.cells.index.rename(table.unit), name=model.target)
+def check_width(table: Table, inputs: int, with_target: int) -> None:
+    """A table without names must have all the fitted table's columns, with or without the target."""
+    if (width := table.cells.shape[1]) not in (inputs, with_target):
+        raise InputError(
+            f"{table.name} has {width} columns without names, and the fitted table has {inputs} beside its target; "
+            "give them all, in order, or name them"
+        )
 
 
-def _has_names(source: Any, reading: Reading) -> bool:
-    if isinstance(source, str | os.PathLike):
-        return "no header" not in reading.facts["format"]
-    columns = pd.DataFrame(as_pandas(source)).columns
-    return isinstance(source, Mapping) or not isinstance(columns, pd.RangeIndex)
+def _blank_rows(table: Table) -> np.ndarray:
+    is_blank = np.ones(len(table.cells), bool)
+    for column in table.cells:
+        texts = table.without(~is_blank).texts(column)
+        blanks = {text for text in set(texts) if len(text) < 5 and category_key(text) == BLANK}
+        is_blank[is_blank] = [text in blanks for text in texts]
+    return is_blank
 
 
 def _names_by_place(model: Model, table: Table) -> Sequence[str | None]:
@@ -86,11 +98,7 @@ def _names_by_place(model: Model, table: Table) -> Sequence[str | None]:
             raise InputError(f"{table.name} must name its columns for this model: {', '.join(model.fills)}")
         return list(table.cells) if model.origins else [f"x{place}" for place in range(width)]
     inputs = [column for column in model.header if column is not None]
-    if width not in (len(inputs), len(model.header)):
-        raise InputError(
-            f"{table.name} has {width} columns without names, and the model was fitted to {len(inputs)}; "
-            "give them all, in order, or name them"
-        )
+    check_width(table, len(inputs), len(model.header))
     return inputs if width == len(inputs) else model.header
 
 

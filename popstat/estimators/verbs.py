@@ -18,10 +18,11 @@ from evolve.programs.functions import Functions, function_set
 from popstat.estimators import scikit
 from popstat.estimators.fit_folder import FRONT, LATEX, OUTLIERS, PREDICTIONS, FitFolder
 from popstat.estimators.held_out import HeldOut
-from popstat.estimators.model import FILE, Model
+from popstat.estimators.model import FILE, Model, predicted
 from popstat.estimators.outliers import outlier_sentences
-from popstat.estimators.predicting import predictions, table_for
+from popstat.estimators.predicting import check_width, outputs_and_causes, predictions, table_for
 from popstat.options import Names
+from popstat.sources.cells import folded
 from popstat.sources.problems import CodedTable, coded_table, renamings
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.tables import load_table
@@ -129,8 +130,8 @@ def fit(
     folder = None if out is None else FitFolder(out, data.table, data.target)
     if progress:
         reading.show()
-    if predict is not None:  # which columns it needs is known only after the search
-        load_table(predict, Reading(hints), list(data.codings), every_row=True)
+    if predict is not None:
+        _check_predictable(predict, data, hints)
     rows = HeldOut(data, seed)
     estimator = (scikit.Classifier if rows.classify else scikit.Regressor)(
         seconds=seconds,
@@ -151,16 +152,17 @@ def fit(
         header=[None if column == data.target else column for column in data.table.cells],
         decimal=reading.hints.decimal,
     )
-    error, unpredicted = rows.model_error(model)
+    found = predicted(outputs_and_causes(model, data.table)[0], model.classes)
+    error, unpredicted = rows.error(found[rows.mask]), int(pd.isna(found[rows.mask]).sum())
     front = _tested(estimator.front_, model, rows, functions)
-    outliers = pd.DataFrame() if rows.classify else rows.outliers(model, estimator.outliers_)
+    outliers = pd.DataFrame() if rows.classify else rows.outliers(found, estimator.outliers_)
     result = Fit(model, front, error, rows.baseline, len(rows), unpredicted, outliers)
     if folder is None:
         return result
     files = _files(result)
     if predict is not None:
-        found = predictions(model, table_for(model, predict, hints))
-        files[PREDICTIONS] = as_csv(found.reset_index(allow_duplicates=True), header=True)
+        new = predictions(model, table_for(model, predict, hints))
+        files[PREDICTIONS] = as_csv(new.reset_index(allow_duplicates=True), header=True)
     return replace(result, earlier=folder.write(files))
 
 
@@ -190,11 +192,21 @@ def _read(table: Any, target: str | None, ignore: Names, reading: Reading) -> Co
     return data
 
 
+def _check_predictable(source: Any, data: CodedTable, hints: Hints | None) -> None:
+    """Refuse a table that would suit no formula. Which of the inputs it needs is known only after the search."""
+    table = load_table(source, Reading(hints), list(data.codings), every_row=True)
+    if not table.has_names:
+        check_width(table, data.table.cells.shape[1] - 1, data.table.cells.shape[1])
+    elif set(map(folded, data.codings)).isdisjoint(map(folded, table.cells)):
+        inputs = ", ".join(map(repr, data.codings))
+        raise InputError(f"{table.name} has none of the inputs {inputs}; its columns are {table.listing}")
+
+
 def _tested(front: pd.DataFrame, model: Model, rows: HeldOut, functions: Functions) -> pd.DataFrame:
     definitions = {name: given for name, given in function_set(functions).items() if callable(given)}
     second = model.classes[-1] if model.classes else None
     errors = [
-        rows.error(rows.values(row["written"], definitions), row.get("class", second))
+        rows.formula_error(row["written"], definitions, row.get("class", second))
         for row in front.to_dict("records")
     ]
     front = front.drop(columns=["nodes", "written"]).rename(columns={"error": "train_error"})

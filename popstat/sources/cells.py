@@ -4,7 +4,7 @@ import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -12,7 +12,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from evolve.errors import InputError
+from evolve.errors import InputError, counted
 from evolve.programs.syntax import MAX_PROGRAM_BYTES, NUMBER
 
 BLANKS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -24,9 +24,12 @@ Row = tuple[int, list[str]]  # a line number, and the cells
 
 @dataclass(frozen=True)
 class Table:
+    """Named columns of cells, as a file or a data frame gave them."""
+
     name: str
     cells: pd.DataFrame  # a file's cells are text, and its index is the line number
     unit: str = "line"
+    has_names: bool = True  # otherwise its columns are x1, x2 and so on
 
     @classmethod
     def of(cls, frame: pd.DataFrame, name: str = "table") -> "Table":
@@ -48,6 +51,11 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {self.cells.index[row]}"
 
+    def statement(self, rows: np.ndarray, predicate: str) -> str:
+        """What is said of the first of some rows, with a count of the others."""
+        others = f", like {counted(len(rows) - 1, 'other row')}" if len(rows) > 1 else ""
+        return f"{self.place(rows[0])} {predicate}{others}"
+
     def without(self, rows: np.ndarray) -> "Table":
         """`rows` is a mask."""
         return replace(self, cells=self.cells[~rows]) if rows.any() else self
@@ -64,19 +72,30 @@ class Table:
         blank = {text for text in set(texts) if len(text) < 5 and text.lower() in BLANKS}
         return np.array([text in blank for text in texts], bool) if blank else np.zeros(len(texts), bool)
 
+    def parsed(
+        self, column: str, words: Mapping[str, float], spelling: Callable[[str], str]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """A column as floats, and a mask of the cells that are neither numbers, blanks nor `words`.
+
+        Those cells and the blanks are NaN. `spelling` gives the form in which a text is looked up.
+        """
+        cells, none_wrong = self.cells[column], np.zeros(len(self.cells), bool)
+        if cells.dtype.kind in "fiub":
+            return cells.to_numpy(np.float64, na_value=np.nan, copy=True), none_wrong
+        if not any(type(cell) is str and "_" in cell for cell in cells.tolist()):
+            with suppress(ValueError, TypeError, OverflowError):  # most columns hold nothing but numbers
+                return cells.to_numpy(object).astype(np.float64), none_wrong
+        texts, meanings = self.texts(column), dict.fromkeys(BLANKS, np.nan) | dict(words)
+        values = {text: meanings.get(spelling(text), as_number(text)) for text in set(texts)}
+        found = [values[text] for text in texts]
+        return np.array(found, np.float64), np.array([value is None for value in found], bool)
+
     def numbers(self, column: str, advice: str = "") -> np.ndarray:
         """A column as floats, with NaN for blanks, and 1 and 0 for yes and no. Any other text is refused."""
-        cells = self.cells[column].to_numpy(object)
-        if not any(type(cell) is str and "_" in cell for cell in cells.tolist()):  # Python reads 1_2 as 12
-            with suppress(ValueError, TypeError):
-                return cells.astype(np.float64)
-        values = np.empty(len(cells))
-        for row, text in enumerate(self.texts(column)):
-            word = text.strip().lower().replace("\u2212", "-")
-            try:
-                values[row] = np.nan if word in BLANKS else float(TRUTHS.get(word, word.replace("_", "?")))
-            except ValueError:
-                raise self.refusal(row, column, f"{text[:40]!r} is not a number{advice}") from None
+        values, is_wrong = self.parsed(column, TRUTHS, lambda text: text.strip().lower())
+        if is_wrong.any():
+            row = int(is_wrong.argmax())
+            raise self.refusal(row, column, f"{self.texts(column)[row][:40]!r} is not a number{advice}")
         return values
 
     def refuse_any(self, wrong: np.ndarray, column: str, cause: str) -> None:
@@ -122,12 +141,10 @@ def rows(
 
 def _check_quotes(lines: Sequence[str], separator: str) -> None:
     """A stray quotation mark would swallow the rows as far as the next quoted cell."""
+    padding = re.compile(rf'(?<=")[^\S{re.escape(separator)}]+(?={re.escape(separator)}|$)')
+    unpadded = (padding.sub("", line.strip(" ")) for line in lines)
     try:
-        next(
-            csv.reader(
-                (line.strip(" ") for line in lines), delimiter=separator, skipinitialspace=True, strict=True
-            )
-        )
+        next(csv.reader(unpadded, delimiter=separator, skipinitialspace=True, strict=True))
     except csv.Error:
         raise csv.Error("a quotation mark is never closed") from None
 
@@ -163,6 +180,14 @@ def trimmed(cells: list[str]) -> list[str]:
     while cells and not cells[-1]:
         cells.pop()
     return cells
+
+
+def as_number(text: str) -> float | None:
+    """Python alone would read the label 1_2 as 12."""
+    try:
+        return None if "_" in text else float(text.replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
 
 
 def is_number(cell: str) -> bool:

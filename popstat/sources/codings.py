@@ -3,13 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from popstat.sources.cells import BLANKS, TRUTHS, Table
+from popstat.sources.cells import BLANKS, TRUTHS, Table, as_number
 
 SWITCHES = [("no", "yes"), ("n", "y"), ("f", "t"), ("false", "true"), ("off", "on")]
 BLANK = ""  # as a category
@@ -25,11 +24,13 @@ class Coding:
         categories: Those that the column may hold, with `BLANK` if it may be blank.
         words: The texts that stand for numbers, such as yes and no.
         is_open: Whether the column may hold more than these: any number, or any other category.
+        allows_blanks: Whether a blank among numbers takes the fill value. Otherwise it cannot be read.
     """
 
     categories: tuple[str, ...] = ()
     words: Mapping[str, float] = field(default_factory=dict)
     is_open: bool = False
+    allows_blanks: bool = True
 
     @classmethod
     def of_numbers(cls, values: np.ndarray) -> "Coding":
@@ -48,8 +49,9 @@ class Coding:
             found = np.array([_place(category_key(text), keys) for text in texts], int)[places]
             marks = {name: 1.0 * (found == place) for place, name in enumerate(self.categories) if name}
             return marks, (found < 0) & (not self.is_open)
-        values = self._numbers(table, column)
-        return {"": values}, np.isinf(values)
+        values, is_wrong = table.parsed(column, self.words, category_key)
+        is_allowed = np.isfinite(values) if self.is_open else (values == 0) | (values == 1)
+        return {"": values}, is_wrong | ~np.where(np.isnan(values), self.allows_blanks, is_allowed)
 
     @property
     def expected(self) -> str:
@@ -57,23 +59,6 @@ class Coding:
         if self.categories:
             return "a category of the training rows"
         return "a finite number" if self.is_open else " or ".join(map(repr, list(self.words)[:2]))
-
-    def _numbers(self, table: Table, column: str) -> np.ndarray:
-        cells = table.cells[column]
-        if self.is_open:
-            with suppress(ValueError, TypeError, OverflowError):  # most columns hold nothing but numbers
-                return cells.to_numpy(None if cells.dtype.kind in "fiub" else object).astype(np.float64)
-        texts = table.texts(column)
-        values = {text: self._value(text) for text in set(texts)}
-        return np.array([values[text] for text in texts])
-
-    def _value(self, text: str) -> float:
-        """Infinity for a text that cannot be read."""
-        number = _number(text)
-        if number is not None and (self.is_open or number in (0, 1)):
-            return number
-        key = category_key(text)
-        return np.nan if key in BLANKS else self.words.get(key, np.inf)
 
 
 def category_key(text: str) -> str:
@@ -88,15 +73,8 @@ def _place(key: str, keys: Mapping[str, int]) -> int:
     """Or -1. A number may have been written again in another way, as 2.5 for 2.50."""
     if key in keys:
         return keys[key]
-    number = _number(key)
+    number = as_number(key)
     if number is None or abs(number) > 2**53:  # beyond that, distinct codes are equal as floats
         return -1
-    equal = [place for known, place in keys.items() if _number(known) == number]
+    equal = [place for known, place in keys.items() if as_number(known) == number]
     return equal[0] if len(equal) == 1 else -1
-
-
-def _number(text: str) -> float | None:
-    try:
-        return float(text.replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None

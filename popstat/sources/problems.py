@@ -126,7 +126,7 @@ def table_problem(
     if reading.hints.task:
         classify = reading.hints.task == "classification"
     chosen: Any = function_set(functions) if functions else None
-    inputs, targets = table_columns(table, target, ignore, reading, classify)
+    inputs, targets, *_ = coded_table(table, target, ignore, reading, classify)
     name = stem(Path(table)) if isinstance(table, str | os.PathLike) else "table"
     classes = len(np.unique(targets))
     problem: Problem
@@ -155,20 +155,14 @@ def table_problem(
     return Scaled(problem, scaling)
 
 
-def table_columns(
+def coded_table(
     source: Any,
     target: str | None,
     ignore: Names = (),
     reading: Reading | None = None,
     classify: bool | None = None,
-) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The inputs and the targets alone."""
-    return coded_table(source, target, ignore, reading or Reading(), classify)[:2]
-
-
-def coded_table(
-    source: Any, target: str | None, ignore: Names, reading: Reading, classify: bool | None
 ) -> CodedTable:
+    reading = reading or Reading()
     if isinstance(source, tuple) and len(source) == 2:
         table, target = _paired(*source)
     else:

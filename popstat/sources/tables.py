@@ -27,7 +27,7 @@ from popstat.sources.cells import (
     unclosed,
 )
 from popstat.sources.decisions import comments, layout, preamble
-from popstat.sources.decisions.header import find_header
+from popstat.sources.decisions.header import Header, find_header
 from popstat.sources.files import read_text
 from popstat.sources.frames import as_pandas
 from popstat.sources.reading import Reading
@@ -38,12 +38,19 @@ _CELL_BYTES = 100  # of memory, beside its text
 
 
 def load_table(
-    source: Any, reading: Reading | None = None, known: Sequence[str] = (), *, every_row: bool = False
+    source: Any,
+    reading: Reading | None = None,
+    known: Sequence[str] = (),
+    *,
+    every_row: bool = False,
+    fitted_decimal: str | None = None,
 ) -> Table:
     """A path, or anything that makes a data frame. Names that are `known` help to find a file's header.
 
-    With `every_row`, rows that are blank or look like units, notes or totals are kept too. A plain comment is
-    still no row, and nor is an empty line, except between the rows of a table with one column.
+    With `every_row`, rows that are blank or look like units, notes or totals are kept too, and a row with too
+    few or too many cells is made blank. A plain comment is still no row, and nor is an empty line, except
+    between the rows of a table with one column. A number such as 1.500 in a known column is refused if the
+    mark `fitted_decimal` would give it another value.
     """
     reading = reading or Reading()
     if every_row:
@@ -60,21 +67,29 @@ def load_table(
     def is_known(cell: str) -> bool:
         return folded(cell) in names
 
-    lines = preamble.without_preamble(name, lines, reading, is_known)
+    lines = preamble.without_preamble(lines, reading)
     separator = layout.table_separator(lines, reading, is_known)
-    header, start = find_header(name, lines, separator, reading, is_number, is_known)
+    header = find_header(name, lines, separator, reading, is_number, is_known)
+    if len(header.names) * len(lines) > MAX_CELLS:
+        raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells; take a sample of its rows")
+    check_memory(name, _CELL_BYTES * len(header.names) * len(lines) + 3 * len(text))
     if reading.hints.header is None:
         preamble.check_header(name, lines, header, is_known)
-    if len(header) * len(lines) > MAX_CELLS:
-        raise InputError(f"{name} is past the limit of {MAX_CELLS:,} cells; take a sample of its rows")
-    check_memory(name, _CELL_BYTES * len(header) * len(lines) + 3 * len(text))
-    cells = split_table(name, lines[start - 1 :], start - 1, separator, header, reading, every_row).cells
-    if cells.empty:
+    written = split_table(name, lines[header.above :], header.above, separator, header, reading, every_row)
+    if written.cells.empty:
         raise InputError(f"{name} has no rows under its header")
-    margins = [
-        column for column, given in zip(cells, header, strict=True) if not given and not cells[column].any()
-    ]
-    table = layout.without_totals(Table(name, cells.drop(columns=margins)), reading)
+    columns = zip(written.cells, header.names, strict=True)
+    margins = [column for column, given in columns if not given and not written.cells[column].any()]
+    written = replace(written, cells=written.cells.drop(columns=margins))
+    table = layout.with_decimal_points(written, separator, reading)
+    if fitted_decimal and not reading.hints.decimal:
+        as_fitted = layout.with_decimal_mark(written, fitted_decimal)
+        cause = (
+            f"the number can be read in two ways; give --decimal, which was {fitted_decimal!r} for the fit"
+        )
+        for column in filter(is_known, table.cells) if table.has_names else table.cells:
+            table.refuse_any(np.array(table.texts(column)) != as_fitted.texts(column), column, cause)
+    table = layout.without_totals(table, reading)
     reading.warn()
     return table
 
@@ -84,13 +99,13 @@ def split_table(
     lines: Sequence[str],
     above: int,
     separator: str,
-    names: list[str],
+    header: Header,
     reading: Reading,
     every_row: bool = False,
 ) -> Table:
-    """Lines of data under the header `names`, where `above` lines of the file come before them."""
+    """Lines of data under `header`, where `above` lines of the file come before them."""
     numbers, flat = [], []  # all cells end to end: a list for each row would keep the garbage collector busy
-    width = len(names)
+    names, width = header.names, len(header.names)
     may_be_row = partial(comments.may_be_row, separator=separator, width=width)
     try:
         for line, cells in rows(lines, separator, above, may_be_row=may_be_row):
@@ -101,24 +116,24 @@ def split_table(
             elif cells[0] == names[0] and trimmed(cells) == names and not (every_row and width == 1):
                 continue  # where files were joined
             numbers.append(line)
-            flat += cells if len(cells) == width else _fitted(cells, width, separator, line)
+            flat += cells if len(cells) == width else _of_width(cells, width, separator, line, every_row)
     except csv.Error as error:
         raise InputError(f"{name}, {error}") from None
     grid = np.fromiter(map(str.strip, flat), object, len(flat)).reshape(-1, width)
-    table = Table(
-        name, pd.DataFrame(grid, np.array(numbers), distinct(names, name), dtype=object, copy=False)
-    )
+    frame = pd.DataFrame(grid, np.array(numbers), distinct(names, name), dtype=object, copy=False)
+    table = Table(name, frame, has_names=bool(header.line))
     starts = (lines[line - above - 1] for line in numbers)
     marked = np.array(["#" in text and is_comment(text, separator) for text in starts], bool)
-    table = comments.without_comments(table, marked, reading, every_row)
-    return layout.with_decimal_points(layout.without_notes(table, reading), separator, reading)
+    return layout.without_notes(comments.without_comments(table, marked, reading, every_row), reading)
 
 
-def _fitted(cells: list[str], width: int, separator: str, line: int) -> list[str]:
+def _of_width(cells: list[str], width: int, separator: str, line: int, every_row: bool) -> list[str]:
     mended = rejoined(cells, separator)
     if len(mended) < width and layout.is_prose(note := " ".join(mended)):
         return [note] + [""] * (width - 1)
     if len(mended) < width or len(trimmed(mended)) > width:
+        if every_row:  # nothing says which of its cells belongs to which column
+            return [""] * width
         cause = f"the row has {len(mended)} cells, and the table {width}"
         raise csv.Error(
             f"line {line}: {'its brackets do not pair up' if sum(map(unclosed, cells)) else cause}"
@@ -132,5 +147,5 @@ def _frame(source: Any) -> Table:
     except (ValueError, TypeError) as error:
         raise InputError(f"a table is a path, a data frame or arrays (X, y): {error}") from None
     if not isinstance(source, Mapping) and isinstance(frame.columns, pd.RangeIndex):
-        frame = frame.rename(columns=lambda column: f"x{column + 1}")
+        return replace(Table.of(frame.rename(columns=lambda column: f"x{column + 1}")), has_names=False)
     return Table.of(frame)

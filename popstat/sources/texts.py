@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evolve.errors import counted
 from evolve.programs.literals import plain
 from popstat.sources import files
 from popstat.sources.cells import COMMENT, Table
@@ -45,10 +44,12 @@ def read_programs(name: str, texts: Iterator[str], reading: Reading) -> Iterator
         return programs.is_header(cell) or cell == reading.hints.column
 
     if separator := layout.find_separator(top.lines, reading, is_known, programs.separators(top.lines)):
-        names, start = find_header(name, top.lines, separator, reading, programs.is_datum, is_known)
+        header = find_header(name, top.lines, separator, reading, programs.is_datum, is_known)
         tables = (
-            split_table(name, lines, above, separator, names, reading)
-            for above, lines in chain([_Block(start - 1, top.lines[start - 1 :])], later)
+            layout.with_decimal_points(
+                split_table(name, lines, above, separator, header, reading), separator, reading
+            )
+            for above, lines in chain([_Block(header.above, top.lines[header.above :])], later)
         )
         yield from log.of_tables(tables)
     else:
@@ -57,9 +58,7 @@ def read_programs(name: str, texts: Iterator[str], reading: Reading) -> Iterator
 
 def frame_programs(table: Table, reading: Reading) -> Iterator[Listing]:
     starts = range(0, len(table.cells), _ROWS_AT_ONCE)
-    tables = (
-        Table(table.name, table.cells.iloc[start : start + _ROWS_AT_ONCE], table.unit) for start in starts
-    )
+    tables = (replace(table, cells=table.cells.iloc[start : start + _ROWS_AT_ONCE]) for start in starts)
     for listing in _Log(table.name, reading).of_tables(tables):
         is_stated = listing.generations is not None
         yield listing if is_stated else listing._replace(generations=np.zeros(len(listing.programs), int))
@@ -102,15 +101,13 @@ class _Log:
         if first is None or first.cells.empty:
             raise OtherKindError(f"{self.name} has no rows under its header")
         parts = programs.find_parts(first, self.reading)
-        is_headless = list(first.cells) == [f"x{k + 1}" for k in range(first.cells.shape[1])]
-        if is_headless and parts[1:] == ([], None, None):
+        if not first.has_names and parts[1:] == ([], None, None):
             self.reading.doubts.append(f"{self.name} has no header, so only its programs are read")
         if first.blanks(parts.program).all():
             raise OtherKindError(f"{self.name} has no programs in its column {parts.program!r}")
         for table in chain([first], tables):
             if (blank := table.blanks(parts.program)).any():
-                others = f", like {counted(blank.sum() - 1, 'other row')}" if blank.sum() > 1 else ""
-                self.reading.leave_out(f"{table.place(int(blank.argmax()))} has no program{others}")
+                self.reading.leave_out(table.statement(np.flatnonzero(blank), "has no program"))
             if not blank.all():
                 yield self._with_runs(self._of_table(table.without(blank), parts))
 

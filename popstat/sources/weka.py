@@ -10,6 +10,7 @@ from popstat.sources.cells import Table, distinct
 
 _QUOTED = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _VALUE = re.compile(rf"{_QUOTED}|[^\s,]+")
+_SPACED_VALUE = re.compile(rf"{_QUOTED}|[^\s,](?:[^,\t]*[^\s,])?")
 _COMMENT = re.compile(rf"""({_QUOTED})|(?<![^\s}}'"])%.*""")  # the % of an unquoted 5% starts none
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 _PLAIN_TYPE = re.compile(r"(numeric|real|integer|date|string)\b", re.IGNORECASE)
@@ -35,7 +36,7 @@ def read_arff(name: str, text: str) -> Table:
         elif line.lower().startswith("@relation"):
             lines.append("@relation unnamed")
         else:
-            lines.append(line if line.startswith("{") else _with_commas(line))
+            lines.append(line if line.startswith("{") else _with_commas(line, len(names)))
     try:
         content = arff.load(lines)
     except arff.ArffException as error:
@@ -53,11 +54,20 @@ def read_arff(name: str, text: str) -> Table:
 def _type(declared: str) -> str:
     """Without any range or format."""
     if declared.startswith("{") and declared.endswith("}"):
-        return "{" + ",".join(_VALUE.findall(declared[1:-1])) + "}"
+        values = _between_commas(declared[1:-1])
+        return "{" + ",".join(values if len(values) > 1 else _VALUE.findall(declared[1:-1])) + "}"
     return "string" if _PLAIN_TYPE.match(declared) else declared
 
 
-def _with_commas(line: str) -> str:
+def _with_commas(line: str, width: int) -> str:
     """Tabs and spaces separate values too. An empty value between commas is missing, and keeps its place."""
-    has_empty_value = line.startswith(",") or line.endswith(",") or re.search(r",\s*,", line)
-    return line if has_empty_value else ",".join(_VALUE.findall(line))
+    if line.startswith(",") or line.endswith(",") or re.search(r",\s*,", line):
+        return line
+    values = _between_commas(line)
+    return ",".join(values if len(values) == width > 1 else _VALUE.findall(line))
+
+
+def _between_commas(text: str) -> list[str]:
+    """With quotation marks around a value such as `dark red`."""
+    values = _SPACED_VALUE.findall(text)
+    return [repr(value) if " " in value and value[0] not in "'\"" else value for value in values]

@@ -165,11 +165,14 @@ class Folder:
 def _check_place(asked: Mapping[str, Any], conflict: Conflict | None, path: Path) -> None:
     if path.is_file():
         raise OtherResults(f"{path} is a file, not a folder")
-    if not (path / MANIFEST).exists():
+    if not (path / MANIFEST).is_file():
         if _names(path):
             raise OtherResults(f"{path} holds other files and no {MANIFEST}; restore that, or choose another")
         return
-    manifest = read_manifest(path)
+    try:
+        manifest = read_manifest(path)
+    except InputError as error:  # someone else's, a damaged one or a newer popstat's
+        raise OtherResults(str(error)) from None
     held = {"kind": manifest["kind"], **manifest["settings"]}
     names = sorted({**asked, **held}, key=lambda name: name == "code")  # a setting is the plainer cause
     changed = [name for name in names if held.get(name) != asked.get(name)]

@@ -4,12 +4,9 @@ import errno
 import os
 import shutil
 import uuid
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-
-import psutil
 
 PathLike = str | os.PathLike[str]
 Content = str | bytes | Iterable[bytes]
@@ -27,13 +24,7 @@ def write_file(path: PathLike, content: Content) -> None:
         return
     check_writable(path)
     target = Path(os.path.realpath(path))
-    prefix = f".partial-{zlib.crc32(os.fsencode(target.name)):08x}"
-    for left in target.parent.glob(f"{prefix}-*-*"):
-        writer = left.name.split("-")[2]
-        if writer.isdecimal() and not psutil.pid_exists(int(writer)):
-            with suppress(OSError):
-                left.unlink()
-    replace_file(target, content, target.with_name(f"{prefix}-{os.getpid()}-{uuid.uuid4().hex}"))
+    replace_file(target, content, target.with_name(f".partial-{uuid.uuid4().hex}"))
 
 
 def check_writable(path: Path) -> None:

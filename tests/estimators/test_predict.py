@@ -60,7 +60,11 @@ def test_rows_where_the_formula_has_no_value_keep_their_lines(capsys):
     ("text", "expected"),
     [
         ("id,a,b\n#1,1,2\n#2,2,3\nA3,3,5\n", [2, 6, 15]),
-        ("a,b\n1,2\n,\n3,5\nNA,NA\n", [2, None, 15, None]),
+        ("a,b\n1,2\n,\n3,5\nNA,NA\n", [2, NAN, 15, NAN]),
+        ("id,a,b\nu,1,2\nv,,\n", [2, None]),
+        ("a,b\n3,4\n5\n5,6\n1,2,3\n2,2\n", [12, NAN, 30, NAN, 4]),
+        ("a,b\n3,4\n5\n", [12, NAN]),
+        ("a,b\n1_2,2\n3,4\n", [NAN, 12]),
         ("a,b\n1,1\n2,2\n3,3\n6,6\n", [1, 4, 9, 36]),
         ("name,a,b\nu,1,1\nv,2,2\nw,3,3\nTotal,7,2\n", [1, 4, 9, 14]),
         ("a,b\nlost,lost\n2,2\n3,3\n", [NAN, 4, 9]),
@@ -71,6 +75,23 @@ def test_a_line_out_for_each_row_in(text, expected):
     fitted(A * B, a=A, b=B)
     of_medians = np.median(A[~IS_HELD_OUT]) * np.median(B[~IS_HELD_OUT])
     assert predicted(text)[0] == [of_medians if value is None else value for value in expected]
+
+
+def test_a_category_of_0_and_1_is_no_switch():
+    fitted(A + 10 * (PICKS == 1), Hints(categories="g"), a=A, g=1 * (PICKS == 1))
+    values, [said] = predicted("a,g\n1,1\n1,0.0\n1,2\n1,\n")
+    assert values == [11, 1, NAN, NAN]
+    assert "'g' is not '0' or '1' ('2', a blank)" in said
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("q,r\n1,2\n", "none of the inputs 'a', 'b'"), ("1\n2\n", "1 columns without names")]
+)
+def test_a_table_that_suits_no_formula_is_refused_before_the_search(text, cause, monkeypatch):
+    Path("new.csv").write_text(text)
+    monkeypatch.delattr(Regressor, "fit")
+    with pytest.raises(InputError, match=cause):
+        popstat.fit({"a": A, "b": B, "y": A * B}, target="y", predict="new.csv", out="fitted")
 
 
 def test_a_numbered_category_is_known_however_it_is_written():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evolve import InputError, parse
-from popstat.sources.problems import table_columns, table_problem
+from popstat.sources.problems import coded_table, table_problem
 from popstat.sources.reading import Hints, Reading
 
 FRAME = pd.DataFrame(
@@ -17,7 +17,7 @@ ARFF = "% notes\n@RELATION r\n@attribute 'Höhe °' numeric\n@attribute\tµ\tREA
 
 
 def read(source, target="y", **hints):
-    inputs, targets = table_columns(source, target, reading=Reading(Hints(**hints)))
+    inputs, targets, *_ = coded_table(source, target, reading=Reading(Hints(**hints)))
     return {name: values.tolist() for name, values in inputs.items()} | {target: targets.tolist()}
 
 

@@ -9,7 +9,7 @@ import pytest
 from listed import listed
 
 from evolve import InputError
-from popstat.sources.problems import table_columns
+from popstat.sources.problems import coded_table
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
 from popstat.sources.tables import load_table
@@ -31,6 +31,8 @@ SAME_ARFF = {
     "quoted values": ARFF.replace("{'5% salt',dry}", "{ '5% salt' , 'dry' }"),
     "no space before a brace": ARFF.replace(" {", "{"),
     "a long name": ARFF.replace("@relation r", "@RELATION salt, and its yield"),
+    "unquoted values with spaces": ARFF.replace("'5% salt'", "5% salt"),
+    "values between spaces": ARFF.replace("',dry}", "' dry}"),
     "sparse": ARFF.replace("1.9,'5% salt',3.0", "{0 1.9, 2 3.0} % first"),
 }
 
@@ -48,7 +50,7 @@ def test_spellings_of_one_arff_file(saved, text):
 
 def test_faults_in_arff_are_named(saved):
     with pytest.raises(InputError, match="row 2, column 'x': 'high' is not a number"):
-        table_columns(saved(ARFF.replace("2.5", "high")), "y")
+        coded_table(saved(ARFF.replace("2.5", "high")), "y")
     with pytest.raises(InputError, match="not sound ARFF at line 8: the row does not have"):
         load_table(saved(ARFF.replace("3.0,'5% salt'", "3.0,,'5% salt'")))
 
@@ -69,21 +71,21 @@ PREAMBLES = {
 
 
 @pytest.mark.parametrize(("top", "separator"), PREAMBLES.values(), ids=PREAMBLES)
-def test_a_preamble_is_left_out(saved, top, separator):
+def test_a_preamble_is_left_out_by_the_option_that_the_message_names(saved, top, separator):
     path = saved(top + "".join(f"\n  {y}{separator}{x}" for x, y in zip(X, Y, strict=True)))
     line = top.removesuffix("\n--------").count("\n") + 1
-    with pytest.warns(UserWarning, match=f"all above line {line} is taken for a preamble"):
-        found = table_columns(path, "y")
-    for inputs, targets in found, table_columns(path, "y", reading=Reading(Hints(header=line))):
-        assert [inputs["x"].tolist(), targets.tolist()] == [X, Y]
+    with pytest.raises(InputError, match=f"give --header {line}$"):
+        coded_table(path, "y")
+    inputs, targets, *_ = coded_table(path, "y", reading=Reading(Hints(header=line)))
+    assert [inputs["x"].tolist(), targets.tolist()] == [X, Y]
 
 
 def test_a_header_that_is_not_found_is_suggested(saved):
     rows = "".join(f"\n{y},{x},k{x}" for x, y in zip(X, Y, strict=True))
     path = saved("Setting one,1\n" * 80 + "y,x,id" + rows)
     with pytest.raises(InputError, match="give --header 81"):
-        table_columns(path, "y")
-    assert table_columns(path, "y", "id", Reading(Hints(header=81)))[1].tolist() == Y
+        coded_table(path, "y")
+    assert coded_table(path, "y", "id", Reading(Hints(header=81)))[1].tolist() == Y
 
 
 def test_joined_files_have_no_preamble(saved):
@@ -94,11 +96,11 @@ def test_frames_of_other_libraries_are_read_as_pandas_frames_are():
     columns = {"x": [None, *X[1:]], "g": list("123123"), "on": [True, False, None] * 2, "y": Y}
     frame = pd.DataFrame(columns).astype({"g": "category"})
     polars = pl.DataFrame(columns, schema_overrides={"g": pl.Categorical})
-    expected = pd.DataFrame(table_columns(frame, "y")[0])
+    expected = pd.DataFrame(coded_table(frame, "y")[0])
     assert list(expected) == ["x", "g_1", "g_2", "g_3", "on"]
     for source in polars, polars.lazy(), pa.table(frame):
-        assert pd.DataFrame(table_columns(source, "y")[0]).equals(expected)
-    assert pd.DataFrame(table_columns((polars.drop("y"), polars["y"]), None)[0]).equals(expected)
+        assert pd.DataFrame(coded_table(source, "y")[0]).equals(expected)
+    assert pd.DataFrame(coded_table((polars.drop("y"), polars["y"]), None)[0]).equals(expected)
 
 
 @pytest.mark.filterwarnings("ignore:.*left out")
@@ -119,14 +121,14 @@ def test_files_named_one_by_one_are_read_as_their_folder(saved):
 def test_a_date_that_leaves_no_input_is_named(saved):
     rows = "".join(f"{y},2024-03-0{day}\n" for day, y in enumerate(Y, 1))
     with pytest.raises(InputError, match="left out: the column 'day' holds dates"):
-        table_columns(saved("@relation r\n@attribute y real\n@attribute day date\n@data\n" + rows), "y")
+        coded_table(saved("@relation r\n@attribute y real\n@attribute day date\n@data\n" + rows), "y")
 
 
 def test_one_long_note_costs_no_memory_in_other_rows(saved):
     path = saved("x,note,y\n" + f"1,{'z' * 30_000},2\n" + "".join(f"{k},n{k},{k % 7}\n" for k in range(1000)))
     tracemalloc.start()
     with pytest.warns(UserWarning, match="'note' holds"):
-        table_columns(path, "y")
+        coded_table(path, "y")
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 10_000_000

@@ -70,6 +70,23 @@ def test_a_row_that_is_commented_out_is_named(saved, text):
     assert [y for _, y in cells(saved(text), keep_all=True)] == ["2", "4", "6"]
 
 
+def test_a_comment_with_as_many_words_as_the_table_has_columns_is_no_row(saved):
+    with pytest.warns(UserWarning, match="line 4 is taken for a comment"):
+        found = cells(saved("name a y\nu 2 3\nv 5 6\n#batch 2 starts\nw 8 9\n"))
+    assert [name for name, *_ in found] == ["u", "v", "w"]
+
+
+def test_a_rare_id_that_starts_as_a_comment_does_is_named(saved):
+    with pytest.warns(UserWarning, match="line 3 starts with # and is read as data"):
+        assert len(cells(saved("id,a,y\nA1,2,3\n#A2,5,6\nA3,8,9\n"))) == 3
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_spaces_may_follow_a_quoted_cell_of_several_lines(saved, separator):
+    text = 'a,note,y\n1,"x\ny" ,2\n3,z,"4\n"  \n'.replace(",", separator)
+    assert cells(saved(text)) == [["1", "x\ny", "2"], ["3", "z", "4"]]
+
+
 def test_laws_and_programs_may_have_such_ids(saved):
     laws = "name,formula,variables\n#1 of Hooke,2*x,x:1:2\n# easy, so, far\n#2,x*x,x:1:2\n"
     assert [problem.name for problem in formulas(saved(laws), scaling=None)] == ["#1 of Hooke", "#2"]
@@ -78,11 +95,9 @@ def test_laws_and_programs_may_have_such_ids(saved):
 
 def test_quoted_cells_may_hold_line_breaks(saved):
     text = 'id,note,a\nk,"one\n# two\n\nthree",1\n#2,"four\nfive",2\nm,six,"3\n"'
-    assert cells(saved(text)) == [
-        ["k", "one\n# two\n\nthree", "1"],
-        ["#2", "four\nfive", "2"],
-        ["m", "six", "3"],
-    ]
+    with pytest.warns(UserWarning, match="line 6 starts with #"):
+        found = cells(saved(text))
+    assert found == [["k", "one\n# two\n\nthree", "1"], ["#2", "four\nfive", "2"], ["m", "six", "3"]]
     programs = saved('loss,program\n2,"f(x)\n"\n1,"g(x,\n y)\n"\n')
     assert listed(programs) == [{0: [("(f x)", 2), ("(g x y)", 1)]}]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evolve import InputError, parse
-from popstat.sources.problems import find_problem, table_columns, table_problem
+from popstat.sources.problems import coded_table, find_problem, table_problem
 
 ROWS = [[0.5 * k, 3.25 - k, 0.5 * k * (3.25 - k)] for k in range(12)]
 CSV = "Mass,air speed,y\n" + "".join(f"{a},{b},{y}\n" for a, b, y in ROWS)
@@ -38,7 +38,7 @@ SAME = {
 
 @pytest.mark.parametrize("text", SAME.values(), ids=SAME)
 def test_spellings_of_one_table(saved, text):
-    inputs, targets = table_columns(saved(text), "y")
+    inputs, targets, *_ = coded_table(saved(text), "y")
     assert list(inputs) == ["Mass", "air_speed"]
     assert np.column_stack([*inputs.values(), targets]).tolist() == ROWS
 
@@ -81,13 +81,13 @@ def test_two_classes_blanks_and_functions(saved):
 def test_truth_values_are_numbers_and_dots_stay_in_the_name(tmp_path):
     path = tmp_path / "wind.v2.csv"
     pd.DataFrame({"calm": [True, False] * 4, "y": range(8)}).to_csv(path)
-    assert table_columns(path, "y")[0]["calm"].tolist() == [1, 0] * 4
+    assert coded_table(path, "y")[0]["calm"].tolist() == [1, 0] * 4
     assert table_problem(path, "y").name == "wind.v2"
 
 
 def test_a_line_passed_over_in_a_table_without_a_header_is_quoted(saved):
     with pytest.warns(UserWarning, match="line 1: 'lost,2' is taken for a title"):
-        table_columns(saved("lost,2\n" + BODY), "x3")
+        coded_table(saved("lost,2\n" + BODY), "x3")
 
 
 BAD = {

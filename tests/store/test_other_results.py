@@ -90,6 +90,16 @@ def test_a_default_folder_that_is_in_use_for_other_results_is_passed_by(no_drawi
     assert popstat.load("results/study-pagie.2").runs == 1
 
 
+@pytest.mark.parametrize("text", ['{"name": "my site"}', '{"format": 99}', "{"])
+def test_a_default_folder_with_someone_elses_manifest_is_passed_by(text):
+    theirs = Path("results/fit-data")
+    theirs.mkdir(parents=True)
+    (theirs / "manifest.json").write_text(text)
+    assert run("fit one/data.csv --target y --evaluations 1000") == 0
+    assert Path("results/fit-data.2/model.json").exists()
+    assert contents(theirs) == {theirs / "manifest.json": text.encode()}
+
+
 def test_a_contrast_takes_more_runs_of_the_same_set_ups(no_drawing):
     options = {"population": 20, "generations": 1, "views": "labels", "controls": "none", "experiments": 0}
     for runs in 1, 2:

@@ -37,8 +37,10 @@ def input_coding(table: Table, column: str, is_category: bool, reading: Reading)
                 str(cell).strip().lower() in TRUTHS for cell in set(cells.tolist())
             )
             reading.say("inputs", f"{column!r}{' (yes is 1, no is 0)' if is_spelt else ''}")
-            if is_category or (is_spelt and not any(map(is_number, set(table.texts(column))))):
+            if is_spelt and (is_category or not any(map(is_number, set(table.texts(column))))):
                 return Coding(words={"no": 0.0, "yes": 1.0} | TRUTHS)
+            if is_category:  # of 0 and 1, for which one input is enough
+                return Coding(words={"0": 0.0, "1": 1.0} | TRUTHS, allows_blanks=bool(np.isnan(values).any()))
             return Coding(words=TRUTHS, is_open=True) if is_spelt else Coding.of_numbers(values)
     found = labels(table, column)
     categories = sorted(set(found.tolist()))

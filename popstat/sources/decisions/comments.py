@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 
-from evolve.errors import counted
 from popstat.sources.cells import Table, is_number, is_word, rejoined, trimmed
-from popstat.sources.decisions.layout import is_prose, mostly
+from popstat.sources.decisions.layout import mostly
 from popstat.sources.reading import Reading
 
 _ID = re.compile(r"#\w[^()+*^]*")  # and not a program or a formula
+_FEW = 2  # other rows for each whose id starts with #, at which it may have been commented out
 _SAMPLE = 200  # rows that show what a column holds
 
 
@@ -25,33 +25,27 @@ def may_be_row(line: str, separator: str, width: int) -> bool:
 def without_comments(table: Table, marked: np.ndarray, reading: Reading, every_row: bool) -> Table:
     """`marked` is a mask of the rows that start with `#`.
 
-    One that holds data is a row if the mark can be part of its id. Otherwise someone has commented it out.
+    Such a row is data if it starts like an id, and has no word in a column of numbers.
     """
     if not marked.any():
         return table
-    grid = table.cells.to_numpy()
-    holds_numbers = [mostly(is_number, column) for column in grid[:_SAMPLE, 1:].T]
-    has_data = np.array([_has_data(cells, holds_numbers) for cells in grid[marked, 1:].tolist()])
-    is_id = np.array([bool(_ID.fullmatch(cell)) for cell in grid[marked, 0]])
-    if every_row:
-        is_row = has_data | is_id
-    elif reading.hints.keep_all:
-        is_row = has_data
-    else:
-        is_row = has_data & is_id & (not mostly(is_number, grid[~marked, 0][:_SAMPLE].tolist()))
-    if len(doubtful := np.flatnonzero(marked)[has_data & ~is_row]):
-        others = f", like {counted(len(doubtful) - 1, 'other row')}" if len(doubtful) > 1 else ""
-        reading.leave_out(f"{table.place(doubtful[0])} is taken for a comment{others} (--keep-all keeps it)")
-    is_comment = marked.copy()
-    is_comment[marked] = ~is_row
-    return table.without(is_comment)
-
-
-def _has_data(cells: list[str], holds_numbers: list[bool]) -> bool:
-    where_numbers = [cell for cell, holds in zip(cells, holds_numbers, strict=True) if holds]
-    if any(map(is_word, where_numbers)):
-        return any(map(is_number, where_numbers))
-    if any(where_numbers):
-        return True
-    text = " ".join(cells)
-    return any(cells) and (any(map(str.isdigit, text)) or not is_prose(text))
+    grid, lines = table.cells.to_numpy(), np.flatnonzero(marked)
+    is_numeric = [mostly(is_number, column) for column in grid[:_SAMPLE, 1:].T]
+    where_numbers = grid[marked, 1:][:, is_numeric].tolist()
+    has_word = np.array([any(map(is_word, cells)) for cells in where_numbers])
+    has_number = np.array([any(map(is_number, cells)) for cells in where_numbers])
+    has_id = np.array([bool(_ID.fullmatch(cell)) for cell in grid[marked, 0]])
+    is_row = has_id & ~has_word & (grid[marked, 1:] != "").any(axis=1)
+    may_be_data = is_row | has_number | (has_id & every_row)
+    if reading.hints.keep_all:
+        is_row = may_be_data
+    elif mostly(is_number, grid[~marked, 0][:_SAMPLE].tolist()):  # where `#7` is a word too
+        is_row[:] = False
+    elif 0 < _FEW * is_row.sum() <= (~marked).sum():
+        advice = "to leave a row out, put a space after its #"
+        reading.doubts.append(
+            f"{table.statement(lines[is_row], 'starts with # and is read as data')}; {advice}"
+        )
+    if len(doubtful := lines[may_be_data & ~is_row]):
+        reading.leave_out(f"{table.statement(doubtful, 'is taken for a comment')} (--keep-all keeps it)")
+    return table.without(np.isin(np.arange(len(grid)), lines[~is_row]))

@@ -18,18 +18,18 @@ Test = Callable[[str], bool]
 
 
 class Header(NamedTuple):
+    """The line that names a table's columns."""
+
     line: int  # 0 if there is none
     names: list[str]
+    above: int = 0  # the number of lines before the data: titles, the header and units
 
 
 def find_header(
     name: str, lines: Sequence[str], separator: str, reading: Reading, is_datum: Test, is_known: Test
-) -> tuple[list[str], int]:
-    """The columns' names, and the line on which the data start.
-
-    `is_datum` knows the cells that make no title or header, and `is_known` those that make a header.
-    """
-    top = _Top(name, lines, separator, is_datum)
+) -> Header:
+    """`is_datum` knows the cells that make no title or header, and `is_known` those that make a header."""
+    top = _FirstRows(name, lines, separator, is_datum)
     if reading.hints.header is not None:
         header = top.told(reading.hints.header)
     else:
@@ -46,15 +46,16 @@ def find_header(
             reading.leave_out(
                 f"{name}, line {line}: {lines[line - 1][:40]!r} is taken for the columns' units"
             )
-        return header.names, max([header.line, *units]) + 1
+        return header._replace(above=max([header.line, *units]))
     start, cells = top.rows[0] if reading.hints.keep_all else top.untitled
     above = [line for line, _ in top.rows if line < start]
     for line in above:  # with no header between, it may be a broken row
         leave_out_title(name, line, lines[line - 1], reading)
-    return [f"x{column + 1}" for column in range(max(top.width, len(cells)))], max(above, default=0) + 1
+    names = [f"x{column + 1}" for column in range(max(top.width, len(cells)))]
+    return Header(0, names, max(above, default=0))
 
 
-class _Top:
+class _FirstRows:
     """A table's first rows. Their lower half, below any titles, shows what each column holds."""
 
     def __init__(self, name: str, lines: Sequence[str], separator: str, is_datum: Test) -> None:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import compress, islice
 
 import numpy as np
@@ -96,16 +97,19 @@ def without_totals(table: Table, reading: Reading) -> Table:
     return table
 
 
+def with_decimal_mark(table: Table, mark: str) -> Table:
+    """Numbers that have this decimal mark, and any other between their thousands, as Python writes them."""
+    grouping = "," if mark == "." else "."
+    number = re.compile(rf"[-+]?(\d+|\d{{1,3}}([{grouping} ']\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?")
+    plain = str.maketrans(mark, ".", f"{grouping} '")
+    cells = table.cells.map(lambda cell: cell.translate(plain) if number.fullmatch(cell) else cell)
+    return replace(table, cells=cells)
+
+
 def with_decimal_points(table: Table, separator: str, reading: Reading) -> Table:
     """Commas are decimal marks between semicolons, or when some number cannot be read in another way."""
-    if mark := reading.hints.decimal:
-        grouping = "," if mark == "." else "."
-        number = re.compile(rf"[-+]?(\d+|\d{{1,3}}([{grouping} ']\d{{3}})+)([{mark}]\d*)?([eE][-+]?\d+)?")
-        plain = str.maketrans(mark, ".", f"{grouping} '")
-        return Table(
-            table.name,
-            table.cells.map(lambda cell: cell.translate(plain) if number.fullmatch(cell) else cell),
-        )
+    if reading.hints.decimal:
+        return with_decimal_mark(table, reading.hints.decimal)
     texts = ("\n".join(["", *cells.tolist(), ""]) for _, cells in table.cells.items())
     found = [_COMMA_NUMBER.findall(text) if "," in text else [] for text in texts]
     if not any(separator == ";" or not _THOUSANDS.fullmatch(cell) for cells in found for cell in cells):
@@ -120,7 +124,7 @@ def with_decimal_points(table: Table, separator: str, reading: Reading) -> Table
                 grouped, column, "a point may group thousands among decimal commas; if so, give --decimal ,"
             )
         columns[column] = [cell.replace(",", ".") if cell in commas else cell for cell in cells]
-    return Table(table.name, pd.DataFrame(columns, table.cells.index, dtype=object))
+    return replace(table, cells=pd.DataFrame(columns, table.cells.index, dtype=object))
 
 
 def sample_rows(lines: Sequence[str], separator: str, strict: bool = True) -> list[Row]:
