@@ -53,10 +53,10 @@ def pruned(
     Returns:
         The programs in the same order, with their new errors.
     """
-    bars = np.broadcast_to(programs.errors if allowed is None else allowed, len(programs))
+    limits = np.broadcast_to(programs.errors if allowed is None else allowed, len(programs))
     results = [programs.take(slice(0))]
-    for index, bar in enumerate(bars):
-        steps = pruning(programs.take([index]), bar, budget)
+    for index, limit in enumerate(limits):
+        steps = pruning(programs.take([index]), limit, budget)
         try:
             candidates = next(steps)
             while True:
@@ -74,14 +74,14 @@ def pruning(
     It yields candidates, is sent their errors, and returns the program and how many it has asked for.
     """
     asked = 0
-    bar = allowed + ROUNDING * abs(allowed)
+    limit = allowed + ROUNDING * abs(allowed)
     while np.isfinite(program.errors[0]) and program.sizes[0] > 1:
         index = TreeIndex(program)
         for edits in _single_cuts(index), _paired_cuts(index):
-            harmless, smallest, spent = yield from _tried(program, list(edits), bar, budget - asked)
+            harmless, smallest, spent = yield from _tried(program, list(edits), limit, budget - asked)
             asked += spent
             if harmless:
-                _, smaller, spent = yield from _tried(program, _together(harmless), bar, budget - asked)
+                _, smaller, spent = yield from _tried(program, _together(harmless), limit, budget - asked)
                 asked += spent
                 program = smaller if smaller.sizes[0] < smallest.sizes[0] else smallest
                 break
@@ -91,7 +91,7 @@ def pruning(
 
 
 def _tried(
-    program: Population, edits: list[_Edit], bar: float, budget: float
+    program: Population, edits: list[_Edit], limit: float, budget: float
 ) -> Generator[Population, np.ndarray, tuple[list[_Edit], Population, int]]:
     """The harmless edits, by the size that they leave; the smallest program; and how many were evaluated."""
     edits = sorted(edits, key=_growth)[: int(min(budget, len(edits)))]
@@ -101,7 +101,7 @@ def _tried(
     if not edits:
         return [], program, 0
     errors = yield candidates
-    passed = np.flatnonzero(errors <= bar)
+    passed = np.flatnonzero(errors <= limit)
     passed = passed[np.lexsort((errors[passed], candidates.sizes[passed]))]
     smallest = candidates.scored(errors).take(passed[:1]) if len(passed) else program
     return [edits[index] for index in passed], smallest, len(edits)

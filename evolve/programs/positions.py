@@ -66,7 +66,8 @@ class Positions:
     def flatten(self, population: Population) -> np.ndarray:
         """The symbol of each program (a column) at each position (a row), or ABSENT."""
         table = np.full((len(self) + 1, len(population)), ABSENT, np.int16)
-        _scatter(table, _locate(population, self._trie, grow=False), population.symbols, population.offsets)
+        programs = np.repeat(np.arange(len(population)), population.sizes)
+        table[_locate(population, self._trie, grow=False), programs] = population.symbols
         return table[:-1]  # the last row took the nodes that lie outside the prototype
 
 
@@ -114,10 +115,3 @@ def _walk(
                 pending[top + arity - 1 - slot] = row
             top += arity
     return rows
-
-
-@kernel
-def _scatter(table: np.ndarray, rows: np.ndarray, symbols: np.ndarray, offsets: np.ndarray) -> None:
-    for program in range(len(offsets) - 1):
-        for node in range(offsets[program], offsets[program + 1]):
-            table[rows[node], program] = symbols[node]

@@ -31,6 +31,9 @@ RELATIVES = (*CONTEXT, *ancestors(MAX_ANCESTORS)[N_ANCESTORS:])  # with the far 
 
 _SIDEWAYS = {(1, 1): "sibling", (1, 2): "uncle", (2, 2): "cousin"}  # by the steps up to a common ancestor
 _DISTANT = "other"
+# The relations that get a verdict, by the steps from each of the two nodes up to their common ancestor.
+STEPS = {ancestor(far): (0, far) for far in range(1, N_ANCESTORS + 1)}
+STEPS |= {name: steps for steps, name in _SIDEWAYS.items()}
 
 
 def relatives(context: str | Sequence[str], known: Collection[str] = RELATIVES) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import InputError, Population, Problem
-from popstat.evidence.evaluator import Evaluator, order
+from popstat.evidence.evaluator import Evaluator, order, translated
 from popstat.evidence.logs import best_lead
 
 CHECKED_PROGRAMS = 200
@@ -19,7 +19,7 @@ class Rescoring:
 
     def __init__(self, problem: Problem, logged: Population) -> None:
         self._evaluator = Evaluator(problem)
-        programs = self._evaluator.translated(logged.take(logged.sizes > 0))
+        programs = translated(logged.take(logged.sizes > 0), problem.language)
         self.programs = programs.take(np.flatnonzero(np.isfinite(programs.errors))[:CHECKED_PROGRAMS])
         self.logged = self.programs.errors
         self.own = self._evaluator.errors(self.programs)

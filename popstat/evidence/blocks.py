@@ -32,6 +32,8 @@ SHARE_COLUMNS = ["block", "run", "generation", "share"]
 
 
 class BlockFindings(NamedTuple):
+    """The listed blocks of a set of runs, with their verdicts."""
+
     table: pd.DataFrame  # a row for each block, best first, with COLUMNS
     shares: pd.DataFrame  # with SHARE_COLUMNS
     reason: str  # why no block could be tested, or ""
@@ -119,7 +121,7 @@ def block_histories(
         "runs": (last > 0).sum(axis=0),
         "first_share": first.mean(axis=0),
         "last_share": last.mean(axis=0),
-        "kept": sum(one.heirs for one in histories) / parents.where(parents >= LEAST_PARENTS),
+        "kept": sum(one.inherited for one in histories) / parents.where(parents >= LEAST_PARENTS),
     }
     shares = [
         pd.DataFrame(

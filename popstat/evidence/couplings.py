@@ -12,10 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from evolve import Language
 from evolve.programs.index import NONE, TreeIndex
-from popstat.evidence.evaluator import Evaluator, any_of_kind, order, other_of_kind
+from evolve.programs.relatives import STEPS
+from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.grids import TrialGrids
-from popstat.evidence.pairs import STEPS, distant_nodes, random_pairs
+from popstat.evidence.pairs import distant_nodes, random_pairs
+from popstat.evidence.substitutes import Substitutes
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 
 ALPHA = 0.02  # the chance of any false `real` among the relations
@@ -44,13 +47,15 @@ def try_relations(
     index: TreeIndex, evaluator: Evaluator, trials: int, repeats: int, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Up to `trials` rows for each relation, with the share of the two choices that were reversed."""
+    usual = Substitutes(index.programs.language)
+    kinds = usual.kinds[index.programs.symbols]
     parts = []
     for relation in STEPS:
-        kinds, reshaped = _kinds(evaluator, relation)
-        related, distant = _designed(index, evaluator, relation, kinds, trials * SPARES, rng)
-        if reshaped:
-            fit = _reshapes_fairly(index, related) & _reshapes_fairly(index, distant)
-            related, distant = related.take(fit), distant.take(fit)
+        substitutes = _substitutes(usual, relation)
+        related, distant = _designed(index, kinds, relation, substitutes, trials * SPARES, rng)
+        if substitutes.changes_arity:
+            fair = _reshapes_fairly(index, related) & _reshapes_fairly(index, distant)
+            related, distant = related.take(fair), distant.take(fair)
         related, distant = related.take(slice(trials)), distant.take(slice(trials))
         columns = {
             "relation": relation,
@@ -58,61 +63,53 @@ def try_relations(
             "depth": index.depth[related.pairs[:, 1]],
             "related": _reversed(related.errors(index, evaluator, repeats)),
             "distant": _reversed(distant.errors(index, evaluator, repeats)),
-            "reshaped": reshaped,
+            "reshaped": substitutes.changes_arity,
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
 
 
-def can_be_changed(evaluator: Evaluator, relation: str) -> bool:
-    """Whether the language has other symbols for both nodes of a relation."""
-    kinds, _ = _kinds(evaluator, relation)
-    return bool((np.bincount(kinds)[kinds] > 1)[_upper_symbols(evaluator, relation)].any())
+def fixed_relations(language: Language) -> list[str]:
+    """The relations for whose nodes the language has no other symbols."""
+    usual = Substitutes(language)
+    return [name for name in STEPS if not _varies_upper_node(_substitutes(usual, name), name)]
 
 
-def _upper_symbols(evaluator: Evaluator, relation: str) -> np.ndarray:
-    """Which symbols the higher node can have: an ancestor is a function."""
-    return (evaluator.language.arities > 0) | (STEPS[relation][0] > 0)
+def _varies_upper_node(substitutes: Substitutes, relation: str) -> bool:
+    """Whether some symbol that the higher node can have has a substitute. An ancestor is a function."""
+    can_be_upper = (substitutes.language.arities > 0) | (STEPS[relation][0] > 0)
+    return bool((substitutes.choices[can_be_upper] > 1).any())
 
 
-def _kinds(evaluator: Evaluator, relation: str) -> tuple[np.ndarray, bool]:
-    """Which symbols may replace each other, and whether that reshapes trees.
-
-    Functions of different arities stand in for each other only where nothing else can test the relation.
-    """
-    if evaluator.is_typed or (evaluator.choices[_upper_symbols(evaluator, relation)] > 1).any():
-        return evaluator.kinds, False
-    return (evaluator.language.arities > 0).astype(int), True
+def _substitutes(usual: Substitutes, relation: str) -> Substitutes:
+    """Functions of different arities stand in for each other only where nothing else can test the relation."""
+    if usual.language.is_typed or _varies_upper_node(usual, relation):
+        return usual
+    return Substitutes(usual.language, changes_arity=True)
 
 
 def _designed(
     index: TreeIndex,
-    evaluator: Evaluator,
-    relation: str,
     kinds: np.ndarray,
+    relation: str,
+    substitutes: Substitutes,
     count: int,
     rng: np.random.Generator,
 ) -> tuple[TrialGrids, TrialGrids]:
-    """Up to `count` trials on pairs of related nodes, and their controls."""
+    """Up to `count` trials on pairs of related nodes, and their controls, whose nodes are of the same `kinds`."""
     symbols = index.programs.symbols
-    can_change = (np.bincount(kinds)[kinds] > 1)[symbols]
     pairs = random_pairs(index, relation, rng)
-    pairs = pairs[can_change[pairs].all(axis=1)]
+    pairs = pairs[(substitutes.choices[symbols[pairs]] > 1).all(axis=1)]
     pairs = pairs[np.tile(rng.permutation(len(pairs)), REUSES)[:count]]
 
     trial, moved = np.arange(len(pairs)), rng.integers(2, size=len(pairs))
     controls = pairs.copy()
-    controls[trial, moved] = distant_nodes(
-        index,
-        kept=pairs[trial, 1 - moved],
-        replaced=pairs[trial, moved],
-        kinds=evaluator.kinds[symbols],
-        rng=rng,
-    )
+    controls[trial, moved] = distant_nodes(index, pairs[trial, 1 - moved], pairs[trial, moved], kinds, rng)
     # Neither symbol need be the program's own: related nodes that evolved together would then be special.
-    firsts = any_of_kind(kinds, symbols[pairs], rng)
-    tried = np.stack([firsts, other_of_kind(kinds, firsts, rng)], axis=-1)
-    related = TrialGrids.of(pairs, rows=tried[:, 0], columns=tried[:, 1], evaluator=evaluator, rng=rng)
+    firsts = substitutes.redrawn(symbols[pairs], rng)
+    rows, columns = np.stack([firsts, substitutes.others(firsts, rng)], axis=-1).swapaxes(0, 1)
+    constants = substitutes.constants(rows, rng), substitutes.constants(columns, rng)
+    related = TrialGrids(pairs, rows, columns, *constants)
     has_control = (controls != NONE).all(axis=1)
     return related.take(has_control), related._replace(pairs=controls).take(has_control)
 

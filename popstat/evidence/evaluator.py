@@ -1,4 +1,4 @@
-"""A problem as experiments use it: which symbols may replace each other, and a tally of what was run."""
+"""Running programs on a problem for experiments, and comparing their errors."""
 
 from dataclasses import replace
 
@@ -11,34 +11,19 @@ ROUNDING = 1e-12  # errors that differ by a smaller share tie. With more, an off
 
 
 class Evaluator:
-    """Runs changed programs on one run's problem.
+    """Runs programs on one run's problem, and counts them. A program that raises has failed.
 
     Attributes:
-        kinds: A number for each symbol. Symbols of one kind have the same arity and types.
-        choices: For each symbol, how many symbols its kind has.
-        can_drop: For each symbol, whether its one argument can take its place.
         evaluations: The programs run so far.
         failed: Those of them that gave no finite error.
     """
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
-        self.language = problem.language
-        self.is_typed = self.language.is_typed
-        numbers: dict[object, int] = {}
-        signatures = self.language.types.of_symbols(self.language.symbols)
-        described = [frozenset((one.returns, one.takes) for one in own) for own in signatures]
-        self.kinds = np.array([numbers.setdefault(kind, len(numbers)) for kind in described])
-        self.choices = np.bincount(self.kinds)[self.kinds]
-        self.can_drop = np.array([all(one.takes == (one.returns,) for one in own) for own in signatures])
         self.evaluations = 0
         self.failed = 0
         self._least = np.inf
         self._greatest = -np.inf
-
-    def translated(self, programs: Population) -> Population:
-        """The same programs in the problem's language."""
-        return translated(programs, self.language)
 
     def errors(self, programs: Population) -> np.ndarray:
         """Each program's error, or infinity if it failed."""
@@ -68,15 +53,6 @@ class Evaluator:
             halves = programs.take(slice(middle)), programs.take(slice(middle, None))
         return np.concatenate([self._run(half) for half in halves])
 
-    def others(self, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """For each symbol, another of its kind at random, or -1 if it is the only one."""
-        return other_of_kind(self.kinds, symbols, rng)
-
-    def constants(self, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Values to go beside new symbols: a fresh one for each ephemeral constant, and 0 for the rest."""
-        values = rng.uniform(*self.language.constant_range, symbols.shape)
-        return np.where(symbols == self.language.constant, values, 0.0)
-
 
 def exceeds(ones: np.ndarray | float, others: np.ndarray | float) -> np.ndarray:
     """Where one error is the greater by more than rounding. Two failed programs tie."""
@@ -87,22 +63,6 @@ def exceeds(ones: np.ndarray | float, others: np.ndarray | float) -> np.ndarray:
 def order(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """1 where one error is the greater, -1 where it is the smaller, and 0 for a tie."""
     return exceeds(ones, others).astype(np.int8) - exceeds(others, ones)
-
-
-def other_of_kind(kinds: np.ndarray, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each symbol, another of its kind at random, or -1 if it is the only one."""
-    by_kind = np.argsort(kinds, kind="stable")
-    place = np.argsort(by_kind)[symbols]
-    first = np.searchsorted(kinds[by_kind], kinds)[symbols]
-    choices = np.bincount(kinds)[kinds][symbols]
-    moved = (place - first + rng.integers(1, np.maximum(choices, 2))) % choices
-    return np.where(choices > 1, by_kind[first + moved], -1)
-
-
-def any_of_kind(kinds: np.ndarray, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """For each symbol, any of its kind at random, itself included."""
-    stays = rng.random(symbols.shape) * np.bincount(kinds)[kinds][symbols] < 1
-    return np.where(stays, symbols, other_of_kind(kinds, symbols, rng))
 
 
 def translated(programs: Population, language: Language) -> Population:

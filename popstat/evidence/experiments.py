@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evolve import Population, Problem
+from evolve import Language, Population, Problem
 from evolve.programs.index import TreeIndex
+from evolve.programs.relatives import STEPS
 from popstat.evidence import couplings, groups
-from popstat.evidence.evaluator import Evaluator, order
-from popstat.evidence.pairs import STEPS
+from popstat.evidence.evaluator import Evaluator, order, translated
 from popstat.evidence.verdicts import UNTESTABLE
 
 GENERATIONS = 8  # of a run supply the programs to change
@@ -22,15 +22,15 @@ SHARE_FOR_BLOCKS = 1 / 5  # of a study's budget. The experiments here have the r
 SHARE_FOR_RELATIONS = 1 / 5  # of that rest, for each repeat, before groups have their turn
 ROUND = len(STEPS) * couplings.PROGRAMS_IN_TRIAL  # the evaluations in one trial of every relation
 FIRST_FOR_RELATIONS = 2 * couplings.MIN_TRIALS * ROUND  # comes before groups, however small the budget
-USUAL_FOR_RELATIONS = (
-    80_000  # their share by default. On a smaller budget they get what groups leave, up to this
-)
+USUAL_FOR_RELATIONS = 80_000  # by default. On a smaller budget they get what groups leave, up to this
 DENSE = 0.1  # where distant nodes reverse more choices than this, no group can stand out
 
 Record = dict[str, Any]
 
 
 class ExperimentFindings(NamedTuple):
+    """What the experiments on relations and on groups of symbols show, over all the runs."""
+
     verdicts: pd.DataFrame
     couplings: pd.DataFrame
     groups: pd.DataFrame
@@ -58,7 +58,7 @@ def experiment_on_run(
     """
     evaluator = Evaluator(problem)
     budget = evaluations // runs
-    programs = _programs_to_change(generations, evaluator, rng)
+    programs = _programs_to_change(generations, problem.language, rng)
     checked = programs.take(slice(min(NOISE_CHECKS, budget // 20)))
     noisy = bool(order(evaluator.errors(checked), evaluator.errors(checked)).any())
     repeats = NOISY_REPEATS if noisy else 1
@@ -70,29 +70,29 @@ def experiment_on_run(
     rounds = affordable(max(budget * SHARE_FOR_RELATIONS, FIRST_FOR_RELATIONS / runs)) // ROUND
     trials = couplings.try_relations(index, evaluator, rounds, repeats, rng)
 
-    symbols = groups.candidates(evaluator)
+    symbols = groups.candidates(problem.language)
     wanted = groups.MEETINGS * len(symbols) ** 2 // (2 * runs)
     meetings = None
     if 0 < len(symbols) <= groups.MAX_SYMBOLS and not trials.distant.mean() > DENSE:
-        meetings = groups.meet_symbols(programs, evaluator, affordable(wanted), repeats, rng)
+        meetings = groups.count_interactions(programs, evaluator, affordable(wanted), repeats, rng)
 
     if (more := affordable(USUAL_FOR_RELATIONS / runs - rounds * ROUND) // ROUND) > 0:
         trials = pd.concat([trials, couplings.try_relations(index, evaluator, more, repeats, rng)])
     return {
         "trials": trials.to_dict("list"),
         "budget": budget,
-        "symbols": [evaluator.language.symbols[code].name for code in symbols],
+        "symbols": [problem.language.symbols[code].name for code in symbols],
         "meetings": meetings,
         "evaluations": evaluator.evaluations,
         "failed": evaluator.failed,
         "noisy": noisy,
         "errors_vary": evaluator.errors_vary,
-        "fixed": [relation for relation in STEPS if not couplings.can_be_changed(evaluator, relation)],
+        "fixed": couplings.fixed_relations(problem.language),
     }
 
 
 def _programs_to_change(
-    generations: Mapping[int, Population], evaluator: Evaluator, rng: np.random.Generator
+    generations: Mapping[int, Population], language: Language, rng: np.random.Generator
 ) -> Population:
     """Distinct programs that did not fail, from the first generation to the last, in random order."""
     numbers = sorted(generations)
@@ -101,7 +101,7 @@ def _programs_to_change(
         programs = generations[numbers[place]].distinct()
         usable = rng.permutation(np.flatnonzero((programs.sizes > 0) & ~np.isinf(programs.errors)))
         fits = programs.sizes[usable].cumsum() <= MAX_NODES // GENERATIONS
-        parts.append(evaluator.translated(programs.take(usable[fits])))
+        parts.append(translated(programs.take(usable[fits]), language))
     programs = Population.join(parts).distinct()
     return programs.take(rng.permutation(len(programs)))
 
@@ -124,12 +124,9 @@ def experiment_findings(runs: Sequence[Record], instances_differ: bool = True) -
     parts = [pd.DataFrame(record["trials"]).assign(run=run) for run, record in enumerate(runs)]
     trials = pd.concat(parts, ignore_index=True)
     verdicts = couplings.relation_verdicts(trials, instances_differ)
-    verdicts.loc[verdicts.trials < couplings.MIN_TRIALS, "reason"] = _too_few_trials(
-        runs, FIRST_FOR_RELATIONS
-    )
-    verdicts.loc[verdicts.relation.isin(runs[0]["fixed"]), "reason"] = (
-        "no symbol can take the place of another"
-    )
+    has_too_few, is_fixed = verdicts.trials < couplings.MIN_TRIALS, verdicts.relation.isin(runs[0]["fixed"])
+    verdicts.loc[has_too_few, "reason"] = _too_few_trials(runs, FIRST_FOR_RELATIONS)
+    verdicts.loc[is_fixed, "reason"] = "no symbol can take the place of another"
     found, groups_reason = _groups(runs)
     if evaluations and not any(run["errors_vary"] for run in runs):
         groups_reason = "every program failed" if failed == evaluations else "the error is constant"

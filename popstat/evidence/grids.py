@@ -18,19 +18,8 @@ class TrialGrids(NamedTuple):
     pairs: np.ndarray  # two nodes of one program in each row
     rows: np.ndarray  # for each pair, the symbols to try at its first node
     columns: np.ndarray  # and at its second
-    row_values: np.ndarray  # beside `rows`: the value of an ephemeral constant, and 0 otherwise
-    column_values: np.ndarray
-
-    @classmethod
-    def of(
-        cls,
-        pairs: np.ndarray,
-        rows: np.ndarray,
-        columns: np.ndarray,
-        evaluator: Evaluator,
-        rng: np.random.Generator,
-    ) -> "TrialGrids":
-        return cls(pairs, rows, columns, evaluator.constants(rows, rng), evaluator.constants(columns, rng))
+    row_constants: np.ndarray  # beside `rows`: the value of an ephemeral constant, and 0 otherwise
+    column_constants: np.ndarray
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -47,8 +36,8 @@ class TrialGrids(NamedTuple):
             return np.stack(sides, axis=-1).reshape(-1, 2)
 
         pairs = both(self.pairs[:, :1], self.pairs[:, 1:])
-        symbols, values = both(self.rows, self.columns), both(self.row_values, self.column_values)
-        return relabelled(index, pairs, symbols, values)
+        symbols, constants = both(self.rows, self.columns), both(self.row_constants, self.column_constants)
+        return relabelled(index, pairs, symbols, constants)
 
     def errors(self, index: TreeIndex, evaluator: Evaluator, repeats: int) -> np.ndarray:
         """Each combination's errors, by grid, row, column and repeat."""

@@ -5,16 +5,18 @@ One reversal involves four symbols; a whole grid shows which two of them caused 
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from evolve import Population
+from evolve import Language, Population
 from evolve.programs.index import TreeIndex
-from popstat.evidence.evaluator import Evaluator, any_of_kind, exceeds
+from popstat.evidence.evaluator import Evaluator, exceeds
 from popstat.evidence.grids import TrialGrids
 from popstat.evidence.pairs import are_distant
+from popstat.evidence.substitutes import Substitutes
 
 ALPHA = 0.005  # the chance of any false group
 MIN_SIDE, MAX_SIDE = 4, 12  # the symbols tried at one node
@@ -26,12 +28,12 @@ CONTRAST = 5  # how much more often a group's symbols interact with each other t
 COLUMNS = ["group", "symbol", "inside"]
 
 
-def candidates(evaluator: Evaluator) -> np.ndarray:
+def candidates(language: Language) -> np.ndarray:
     """The symbols with enough rivals to take part."""
-    return np.flatnonzero(evaluator.choices >= MIN_SIDE)
+    return np.flatnonzero(Substitutes(language).choices >= MIN_SIDE)
 
 
-def meet_symbols(
+def count_interactions(
     shapes: Population, evaluator: Evaluator, programs: int, repeats: int, rng: np.random.Generator
 ) -> np.ndarray:
     """How often each two candidates met and interacted, in up to `programs` changed programs.
@@ -39,21 +41,21 @@ def meet_symbols(
     The axes are two independent halves of the trials, meetings or interactions, and the two candidates.
     Only the shapes of the given programs are kept: evolved ones have lost the variety that groups need.
     """
-    symbols = any_of_kind(evaluator.kinds, shapes.symbols, rng)
-    index = TreeIndex(
-        Population.of(shapes.language, symbols, shapes.sizes, evaluator.constants(symbols, rng))
-    )
-    pairs = _distant_pairs(index, evaluator, programs, rng)
-    taking_part = candidates(evaluator)
+    substitutes = Substitutes(shapes.language)
+    symbols = substitutes.redrawn(shapes.symbols, rng)
+    index = TreeIndex(replace(shapes, symbols=symbols, constants=substitutes.constants(symbols, rng)))
+    pairs = _distant_pairs(index, substitutes, programs, rng)
+    taking_part = candidates(shapes.language)
     counts = np.zeros((2, 2, len(taking_part), len(taking_part)), np.int64)
-    kinds = evaluator.kinds[symbols[pairs]]
+    kinds = substitutes.kinds[symbols[pairs]]
     for both_kinds in np.unique(kinds, axis=0):
         alike = pairs[(kinds == both_kinds).all(axis=1)]
         rows, columns = (
-            _rivals(np.flatnonzero(evaluator.kinds == kind), len(alike), rng) for kind in both_kinds
+            _rivals(np.flatnonzero(substitutes.kinds == kind), len(alike), rng) for kind in both_kinds
         )
-        errors = TrialGrids.of(alike, rows, columns, evaluator, rng).errors(index, evaluator, repeats)
-        interacted = _is_upset(errors) & _is_upset(errors.swapaxes(1, 2)).swapaxes(1, 2)
+        constants = substitutes.constants(rows, rng), substitutes.constants(columns, rng)
+        errors = TrialGrids(alike, rows, columns, *constants).errors(index, evaluator, repeats)
+        interacted = _changes_rank(errors) & _changes_rank(errors.swapaxes(1, 2)).swapaxes(1, 2)
         half = index.program[alike[:, :1, None]] % 2
         cells = taking_part.searchsorted(rows)[:, :, None], taking_part.searchsorted(columns)[:, None, :]
         np.add.at(counts[:, 0], (half, *cells), 1)
@@ -62,10 +64,10 @@ def meet_symbols(
 
 
 def _distant_pairs(
-    index: TreeIndex, evaluator: Evaluator, programs: int, rng: np.random.Generator
+    index: TreeIndex, substitutes: Substitutes, programs: int, rng: np.random.Generator
 ) -> np.ndarray:
     """As many pairs as `programs` pays for."""
-    sides = np.minimum(evaluator.choices, MAX_SIDE)[index.programs.symbols]
+    sides = np.minimum(substitutes.choices, MAX_SIDE)[index.programs.symbols]
     usable = np.flatnonzero(sides >= MIN_SIDE)
     if not len(usable):
         return np.empty((0, 2), int)
@@ -81,7 +83,7 @@ def _rivals(symbols: np.ndarray, grids: int, rng: np.random.Generator) -> np.nda
     return rng.permuted(np.tile(symbols, (grids, 1)), axis=1)[:, :MAX_SIDE]
 
 
-def _is_upset(errors: np.ndarray) -> np.ndarray:
+def _changes_rank(errors: np.ndarray) -> np.ndarray:
     """For each cell of each grid, whether its row's standing among the rows is not what most columns give."""
     is_worse = exceeds(errors.min(axis=3)[:, :, None], errors.max(axis=3)[:, None, :])  # in every repeat
     orders = is_worse.astype(np.int8) - is_worse.swapaxes(1, 2)  # by grid, row, rival row and column
@@ -91,7 +93,7 @@ def _is_upset(errors: np.ndarray) -> np.ndarray:
 
 
 def confirmed_groups(counts: np.ndarray, names: Sequence[str]) -> pd.DataFrame:
-    """A row for each symbol in a group, from the `meet_symbols` of all runs added up.
+    """A row for each symbol in a group, from the `count_interactions` of all runs added up.
 
     One half of the trials suggests groups, and the other must confirm them.
     """

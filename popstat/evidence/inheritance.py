@@ -18,10 +18,12 @@ _NODES_AT_ONCE = 500_000
 
 
 class BlockHistory(NamedTuple):
+    """How common some blocks are through one run, and how often children inherit them."""
+
     generations: list[int]
     shares: np.ndarray  # [generation, block]: of the programs, clones included
     parents: np.ndarray  # for each block: the sampled children whose parent has it
-    heirs: np.ndarray  # and those of them that have it too
+    inherited: np.ndarray  # and those of them that have it too
 
 
 def history(
@@ -31,12 +33,14 @@ def history(
     counted = [run[generation] for generation in generations]
     counted[1:-1] = [_sample(programs, SAMPLED, rng) for programs in counted[1:-1]]
     later = [generation for generation in sorted(run) if generation - 1 in run]
-    bred = [_families(run[later[place] - 1], run[later[place]], rng) for place in _evenly(len(later))]
+    bred = [
+        _parents_and_children(run[later[place] - 1], run[later[place]], rng) for place in _evenly(len(later))
+    ]
     parts = [*counted, *(parents for parents, _ in bred), *(children for _, children in bred)]
 
     has = _carried(Population.join(parts), blocks, commutative)
-    *by_generation, families = np.split(has, np.cumsum(list(map(len, counted))))
-    in_parents, in_children = np.split(families, 2)
+    *by_generation, in_bred = np.split(has, np.cumsum(list(map(len, counted))))
+    in_parents, in_children = np.split(in_bred, 2)
     shares = np.array([part.sum(axis=0) / max(len(part), 1) for part in by_generation])
     return BlockHistory(generations, shares, in_parents.sum(axis=0), (in_parents & in_children).sum(axis=0))
 
@@ -52,7 +56,7 @@ def _carried(programs: Population, blocks: list[Fragment], commutative: Collecti
     return has
 
 
-def _families(
+def _parents_and_children(
     before: Population, after: Population, rng: np.random.Generator
 ) -> tuple[Population, Population]:
     """Some new programs of a generation, and before them, the likeliest parent of each.

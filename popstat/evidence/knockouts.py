@@ -23,6 +23,7 @@ from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.splicing import relabelled
 from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.logs import LogSample
+from popstat.evidence.substitutes import Substitutes
 
 STAGES = (16, 48, 128)  # trials in all. A block goes on to the next stage only while it is in doubt
 LEAST_TRIALS = 10
@@ -31,14 +32,16 @@ SETTLED = 1e-3  # a p-value that needs no more trials
 LUCK = 0.1  # a margin on the last condition, which is all that stands between a hash and a finding
 
 
-class Hosts(NamedTuple):
+class Sites(NamedTuple):
+    """Where one block can be knocked out."""
+
     copies: np.ndarray  # [copy, node]: the block's changeable nodes, in one program after another
     cuts: np.ndarray  # [cut, node]: the nodes on one side
     is_fair: bool  # whether two of the nodes have other symbols. Dropping a function is a milder change
 
 
-class Trials(NamedTuple):
-    """Outcomes of 1, -1 or 0 for a tie, on each of the four conditions."""
+class Outcomes(NamedTuple):
+    """How some knock-outs came out on each of the four conditions: 1 for it, -1 against, and 0 for a tie."""
 
     harm: np.ndarray  # [trial, part]
     synergy: np.ndarray  # [trial, cut]
@@ -57,98 +60,100 @@ def knock_out(
     """A row for each block: `p`, and `knockout`, the net share of trials that its least needed part hurt.
 
     Both are NaN for a block that could not be tried. Earlier blocks are served first. `is_fair` is as in
-    `Hosts`, and `reason` is the one to give if the trials decide nothing.
+    `Sites`, and `reason` is the one to give if the trials decide nothing.
     """
-    hosts = [_hosts(block, log, matcher, evaluators[0], rng) for block in blocks]
-    done: list[list[Trials]] = [[] for _ in blocks]
+    substitutes = Substitutes(evaluators[0].problem.language)  # every run has the same
+    sites = [_sites(block, log, matcher, substitutes, rng) for block in blocks]
+    done: list[list[Outcomes]] = [[] for _ in blocks]
     table = pd.DataFrame(np.nan, index=range(len(blocks)), columns=["knockout", "p"])
-    waiting = [block for block, found in enumerate(hosts) if len(found.copies) >= LEAST_TRIALS]
+    waiting = [block for block, found in enumerate(sites) if len(found.copies) >= LEAST_TRIALS]
     for start, stop in zip((0, *STAGES), STAGES, strict=False):
         for block in waiting:
-            copies, cuts = hosts[block].copies[start:stop], hosts[block].cuts
+            copies, cuts = sites[block].copies[start:stop], sites[block].cuts
             cost = len(copies) * (2 * len(cuts) + 5)
             if len(copies) and cost <= evaluations:
                 evaluations -= cost
-                done[block].append(_tried(copies, cuts, log, evaluators, rng))
+                done[block].append(_tried(copies, cuts, log, substitutes, evaluators, rng))
                 table.loc[block] = _judged(done[block])
         waiting = list(table.index[table.p.between(SETTLED, 0.3 if start else 0.7)])
-    return table.assign(is_fair=[found.is_fair for found in hosts], reason=list(map(_obstacle, hosts)))
+    return table.assign(is_fair=[found.is_fair for found in sites], reason=list(map(_obstacle, sites)))
 
 
-def _obstacle(hosts: Hosts) -> str:
-    if not hosts.is_fair:
+def _obstacle(sites: Sites) -> str:
+    if not sites.is_fair:
         return "knock-outs need two of its symbols to have others of the same arity and types"
-    if len(hosts.copies) < LEAST_TRIALS:
+    if len(sites.copies) < LEAST_TRIALS:
         return "too few programs have it for knock-outs"
     return "the budget for knock-outs ran out"
 
 
-def _hosts(
-    block: Fragment, log: LogSample, matcher: Matcher, evaluator: Evaluator, rng: np.random.Generator
-) -> Hosts:
+def _sites(
+    block: Fragment, log: LogSample, matcher: Matcher, substitutes: Substitutes, rng: np.random.Generator
+) -> Sites:
     """A copy in each of the best programs that have one. Runs take turns, and none gives more than its share."""
-    can_replace = evaluator.choices[log.programs.symbols] > 1
+    can_replace = substitutes.choices[log.programs.symbols] > 1
     copies = rng.permutation(matcher.copies(block))
     replaceable = can_replace[copies].all(axis=0)
-    changeable = replaceable | evaluator.can_drop[log.programs.symbols[copies]].all(axis=0)
+    changeable = replaceable | substitutes.can_drop[log.programs.symbols[copies]].all(axis=0)
     copies, cuts = copies[:, changeable], block.cuts()[:, changeable]
     cuts = np.unique(cuts[cuts.any(axis=1) & ~cuts.all(axis=1)], axis=0)
     if not len(cuts) or not replaceable.any():
-        return Hosts(copies[:0], cuts, is_fair=False)
+        return Sites(copies[:0], cuts, is_fair=False)
     owners = log.index.program[copies[:, 0]]
     table = pd.DataFrame({"owner": owners, "run": log.run[owners], "error": log.programs.errors[owners]})
     has_more = np.bincount(log.index.program, can_replace)[owners] > replaceable.sum()
     table = table[has_more].drop_duplicates("owner").sort_values("error", kind="stable")
     best = table.groupby("run").head(MOST_FROM_A_RUN).head(STAGES[-1])
     in_turns = best.groupby("run").cumcount().sort_values(kind="stable").index
-    return Hosts(copies[in_turns], cuts, is_fair=replaceable.sum() > 1)
+    return Sites(copies[in_turns], cuts, is_fair=replaceable.sum() > 1)
 
 
 def _tried(
     copies: np.ndarray,
     cuts: np.ndarray,
     log: LogSample,
+    substitutes: Substitutes,
     evaluators: Sequence[Evaluator],
     rng: np.random.Generator,
-) -> Trials:
+) -> Outcomes:
     owners = log.index.program[copies[:, 0]]
-    hosts, runs = log.programs.take(owners), log.run[owners]
-    nodes = copies + (hosts.offsets[:-1] - log.programs.offsets[owners])[:, None]
-    evaluator = evaluators[0]  # every run has the same language
-    others = evaluator.others(hosts.symbols, rng)
-    values = evaluator.constants(others, rng)
-    index = TreeIndex(hosts)
+    programs, runs = log.programs.take(owners), log.run[owners]
+    nodes = copies + (programs.offsets[:-1] - log.programs.offsets[owners])[:, None]
+    index, symbols = TreeIndex(programs), programs.symbols
+    others = substitutes.others(symbols, rng)
+    values = substitutes.constants(others, rng)
 
     def errors(*changes: np.ndarray) -> np.ndarray:
         """[trial, change]: the errors once these nodes have their other symbols."""
         return _errors([relabelled(index, at, others[at], values[at]) for at in changes], runs, evaluators)
 
     replaceable = nodes[:, others[nodes[0]] != NONE]
-    picked = replaceable[np.arange(len(hosts)), rng.integers(replaceable.shape[1], size=len(hosts))]
+    picked = replaceable[np.arange(len(programs)), rng.integers(replaceable.shape[1], size=len(programs))]
     is_outside = ~np.isin(np.arange(len(others)), nodes)
     elsewhere = _one_of(is_outside & (others != NONE), index, picked, rng)
-    own = hosts.symbols[picked[index.program]]
-    can_swap = is_outside & (evaluator.kinds[hosts.symbols] == evaluator.kinds[own]) & (hosts.symbols != own)
+    own = symbols[picked[index.program]]
+    can_swap = is_outside & (substitutes.kinds[symbols] == substitutes.kinds[own]) & (symbols != own)
     pairs = np.column_stack([picked, _one_of(can_swap, index, picked, rng)])
-    swapped = relabelled(index, pairs, hosts.symbols[pairs[:, ::-1]], hosts.constants[pairs[:, ::-1]])
+    swapped = relabelled(index, pairs, symbols[pairs[:, ::-1]], programs.constants[pairs[:, ::-1]])
 
-    whole, broken = _errors([hosts], runs, evaluators), errors(nodes)
+    whole, broken = _errors([programs], runs, evaluators), errors(nodes)
     lower_changed = errors(*(nodes[:, below] for below in cuts))
     upper_changed = errors(*(nodes[:, ~below] for below in cuts))
+    after_swap = _errors([swapped], runs, evaluators)
+    also_broken, disturbed = errors(np.column_stack([elsewhere, picked])), errors(elsewhere[:, None])
     with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
-        return Trials(
+        return Outcomes(
             harm=order(np.hstack([lower_changed, upper_changed]), whole),
             synergy=order(lower_changed + upper_changed, whole + broken),
-            swap_harm=order(_errors([swapped], runs, evaluators), whole),
-            lasting_harm=order(errors(np.column_stack([elsewhere, picked])), errors(elsewhere[:, None]))
-            - LUCK,
+            swap_harm=order(after_swap, whole),
+            lasting_harm=order(also_broken, disturbed) - LUCK,
         )
 
 
 def _one_of(
     allowed: np.ndarray, index: TreeIndex, otherwise: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """A random allowed node of each host, if it has one."""
+    """A random allowed node of each program, if it has one."""
     drawn = pd.Series(allowed + rng.random(len(allowed))).groupby(index.program).idxmax().to_numpy()
     return np.where(allowed[drawn], drawn, otherwise)
 
@@ -162,7 +167,7 @@ def _errors(variants: list[Population], runs: np.ndarray, evaluators: Sequence[E
     return errors.reshape(len(variants), -1).T
 
 
-def _judged(stages: list[Trials]) -> tuple[float, float]:
+def _judged(stages: list[Outcomes]) -> tuple[float, float]:
     """All conditions must hold, so the p-value is that of the weakest."""
     outcomes = np.vstack([np.hstack(stage) for stage in stages])
     errors = np.maximum(outcomes.std(axis=0, ddof=1), 0.5) / np.sqrt(len(outcomes))

@@ -25,7 +25,7 @@ LEAST_PROGRAMS = 20  # for a run to count
 
 @dataclass(frozen=True)
 class LogSample:
-    """Distinct programs, in order of run and generation.
+    """A sample of the distinct programs that some runs have scored, in order of run and generation.
 
     A cohort is the programs that one generation of one run was the first to hold. Programs are only ever
     compared within a cohort, so that progress, and luck that a whole run shares, explain nothing.
@@ -141,17 +141,14 @@ def _cohort(programs: Population, met: np.ndarray) -> Population:
     return programs.scored(without_rounding(programs.errors, 0)).take(is_usable)
 
 
-def _split(values: np.ndarray, parts: list[Population]) -> list[np.ndarray]:
-    return np.split(values, np.cumsum(list(map(len, parts)))[:-1])
-
-
 def _thinned(cohorts: list[Population], most: int, rng: np.random.Generator) -> list[Population]:
     """At most `most` programs, drawn with a liking for small ones."""
     sizes = np.concatenate([cohort.sizes for cohort in cohorts])
     order = np.argsort(rng.random(len(sizes)) * sizes)[:most]
     drawn = np.zeros(len(sizes), bool)
     drawn[order[sizes[order].cumsum() <= most * NODES_PER_PROGRAM]] = True
-    return [cohort.take(mask) for cohort, mask in zip(cohorts, _split(drawn, cohorts), strict=True)]
+    by_cohort = np.split(drawn, np.cumsum(list(map(len, cohorts)))[:-1])
+    return list(map(Population.take, cohorts, by_cohort))
 
 
 def _joined(samples: dict[int, list[Population]]) -> LogSample:

@@ -8,124 +8,114 @@ from scipy import sparse
 
 from evolve.programs.fragments import Fragment, Matcher
 
-KEPT = {2: 200, 3: 250, 4: 120, 5: 50, 6: 20, 7: 20}  # by size, in each class of `hole_class`
+KEPT = {2: 200, 3: 250, 4: 120, 5: 50, 6: 20, 7: 20}  # by size, for each of: no hole, one hole, more
 MOST_SLOTS = 8  # later arguments are always holes
 
 
-class Level(NamedTuple):
-    """The kept fragments of one size, and a row for each way in which one matches at a kind of node."""
+class MinedFragments(NamedTuple):
+    """The kept fragments of one size, with a row for each way in which one matches at a distinct subtree."""
 
     fragments: list[Fragment]
-    codes: np.ndarray  # of each fragment: a hash to which each argument adds a term
+    hashes: np.ndarray  # of each fragment: a hash to which each argument adds a term
     holes: np.ndarray  # of each fragment
-    kind: np.ndarray  # of each row
+    subtree: np.ndarray  # of each row
     fragment: np.ndarray
     last_slot: np.ndarray  # the row's last argument that is no hole, or -1
-    at_kinds: sparse.csr_array  # [kind, fragment]: the rows again, without repeats
-
-
-def hole_class(holes: np.ndarray) -> np.ndarray:
-    """Fragments with many holes are the commonest, so each class has a quota of its own."""
-    return np.minimum(holes, 2)
+    at_subtrees: sparse.csr_array  # [subtree, fragment]: the rows again, without repeats
 
 
 def mine(matcher: Matcher, weights: np.ndarray) -> tuple[list[Fragment], sparse.csr_array]:
     """The fragments of two nodes or more, and [program, fragment]: their copies. Programs have `weights`."""
-    kinds = _Kinds(matcher, weights)
-    levels = {1: kinds.symbols()}
+    miner = _Miner(matcher, weights)
+    by_size = {1: miner.symbols()}
     for size, quota in KEPT.items():
-        levels[size] = kinds.grown([(levels[own], levels[size - own]) for own in range(1, size)], quota)
-    mined = [levels[size] for size in KEPT]
-    ones = np.ones(len(kinds.of_node), np.float32)
-    in_programs = sparse.csr_array((ones, kinds.of_node, matcher.programs.offsets))
-    at_kinds = sparse.hstack([level.at_kinds for level in mined], format="csr")
-    return [fragment for level in mined for fragment in level.fragments], in_programs @ at_kinds
+        by_size[size] = miner.grown([(by_size[own], by_size[size - own]) for own in range(1, size)], quota)
+    mined = [by_size[size] for size in KEPT]
+    ones = np.ones(len(miner.of_node), np.float32)
+    in_programs = sparse.csr_array((ones, miner.of_node, matcher.programs.offsets))
+    at_subtrees = sparse.hstack([part.at_subtrees for part in mined], format="csr")
+    return [fragment for part in mined for fragment in part.fragments], in_programs @ at_subtrees
 
 
-class _Kinds:
-    """Nodes of one kind have the same subtree as deep as any fragment reaches, so one stands for all."""
+class _Miner:
+    """Mines each distinct subtree once. Subtrees are the same if they agree as deep as any fragment reaches."""
 
     def __init__(self, matcher: Matcher, weights: np.ndarray) -> None:
-        self.matcher = matcher
+        self.index, self.commutes = matcher.index, matcher.commutes
         symbols = matcher.programs.symbols.astype(np.uint64)
-        by_slot = [np.flatnonzero(matcher.index.arity > slot) for slot in range(MOST_SLOTS)]
-        children = [matcher.index.child(nodes, slot) for slot, nodes in enumerate(by_slot)]
-        codes = own = _scrambled(symbols)
+        by_slot = [np.flatnonzero(self.index.arity > slot) for slot in range(MOST_SLOTS)]
+        children = [self.index.child(nodes, slot) for slot, nodes in enumerate(by_slot)]
+        hashes = own = _scrambled(symbols)
         for _ in range(max(KEPT) - 1):
-            below, codes = codes, own.copy()
+            below, hashes = hashes, own.copy()
             for slot, nodes in enumerate(by_slot):
-                codes[nodes] += _scrambled(below[children[slot]] + np.uint64(slot))
-        self.of_node, distinct = pd.factorize(codes)
+                hashes[nodes] += _scrambled(below[children[slot]] + np.uint64(slot))
+        self.of_node, distinct = pd.factorize(hashes)
         self.example = np.empty(len(distinct), int)
-        self.example[self.of_node] = np.arange(len(codes))
-        self.weight = np.bincount(self.of_node, weights[matcher.index.program])
+        self.example[self.of_node] = np.arange(len(hashes))
+        self.weight = np.bincount(self.of_node, weights[self.index.program])
         self.symbol = matcher.programs.symbols[self.example].astype(int)
 
-    def symbols(self) -> Level:
-        language = self.matcher.programs.language
+    def symbols(self) -> MinedFragments:
+        language = self.index.programs.language
         fragments = [Fragment(symbol, (None,) * symbol.arity) for symbol in language.symbols]
-        codes = _scrambled(np.arange(len(language), dtype=np.uint64))
-        kinds = np.arange(len(self.symbol))
-        return self._level(fragments, codes, kinds, self.symbol, np.full(len(kinds), -1))
+        hashes = _scrambled(np.arange(len(language), dtype=np.uint64))
+        subtrees = np.arange(len(self.symbol))
+        return self._matched(fragments, hashes, subtrees, self.symbol, np.full(len(subtrees), -1))
 
-    def grown(self, splits: list[tuple[Level, Level]], quota: int) -> Level:
+    def grown(self, splits: list[tuple[MinedFragments, MinedFragments]], quota: int) -> MinedFragments:
         """Each fragment is a smaller one, its stem, with one more argument after its last."""
         rows = pd.concat([self._joined(*split).assign(split=k) for k, split in enumerate(splits)])
-        candidate, codes = pd.factorize(rows.code.to_numpy())
-        example = np.empty(len(codes), int)
+        candidate, hashes = pd.factorize(rows["hash"].to_numpy())
+        example = np.empty(len(hashes), int)
         example[candidate] = np.arange(len(candidate))
-        candidates = pd.DataFrame(
-            {
-                "weight": np.bincount(candidate, self.weight[rows.kind]),
-                "holes": hole_class(rows.holes.to_numpy()[example]),
-            }
-        )
-        kept = (
-            candidates.sort_values("weight", ascending=False, kind="stable")
-            .groupby("holes")
-            .head(quota)
-            .index
-        )
+        # Fragments with many holes are the commonest, so those with none or one have quotas of their own.
+        holes = pd.Series(rows.holes.to_numpy()[example].clip(max=2))
+        commonest_first = np.argsort(-np.bincount(candidate, self.weight[rows.subtree]), kind="stable")
+        kept = holes[commonest_first].groupby(holes).head(quota).index
         fragments = []
         for row in rows.iloc[example[kept]].itertuples():
             stems, arguments = splits[row.split]
-            commutes = self.matcher.commutes[self.symbol[row.kind]]
+            commutes = self.commutes[self.symbol[row.subtree]]
             fragments.append(
                 stems.fragments[row.stem].filled(row.slot, arguments.fragments[row.argument], commutes)
             )
-        number = np.full(len(codes), -1)
+        number = np.full(len(hashes), -1)
         number[kept] = np.arange(len(kept))
         rows = rows.assign(fragment=number[candidate])[number[candidate] >= 0]
-        return self._level(
-            fragments, codes[kept], *(rows[name].to_numpy() for name in ("kind", "fragment", "slot"))
+        return self._matched(
+            fragments, hashes[kept], *(rows[name].to_numpy() for name in ("subtree", "fragment", "slot"))
         )
 
-    def _joined(self, stems: Level, arguments: Level) -> pd.DataFrame:
+    def _joined(self, stems: MinedFragments, arguments: MinedFragments) -> pd.DataFrame:
         """A row for each match of a stem, later slot, and match of an argument in that slot."""
-        slots = self.matcher.index.arity[self.example[stems.kind]].clip(max=MOST_SLOTS)
+        slots = self.index.arity[self.example[stems.subtree]].clip(max=MOST_SLOTS)
         row, slot = _ranges(stems.last_slot + 1, slots)
-        child = self.of_node[self.matcher.index.child(self.example[stems.kind[row]], slot)]
-        matches = arguments.at_kinds
+        child = self.of_node[self.index.child(self.example[stems.subtree[row]], slot)]
+        matches = arguments.at_subtrees
         pair, entry = _ranges(matches.indptr[child], matches.indptr[child + 1])
-        kind, stem, slot = stems.kind[row[pair]], stems.fragment[row[pair]], slot[pair]
+        subtree, stem, slot = stems.subtree[row[pair]], stems.fragment[row[pair]], slot[pair]
         argument = matches.indices[entry]
-        place = np.where(self.matcher.commutes[self.symbol[kind]], 0, slot).astype(np.uint64)
-        code = stems.codes[stem] + _scrambled(arguments.codes[argument] + place)
+        place = np.where(self.commutes[self.symbol[subtree]], 0, slot).astype(np.uint64)
+        hashes = stems.hashes[stem] + _scrambled(arguments.hashes[argument] + place)
         holes = stems.holes[stem] - 1 + arguments.holes[argument]
-        return pd.DataFrame(dict(kind=kind, stem=stem, slot=slot, argument=argument, code=code, holes=holes))
+        columns = dict(subtree=subtree, stem=stem, slot=slot, argument=argument, hash=hashes, holes=holes)
+        return pd.DataFrame(columns)
 
-    def _level(
+    def _matched(
         self,
         fragments: list[Fragment],
-        codes: np.ndarray,
-        kind: np.ndarray,
+        hashes: np.ndarray,
+        subtree: np.ndarray,
         fragment: np.ndarray,
         last_slot: np.ndarray,
-    ) -> Level:
+    ) -> MinedFragments:
         shape = len(self.symbol), len(fragments)
-        at_kinds = sparse.csr_array((np.ones(len(kind), bool), (kind, fragment)), shape).astype(np.float32)
+        is_match = sparse.csr_array((np.ones(len(subtree), bool), (subtree, fragment)), shape)
         holes = np.array([part.holes for part in fragments], int)
-        return Level(fragments, codes, holes, kind, fragment, last_slot, at_kinds)
+        return MinedFragments(
+            fragments, hashes, holes, subtree, fragment, last_slot, is_match.astype(np.float32)
+        )
 
 
 def _ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -135,5 +125,5 @@ def _ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return which, np.arange(len(which)) + (stops - lengths.cumsum())[which]
 
 
-def _scrambled(codes: np.ndarray) -> np.ndarray:
-    return pd.util.hash_array(codes + np.uint64(1))
+def _scrambled(hashes: np.ndarray) -> np.ndarray:
+    return pd.util.hash_array(hashes + np.uint64(1))

@@ -5,16 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from evolve.programs.index import NONE, TreeIndex, follow
+from evolve.programs.relatives import STEPS
 
-STEPS = {  # from each of two related nodes up to the nearest ancestor that they share
-    "parent": (0, 1),
-    "grandparent": (0, 2),
-    "ancestor3": (0, 3),
-    "ancestor4": (0, 4),
-    "sibling": (1, 1),
-    "uncle": (1, 2),
-    "cousin": (2, 2),
-}
 REACH = 4  # in `related_pairs`, arguments further apart than this do not count as related
 CANDIDATES = 24  # nodes drawn in the search for one distant node
 

@@ -10,10 +10,11 @@ from evolve.problems.known import NULLS, PLANTED, null, planted
 from evolve.problems.structured import order, royal_tree, trap
 from evolve.programs.index import TreeIndex
 from evolve.programs.positions import relation
+from evolve.programs.relatives import STEPS
 from popstat.evidence.couplings import relation_verdicts
 from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.experiments import experiment_findings, experiment_on_run
-from popstat.evidence.pairs import STEPS, are_distant, random_pairs
+from popstat.evidence.pairs import are_distant, random_pairs
 
 MIXED = Language.of({"neg": 1, "f": 2, "g": 2, "if": 3}, "xyz", constants=(-1, 1))
 ONE_OF_EACH = Language.of({"a": 1, "b": 2, "c": 3}, "xyz")
@@ -159,7 +160,7 @@ def test_only_the_programs_that_raise_count_as_failed():
         return programs.sizes
 
     evaluator = Evaluator(Wrapped(MIXED, errors))
-    programs = evaluator.translated(parse(["x", "(neg x)", "(f x y)"]))
+    programs = translated(parse(["x", "(neg x)", "(f x y)"]), MIXED)
     assert evaluator.errors(programs).tolist() == [1, np.inf, 3]
     assert (evaluator.evaluations, evaluator.failed) == (3, 1)
 

@@ -73,7 +73,7 @@ def test_shares_count_clones_and_a_child_is_held_against_its_likeliest_parent():
     block = mined(parse(parents))["(* x x)"][0]
     found = history({0: parse(parents), 1: parse(children)}, [block], COMMUTATIVE, np.random.default_rng(0))
     assert found.shares.tolist() == [[0.5], [0.5]]
-    assert (found.parents, found.heirs) == ([2], [1])
+    assert (found.parents, found.inherited) == ([2], [1])
     assert history(
         {0: parse(parents), 5: parse(children)}, [block], (), np.random.default_rng(0)
     ).parents == [0]
