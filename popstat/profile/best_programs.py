@@ -63,7 +63,11 @@ class BestProgram(NamedTuple):
         best = smallest_of_best(Population.join(bests))
         if problem is not None and budget > MOST_LONE_TERMINALS:
             return cls.of(best, problem, budget=min(budget, PRUNING_BUDGET))
-        return cls(best, beats_constant=bool(exceeds(trivial, best.errors.min(initial=np.inf))))
+        error = best.errors.min(initial=np.inf)
+        if isinstance(problem, Numeric) and problem.held_out and len(best):  # a test costs no evaluation
+            trivial = (1 - MARGIN) * _least_trivial(np.empty(0), problem, held_out=True)
+            error = np.ravel(problem.test_errors(best))[0]
+        return cls(best, beats_constant=bool(exceeds(trivial, error)))
 
     def to_record(self) -> dict[str, Any]:
         nodes = [list(self.program.nodes(index)) for index in range(len(self.program))]

@@ -12,9 +12,8 @@ from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
 from popstat.results.words import counted, listed
 
-LITTLE_PROGRESS = (
-    0.2  # a fall in the best error of less than this share of the first generation's `best_lead`
-)
+# A fall in the best error of less than this share of the first generation's `best_lead`.
+LITTLE_PROGRESS = 0.2
 
 
 def scope(study: StudyTables) -> str:
@@ -24,7 +23,7 @@ def scope(study: StudyTables) -> str:
 
 
 def stall(study: StudyTables) -> str:
-    """A sentence if the runs' best errors hardly fell, and otherwise nothing."""
+    """A sentence if the runs' best errors hardly fell or most runs did not beat a constant, and otherwise nothing."""
     census = study.generations[np.isfinite(study.generations.best_error.astype(float))]
     runs = census.groupby("run")
     if not runs.size().gt(1).any() or np.mean([find.solved for find in study.finds]) > 0.5:
@@ -33,11 +32,23 @@ def stall(study: StudyTables) -> str:
     leads = [best_lead(study.population(*start).errors) for start in runs.generation.first().items()]
     fall = (first - best).median()
     if fall > LITTLE_PROGRESS * np.median(leads):
-        return ""
+        return _behind_a_constant(study)
     return (
         f"The search made {'little' if fall else 'no'} progress: the median run's best error was "
         f"{first.median():.6g} in its first generation, and fell by {fall:.3g}. Unless that error is "
         "already a good one, these populations may say little about good solutions."
+    )
+
+
+def _behind_a_constant(study: StudyTables) -> str:
+    """On a target that is noise the error falls too, but only as far as a constant's."""
+    behind = sum(not best.beats_constant for best in study.finds)
+    if behind <= study.runs / 2:
+        return ""
+    return (
+        f"The search made little progress: in {behind} of {counted(study.runs, 'run')} the best program does "
+        "no better than a constant or a lone terminal, on the test set if there is one. So these populations "
+        "may say little about good solutions."
     )
 
 

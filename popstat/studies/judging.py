@@ -116,7 +116,7 @@ class Judge:
         evaluators = [Evaluator(self._instance(run)) for run in self._experimented(runs)]
         for_pruning = int(self.experiments * SHARE_FOR_PRUNING / runs)
         finds = [
-            BestProgram.in_log(stored[run], evaluators[run].problem if evaluators else None, for_pruning)
+            BestProgram.in_log(stored[run], self.problem and self._instance(run), for_pruning)
             for run in range(runs)
         ]
         pruning = sum(find.evaluations for find in finds)
