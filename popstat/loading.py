@@ -29,7 +29,12 @@ def load(path: PathLike) -> Study | Comparison | Contrast:
 
 
 def redraw(
-    path: PathLike, *, problem: Any = None, experiments: int | None = None, commutative: Names | None = None
+    path: PathLike,
+    *,
+    problem: Any = None,
+    experiments: int | None = None,
+    commutative: Names | None = None,
+    figures: bool = True,
 ) -> Study | Comparison | Contrast:
     """Write a results folder's tables, figures and report again, from its stored runs.
 
@@ -40,6 +45,7 @@ def redraw(
         problem: The problem that a study's runs faced, as for `study`. A built-in one need not be named.
         experiments: The most evaluations that experiments may take.
         commutative: The functions whose arguments may be swapped, or `none`.
+        figures: Whether to draw the figures and report.html, besides the tables.
     """
     result = load(path)
     options = {"problem": problem, "experiments": experiments, "commutative": commutative}
@@ -51,5 +57,5 @@ def redraw(
     with result.folder.locked():
         if isinstance(result, Study) and (given or "evidence" not in result.folder.manifest):
             judge_again(result.folder, **given)
-        result.report()
+        result.report(figures=figures)
     return result

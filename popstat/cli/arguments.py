@@ -15,6 +15,11 @@ def pairs(text: str) -> dict[str, str]:
 
 _OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "out": (str, "DIR", "the results folder; the same command carries on in it (default: under results/)"),
+    "no-figures": (
+        bool,
+        "",
+        "write the tables only; `popstat report` draws the figures and report.html later",
+    ),
     "runs": (int, "N", "independent runs"),
     "seed": (int, "N", "the seed of all runs (default: 0)"),
     "jobs": (int, "N", "worker processes (default: one a core)"),
@@ -74,23 +79,24 @@ _COMMANDS = {  # help, the arguments' name and number, options
     "study": (
         "evolve populations and analyse them (default problem: pagie)",
         ("PROBLEM", "?"),
-        f"{_RUNNING} runs generations algorithm operators {_PROGRAMS} {_METHOD}",
+        f"{_RUNNING} runs generations algorithm operators {_PROGRAMS} {_METHOD} no-figures",
     ),
     "analyze": (
         "analyse populations made elsewhere",
         ("PATH", "+"),
         f"{_RUNNING} problem target ignore functions {_METHOD} constants tree column maximize "
-        f"{reading.PROGRAMS} {reading.TABLES}",
+        f"{reading.PROGRAMS} {reading.TABLES} no-figures",
     ),
     "contrast": (
         "set-ups side by side: studies' folders or files of programs, each as PATH or NAME=PATH",
         ("PATH", "+"),
-        "out commutative",
+        "out commutative no-figures",
     ),
     "compare": (
         "algorithms side by side at equal budgets",
         ("PROBLEM", "*"),
-        f"{_RUNNING} runs algorithms evaluations seconds stop-at-success profile roles {_PROGRAMS} {_FORMULAS}",
+        f"{_RUNNING} runs algorithms evaluations seconds stop-at-success profile roles "
+        f"{_PROGRAMS} {_FORMULAS} no-figures",
     ),
     "learn": (
         "make a profile from problems, studies or files of programs",
@@ -114,7 +120,11 @@ _COMMANDS = {  # help, the arguments' name and number, options
         ("PAPER", 1),
         f"{_RUNNING} runs population genes",
     ),
-    "report": ("redraw a results folder from its stored runs", ("DIR", 1), "problem experiments commutative"),
+    "report": (
+        "redraw a results folder from its stored runs",
+        ("DIR", 1),
+        "problem experiments commutative no-figures",
+    ),
 }
 
 
@@ -149,5 +159,7 @@ def parse(words: list[str] | None) -> tuple[str, list[str], dict[str, Any]]:
             how = {"action": "store_true"} if kind is bool else how | {"metavar": placeholder}
             command.add_argument(f"--{option}", help=text, **how)
     given = vars(parser.parse_args(words))
+    if given.pop("no_figures", False):
+        given["figures"] = False
     arguments = given.pop("arguments", [])
     return given.pop("command"), [arguments] if isinstance(arguments, str) else arguments, given

@@ -1,18 +1,12 @@
 """What `compare` returns. matplotlib is slow to import, so it waits until something is drawn."""
 
-import re
 from typing import Self
 
 from evolve.errors import printable
 from popstat.results import typeset, winners
-from popstat.results.comparison import ComparisonTables
+from popstat.results.comparison import KIND, ComparisonTables
 from popstat.results.ioh import ioh_files
 from popstat.store import Folder, PathLike
-from popstat.store.folder import as_csv
-from popstat.store.layout import figure_files
-
-_PAGE_FILES = ("report.html", "ranks.tex", "tests.tex")
-_IOH_FILE = re.compile(r"ioh/IOHprofiler_f\d+_a\d+\.(json|dat)")
 
 
 class Comparison(ComparisonTables):
@@ -30,30 +24,16 @@ class Comparison(ComparisonTables):
 
     def report(self, figures: bool = True) -> None:
         """Write the tables into the folder, and with `figures` those and report.html too."""
-        folder = self.folder
-        if not figures and not self._is_as_written():
-            folder.remove([*_PAGE_FILES, *self._drawn_figures()])
-        self._write_tables()
+        with self.folder.redrawing(KIND, figures):
+            self._write_tables()
+            if figures:
+                from popstat.report.overviews import save_figures
+
+                save_figures(self)
         if figures:
             from popstat.report.comparison_page import write_comparison_report
-            from popstat.report.overviews import save_figures
 
-            with folder.redrawing(self._drawn_figures()):
-                save_figures(self)
-            with folder.redrawing(_PAGE_FILES):
-                write_comparison_report(self)
-
-    def _is_as_written(self) -> bool:
-        path = self.folder.path / "results.csv"
-        return path.exists() and path.read_bytes() == as_csv(self.results, header=True)
-
-    def _drawn_figures(self) -> list[str]:
-        """Of this command or an earlier one. A problem's two figures are known by the second's name."""
-        names = {"ranks", "targets", "places"}
-        for path in self.folder.path.glob("figures/*"):
-            if found := re.fullmatch(r"(\d+-[A-Za-z0-9-]+)-trees", path.stem):
-                names |= {found[0], found[1]}
-        return figure_files(*(f"figures/{name}" for name in names))
+            write_comparison_report(self)
 
     def _write_tables(self) -> None:
         folder = self.folder
@@ -65,10 +45,8 @@ class Comparison(ComparisonTables):
         marks = typeset.marked(self.standings, self.tests, self.unit)
         folder.write_table("league.csv", marks)
         folder.write("league.tex", typeset.latex_league(marks, self.ranks, self.unit).encode())
-        earlier = (f"ioh/{path.name}" for path in folder.path.glob("ioh/*"))
-        with folder.redrawing(filter(_IOH_FILE.fullmatch, earlier)):
-            for name, text in ioh_files(self):
-                folder.write(f"ioh/{name}", text)
+        for name, text in ioh_files(self):
+            folder.write(f"ioh/{name}", text)
 
     def summary(self) -> str:
         """The verdicts, the standings and the pairs that differ, as plain text."""

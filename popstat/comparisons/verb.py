@@ -7,23 +7,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from evolve import InputError, Numeric, Problem, Scaled
+from evolve import InputError, Problem
 from evolve.errors import check_count, check_number, check_seed, warn
 from evolve.fingerprint import fingerprint
 from evolve.memory import PROGRAM_BYTES
 from evolve.problems import members
 from popstat.comparisons.comparison import Comparison
 from popstat.comparisons.entrants import GivenAlgorithm, find_entrants
+from popstat.comparisons.same_data import note_data, other_data
 from popstat.comparisons.trials import Budget, Failure, Trial
 from popstat.options import MAX_RUNS, Names
 from popstat.profile import Profile
 from popstat.report.repeat import inputs
 from popstat.results.comparison import KIND, listed_runs, run_file
-from popstat.sources.formulas import FormulaProblem
 from popstat.sources.problems import find_problem, is_table
 from popstat.sources.reading import Hints, Reading
 from popstat.store import Folder, PathLike
-from popstat.store.origin import Origins, data_digest
+from popstat.store.origin import Origins
 from popstat.store.places import DefaultOut
 from popstat.workers import Workers
 
@@ -105,8 +105,7 @@ def compare(
     supplied = supplied.with_roles(roles) if roles and supplied else supplied
     entrants = find_entrants(algorithms, supplied)
     problems = tuple(list(given) if _is_group(given) else given for given in problems)
-    sources = list(_flattened(problems))
-    tasks = _problems(sources, target, ignore, functions, hints)
+    tasks = _problems(list(_flattened(problems)), target, ignore, functions, hints)
     _check_names("algorithm", [entrant.name for entrant in entrants])
     _check_names("problem", [problem.name for problem in tasks])
     if supplied and not any(entrant.is_informed for entrant in entrants):
@@ -129,10 +128,10 @@ def compare(
             trial.check()
         workers = replace(workers, task_bytes=PROGRAM_BYTES * max(trial.population for trial in trials))
         placed = _placed(trials, origins)
-        data = {task.name: _data(source, task) for source, task in zip(sources, tasks, strict=True)}
-        with folder.claim(KIND, settings, partial(other_data, data, isinstance(out, DefaultOut))):
+        with folder.claim(KIND, settings, partial(other_data, tasks, isinstance(out, DefaultOut))):
             earlier = listed_runs(folder.manifest)
-            folder.note(runs=runs, trials=[_described(*item) for item in placed.items()], data=data)
+            folder.note(runs=runs, trials=[_described(*item) for item in placed.items()])
+            note_data(folder, tasks)
             _warn_of_losses(folder, earlier)
             folder.note(
                 inputs=inputs(
@@ -175,23 +174,6 @@ def _placed(trials: list[Trial], origins: Origins) -> dict[str, Trial]:
         stamp = fingerprint(stamps[trial.problem.name], sampler, trial.budget)
         placed[f"runs/{words}-{stamp}"] = trial
     return placed
-
-
-def _data(source: Any, problem: Problem) -> str:
-    """A digest of a table's or a formula's cases, since different ones often share a name. Else empty."""
-    unscaled = problem.unscaled if isinstance(problem, Scaled) else problem
-    is_data = is_table(source) or isinstance(unscaled, FormulaProblem)
-    return data_digest(problem) if is_data and isinstance(problem, Numeric) else ""
-
-
-def other_data(data: Mapping[str, str], is_default: bool, manifest: Mapping[str, Any]) -> str | None:
-    """A comparison may gain tables or lose them, but not exchange them. In a default folder it only gains."""
-    held = manifest.get("data", {trial["problem"]: "" for trial in manifest.get("trials", ())})
-    lost = [name for name, digest in held.items() if data.get(name) != digest and (digest or is_default)]
-    gained = [name for name, digest in data.items() if digest and held.get(name) != digest]
-    return (
-        f"this command lacks the data of its problem {lost[0]}" if lost and (gained or is_default) else None
-    )
 
 
 def _warn_of_losses(folder: Folder, earlier: Mapping[str, Mapping[str, Any]]) -> None:

@@ -2,7 +2,7 @@
 
 from evolve.errors import printable
 from popstat.results import contrast
-from popstat.results.contrast import TABLES, ContrastTables
+from popstat.results.contrast import KIND, TABLES, ContrastTables
 
 
 class Contrast(ContrastTables):
@@ -17,13 +17,15 @@ class Contrast(ContrastTables):
         """What differs, then every measure and verdict side by side, as plain text."""
         return printable(contrast.summary(self))
 
-    def report(self) -> None:
-        """Write the tables, the figure and report.html into the folder."""
-        from popstat.report.contrast_page import write_contrast_report
+    def report(self, figures: bool = True) -> None:
+        """Write the tables into the folder, and with `figures` the figure and report.html too."""
+        with self.folder.redrawing(KIND, figures):
+            for name in TABLES:
+                self.folder.write_table(f"{name}.csv", getattr(self, name))
+            if figures:
+                from popstat.report.contrast_page import write_contrast_report
 
-        for name in TABLES:
-            self.folder.write_table(f"{name}.csv", getattr(self, name))
-        write_contrast_report(self)
+                write_contrast_report(self)
 
     def __repr__(self) -> str:
         return self.summary()

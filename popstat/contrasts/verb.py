@@ -26,7 +26,11 @@ MAX_SETUPS = 8
 
 
 def contrast(
-    *setups: Any, commutative: Names | None = None, out: PathLike | None = None, progress: bool = False
+    *setups: Any,
+    commutative: Names | None = None,
+    out: PathLike | None = None,
+    figures: bool = True,
+    progress: bool = False,
 ) -> Contrast:
     """Put two or more set-ups side by side, and test across their runs what differs.
 
@@ -36,6 +40,7 @@ def contrast(
         commutative: The functions whose arguments match a block in any order, or `none`. By default `+`
             and `*`, under any of their usual names.
         out: The results folder. Without one, no report is written.
+        figures: Whether to draw the figure and report.html, besides the tables.
         progress: Whether to show progress bars while populations are analysed.
     """
     named = _named(setups)
@@ -66,7 +71,7 @@ def contrast(
         folder.note(inputs=inputs(arguments, commutative=pooled))
         result = Contrast(folder)
         if out is not None:
-            result.report()
+            result.report(figures)
     return result
 
 
@@ -77,7 +82,8 @@ def _source(study: Study) -> list[str]:
     return [stamp, *study.folder.manifest.get("digests", [])]
 
 
-def _other_sources(sources: list[list[str]], manifest: Mapping[str, Any]) -> str | None:
+def _other_sources(sources: list[list[str]], folder: Folder) -> str | None:
+    manifest = folder.manifest
     if "sources" not in manifest:
         return "it does not say which runs its set-ups had"
     for name, held, asked in zip(manifest["settings"]["setups"], manifest["sources"], sources, strict=False):

@@ -20,7 +20,7 @@ from evolve.problems.classification import FOLDS, Classification
 from evolve.problems.looks import Sunspots
 from evolve.search import generator
 from popstat.comparisons import Comparison, compare
-from popstat.comparisons.verb import other_data
+from popstat.comparisons.same_data import note_data, other_data
 from popstat.evidence.intervals import mean_interval
 from popstat.evidence.ranks import rank_test
 from popstat.evidence.standings import holm, share_interval
@@ -33,8 +33,7 @@ from popstat.report.frame import write_page
 from popstat.sources.problems import table_problem
 from popstat.sources.tables import load_table
 from popstat.store import Folder, PathLike
-from popstat.store.layout import figure_files
-from popstat.store.origin import data_digest
+from popstat.store.drawn import figure_files
 from popstat.store.places import DefaultOut
 
 Compare = Callable[..., Comparison]
@@ -101,8 +100,8 @@ def reproduce(
         return partial(compare, out=folder.path / name, runs=count, evaluations=evaluations, **options)
 
     settings = {"paper": "looks", "seed": seed or None, "evaluations": evaluations}  # None is as if absent
-    data = {table.name: data_digest(table) for table in tables}
-    with folder.claim(REPRODUCTION, settings, partial(other_data, data, isinstance(out, DefaultOut))):
+    with folder.claim(REPRODUCTION, settings, partial(other_data, tables, isinstance(out, DefaultOut))):
+        note_data(folder, tables)
         claims = [
             *_linear(part("looks-linear", LINEAR_RUNS), folder),
             *_sunspots(part("looks-sunspots", RUNS), part("looks-peel", PEEL_RUNS), folder),
@@ -114,9 +113,7 @@ def reproduce(
             claim = f"4.4: modelling takes about half of the time ({problem.name})"
             claims.append((claim, f"{share:.0%}", _holds(abs(share - MODELLING_SHARE) <= 0.15)))
         verdicts = pd.DataFrame(claims, columns=["claim", "found", "verdict"])
-        folder.note(data=data)
-        if not tables:
-            folder.remove(["looks-table4.3.csv", *figure_files("looks-fig4.3")])
+        folder.remove_stale(["looks-table4.3.csv", *figure_files("looks-fig4.3")])
         folder.write_table("looks-verdicts.csv", verdicts)
         shown = Claims.read(folder, "looks-verdicts")
         write_page(folder, "looks", "Looks's BOA programming", claims=shown, has_genes=bool(tables))

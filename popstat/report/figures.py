@@ -12,8 +12,9 @@ from matplotlib.figure import Figure, SubFigure
 
 from popstat.plots.style import COLUMN, STYLE
 from popstat.store import Folder
+from popstat.store.drawn import IMAGE_FORMATS
 
-_UNDATED: dict[str, Any] = {"png": {}, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -58,10 +59,10 @@ def in_every_format(figure: Figure) -> dict[str, bytes]:
     if layout := figure.get_layout_engine():
         layout.execute(figure)  # once: left to `savefig`, it costs a further drawing for each format
         figure.set_layout_engine(None)
-    return {suffix: rendered(figure, suffix) for suffix in _UNDATED}
+    return {suffix: rendered(figure, suffix) for suffix in IMAGE_FORMATS}
 
 
 def rendered(figure: Figure, suffix: str) -> bytes:
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=suffix, metadata=_UNDATED[suffix])
+    figure.savefig(buffer, format=suffix, metadata=_UNDATED.get(suffix))
     return _NOT_IN_XML.sub(b"?", buffer.getvalue()) if suffix == "svg" else buffer.getvalue()

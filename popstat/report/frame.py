@@ -14,9 +14,9 @@ from popstat.report.markup import data_address, render
 from popstat.report.mathml import mathml
 from popstat.results.typeset import latex_table
 from popstat.store import Folder
+from popstat.store.drawn import IMAGE_FORMATS, REPORT
 
-REPORT = "report.html"
-_FORMATS = {"pdf": "PDF", "svg": "SVG", "png": "PNG", "csv": "CSV", "tex": "LaTeX"}
+_FORMATS = {suffix: suffix.upper() for suffix in IMAGE_FORMATS} | {"csv": "CSV", "tex": "LaTeX"}
 _LEAST_SCALE = 1.38  # pixels to a point, at which a figure's text is 11 pixels high
 
 

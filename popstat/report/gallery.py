@@ -16,19 +16,10 @@ from popstat.report.charts import Chart, Panel, draw_chart
 from popstat.results import curves
 from popstat.results.study import StudyTables
 from popstat.results.typeset_study import real_first
-from popstat.store.layout import DATA, figure_files
-from popstat.views.view import VIEWS
+from popstat.store.layout import DATA
 from popstat.workers import Workers
 
 DRAWN_BLOCKS = 6
-_OPTIONAL = (
-    "blocks",
-    "couplings",
-    "best_error",
-    "connections",
-    "consensus",
-    *(f"networks_{v}" for v in VIEWS),
-)
 _TREE, _CURVE = 1.9, 1.8  # heights, in inches
 
 Sketch = tuple[pd.DataFrame, Chart]  # a figure's table, and how to draw it
@@ -37,7 +28,6 @@ Sketch = tuple[pd.DataFrame, Chart]  # a figure's table, and how to draw it
 def draw_study(study: StudyTables, workers: Workers, meanwhile: Callable[[], None]) -> None:
     """`meanwhile` is called while the workers draw."""
     sketches = {name: sketch() for name, sketch in _Gallery(study).sketches().items()}
-    study.folder.remove(figure_files(*(f"figures/{name}" for name in _OPTIONAL if name not in sketches)))
     for name, files in workers.run(
         "figures", draw_chart, sketches, lambda name: (sketches[name][1],), meanwhile
     ):

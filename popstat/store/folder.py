@@ -18,6 +18,7 @@ from typing import Any, SupportsIndex
 import pandas as pd
 
 from evolve.errors import InputError, warn
+from popstat.store.drawn import drawn_files
 from popstat.store.lock import locked
 from popstat.store.manifest import FORMAT, MANIFEST, read_manifest
 from popstat.store.places import OtherResults, choose_place
@@ -29,7 +30,7 @@ _LIBRARIES = ("deap", "pgmpy", "numba", "numpy", "pandas")
 _REMEDY = "; repeat the command that made the folder"
 _DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 
-Conflict = Callable[[Mapping[str, Any]], str | None]
+Conflict = Callable[["Folder"], str | None]
 
 
 class Folder:
@@ -61,7 +62,7 @@ class Folder:
     def choose(self, kind: str, settings: Mapping[str, Any], conflict: Conflict | None = None) -> None:
         """Refuse a folder that holds other results or, if it is a default one, move on. Nothing is made.
 
-        `conflict` takes the manifest of a folder with this kind and these settings, and says why its results
+        `conflict` takes a folder with this kind and these settings, and says why its results
         are other ones all the same, if they are.
         """
         asked = json.loads(json.dumps({"kind": kind, **settings}, default=_plain))
@@ -88,10 +89,10 @@ class Folder:
                 yield
             except BaseException:
                 if _names(self.path) == {MANIFEST}:
-                    self.remove([MANIFEST])
+                    (self.path / MANIFEST).unlink()
                     if is_new:
                         with suppress(OSError):
-                            self.remove([".lock"])
+                            (self.path / ".lock").unlink(missing_ok=True)
                             self.path.rmdir()
                 raise
 
@@ -120,17 +121,24 @@ class Folder:
         replace_file(self.path / name, content, self.path / _PARTIAL)
         self._written.add(name)
 
-    def remove(self, names: Iterable[str]) -> None:
-        for name in names:
+    def remove_stale(self, names: Iterable[str]) -> None:
+        """Remove those of these files that an earlier command wrote, and this one has not written again."""
+        for name in set(names) - self._written:
             (self.path / name).unlink(missing_ok=True)
 
     @contextmanager
-    def redrawing(self, names: Iterable[str]) -> Iterator[None]:
-        """Of the drawn files `names`, remove those that the block does not write again: their data is gone."""
-        drawn = set(names)
-        self._written -= drawn
+    def redrawing(self, kind: str, figures: bool) -> Iterator[None]:
+        """The block writes the tables and any `figures`. The drawn files that it leaves out are then removed.
+
+        Without `figures`, the earlier ones stay as long as no table has changed.
+        """
+        before = None if figures else self._table_checksums()
         yield
-        self.remove(drawn - self._written)
+        if figures or before != self._table_checksums():
+            self.remove_stale(drawn_files(self.path, kind))
+
+    def _table_checksums(self) -> dict[Path, int]:
+        return {path: zlib.crc32(path.read_bytes()) for path in self.path.glob("*.csv") if path.is_file()}
 
     def read(self, name: str) -> bytes:
         """A task's file (`.npz` or `.json.gz`), after its checksums are tested."""
@@ -177,7 +185,7 @@ def _check_place(asked: Mapping[str, Any], conflict: Conflict | None, path: Path
     names = sorted({**asked, **held}, key=lambda name: name == "code")  # a setting is the plainer cause
     changed = [name for name in names if held.get(name) != asked.get(name)]
     causes = [_difference(name, held.get(name), asked.get(name)) for name in changed]
-    if not causes and conflict and (cause := conflict(manifest)):
+    if not causes and conflict and (cause := conflict(Folder.open(path))):
         causes.append(cause)
     if causes:
         raise OtherResults(f"{path} holds another {held['kind']} ({causes[0]}); choose another folder")

@@ -6,7 +6,6 @@ from evolve.programs.positions import Positions
 
 DATA = "data"  # in place of a control's name: the populations under study
 EVOLVED = ("random", "hash")  # the controls that need the algorithm, and so have populations of their own
-FIGURE_FORMATS = ("png", "pdf", "svg", "csv")
 
 
 def archive_file(source: str, run: int) -> str:
@@ -35,10 +34,6 @@ def evidence_file(name: str) -> str:
 
 def experiments_file(name: str, run: int) -> str:
     return f"evidence/{name}/run{run}.json.gz"
-
-
-def figure_files(*names: str) -> list[str]:
-    return [f"{name}.{suffix}" for name in names for suffix in FIGURE_FORMATS]
 
 
 def _populations(source: str) -> str:

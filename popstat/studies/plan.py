@@ -11,7 +11,8 @@ from evolve.errors import InputError, check_choice, check_seed
 from evolve.programs.positions import Positions, Route, route_to
 from popstat.options import CONTROLS, Method, Names, chosen
 from popstat.store import Folder
-from popstat.store.layout import DATA, EVOLVED, archive_file, census_file, figure_files, profile_file
+from popstat.store.drawn import figure_files
+from popstat.store.layout import DATA, EVOLVED, archive_file, census_file, profile_file
 from popstat.studies.analysis import Analysis
 from popstat.studies.compiling import EarlyCompiler
 from popstat.studies.evolution import StoredRun
@@ -26,7 +27,13 @@ Key = tuple[str, int]  # the data or a control, and a run
 
 class Plan:
     def __init__(
-        self, views: Names, controls: Names, seed: int, method: dict[str, Any], workers: Workers
+        self,
+        views: Names,
+        controls: Names,
+        seed: int,
+        method: dict[str, Any],
+        workers: Workers,
+        figures: bool,
     ) -> None:
         check_seed(seed)
         for name in method:
@@ -39,6 +46,7 @@ class Plan:
         self.method = Method(**method)
         self.needs = Needs.of(self.method, self.views)
         self.workers = workers
+        self.figures = figures
         self._compiler = EarlyCompiler(workers)
         self.settings = {"seed": seed, **asdict(self.method)}
 
@@ -77,11 +85,11 @@ class Plan:
             analyse(meanwhile=partial(judge.conclude, folder, runs, name))
 
         if runs != held.get("runs"):  # `reproduce` adds these, about the runs that there were
-            folder.remove(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
+            folder.remove_stale(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
         folder.note(**contents)
         result = Study(folder)
         if not folder.temporary:
-            result.report(1 if self.workers.scheduler else self.workers.jobs)
+            result.report(1 if self.workers.scheduler else self.workers.jobs, self.figures)
         return result
 
     def _positions(self, folder: Folder, runs: int) -> Positions:

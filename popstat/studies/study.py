@@ -44,18 +44,23 @@ class Study(StudyTables):
         """The verdicts, then what was studied and the networks' sizes."""
         return str(sentences.summary(self))
 
-    def report(self, jobs: int | None = 1) -> None:
-        """Write the tables, the profile, the figures and report.html into the folder.
+    def report(self, jobs: int | None = 1, figures: bool = True) -> None:
+        """Write the tables and the profile into the folder.
 
         Args:
             jobs: The processes that draw the figures; None is one for each core.
+            figures: Whether to draw the figures and report.html too.
         """
+        if not figures:
+            with self.folder.redrawing("study", figures):
+                self._write_tables()
+            return
         from popstat.report.gallery import draw_study
         from popstat.report.study_page import write_study_report
 
-        draw_study(self, Workers(jobs), meanwhile=self._write_tables)
-        with self.folder.redrawing(["verdicts.tex", "groups.tex", "blocks.tex"]):
-            write_study_report(self)
+        with self.folder.redrawing("study", figures):
+            draw_study(self, Workers(jobs), meanwhile=self._write_tables)
+        write_study_report(self)
 
     def _write_tables(self) -> None:
         for name in TABLES:

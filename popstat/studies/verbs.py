@@ -1,7 +1,7 @@
 """The two ways into a study: evolving populations, or reading them."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -59,6 +59,7 @@ def study(
     controls: Names = CONTROLS,
     seed: int = 0,
     out: PathLike | None = None,
+    figures: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -88,6 +89,7 @@ def study(
         controls: Of `shuffle`, `random` and `hash`, or `none`.
         seed: The seed of all runs.
         out: The results folder. The same call carries on in it. Without one, no report is written.
+        figures: Whether to draw the figures and report.html in `out`, besides the tables.
         jobs: Worker processes; by default one for each core.
         scheduler: The address of a Dask scheduler to run on.
         progress: Whether to show progress bars.
@@ -96,7 +98,7 @@ def study(
     """
     check_count("runs", runs, 1, MAX_RUNS)
     check_count("generations", generations, 0, MAX_GENERATIONS)
-    plan = Plan(views, controls, seed, method, Workers(jobs, scheduler, progress))
+    plan = Plan(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
     judge = Judge(experiments=experiments, commutative=commutative, seed=seed)
     table_options = {"target": target, "ignore": ignore, "functions": functions, **Reading(hints).hints.given}
     given = inputs([problem], algorithm=algorithm, **table_options, **judge.options)
@@ -155,6 +157,7 @@ def analyze(
     controls: Names = "shuffle",
     seed: int = 0,
     out: PathLike | None = None,
+    figures: bool = True,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: bool = False,
@@ -182,12 +185,13 @@ def analyze(
         controls: `shuffle` or `none`.
         seed: The seed of the experiments, the control and the search for networks.
         out: The results folder. The same call carries on in it. Without one, no report is written.
+        figures: Whether to draw the figures and report.html in `out`, besides the tables.
         jobs: Worker processes; by default one for each core.
         scheduler: The address of a Dask scheduler to run on.
         progress: Whether to show progress bars.
         **method: How networks are learned, as for `study`.
     """
-    plan = Plan(views, controls, seed, method, Workers(jobs, scheduler, progress))
+    plan = Plan(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
     if needing := [control for control in plan.controls if control in EVOLVED]:
         raise InputError(
             f"the control {needing[0]} reruns the algorithm, so only `shuffle` suits these populations"
@@ -246,8 +250,8 @@ def _warn_of_other_rule(problem: Problem, reading: Reading) -> None:
             )
 
 
-def _other_populations(digests: list[str], manifest: Mapping[str, Any]) -> str | None:
-    held = manifest.get("digests", [])  # more runs may follow these
+def _other_populations(digests: list[str], folder: Folder) -> str | None:
+    held = folder.manifest.get("digests", [])  # more runs may follow these
     return None if held == digests[: len(held)] else "it is of other populations"
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from evolve import InputError, Language, Numeric, Population, Problem, parse
+from evolve import InputError, Language, Population, Problem, parse
 from evolve.algorithms import Algorithm
 from evolve.problems import find_problem
 from evolve.programs.context import CONTEXT
@@ -108,16 +108,6 @@ def test_the_same_command_resumes_and_results_do_not_depend_on_company(tmp_path)
         assert len(small("pagie", algorithms="ofgp-elite,ofgp", out=tmp_path, runs=3).results) == 6
     with pytest.raises(InputError, match="seed is 0 there"):
         small("pagie", algorithms="ofgp", out=tmp_path, seed=1)
-
-
-def test_other_data_under_the_same_name_is_run_afresh(tmp_path):
-    def best(target):
-        problem = Numeric("mine", Language.of({"+": 2}, ["x"]), ({"x": [1.0]}, [target]))
-        return small(problem, algorithms="gp", out=tmp_path, evaluations=100).results["size"][0]
-
-    assert best(2) == 3
-    with pytest.warns(UserWarning, match="2 of gp on mine"):
-        assert best(4) == 7
 
 
 def test_a_smaller_command_says_what_leaves_the_tables(tmp_path):

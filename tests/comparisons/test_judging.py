@@ -136,7 +136,7 @@ def test_a_samplers_own_probe_is_charged_from_its_constructor_on():
     assert (run.evaluations, run.probe_evaluations, run.evaluations_to_success) == (12, 5, 6)
 
 
-def test_a_budget_in_seconds(tmp_path, monkeypatch):
+def test_a_budget_in_seconds(monkeypatch):
     clock = [0.0]
     monkeypatch.setattr("time.thread_time", lambda: clock[0])
 
@@ -152,7 +152,7 @@ def test_a_budget_in_seconds(tmp_path, monkeypatch):
         Algorithm("frugal", Timed, {"texts": ["x"], "pace": 4}),
         Algorithm("hasty", Timed, {"texts": ["0.1", "0.2", "x"], "pace": 1}),
     ]
-    comparison = compare(line(), algorithms=algorithms, seconds=10, runs=1, jobs=1, out=tmp_path)
+    comparison = compare(line(), algorithms=algorithms, seconds=10, runs=1, jobs=1)
     columns = ["evaluations", "seconds_to_success", "rank"]
     assert comparison.results[columns].to_numpy().tolist() == [[2, 4, 2], [10, 3, 1]]
     assert comparison.curves.query("best_error == 0").groupby("algorithm").seconds.min().tolist() == [4, 3]

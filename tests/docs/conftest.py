@@ -18,6 +18,8 @@ CAPS = {
     "compare": {"runs": 2, "evaluations": 2000},
     "learn": {"runs": 2, "evaluations": 2000},
     "analyze": {"experiments": 5000},
+    "contrast": {},
+    "redraw": {},
 }
 
 
@@ -29,6 +31,8 @@ def scaled_down(verb, caps):
         for name, cap in (caps | {"jobs": 1}).items():
             if name in parameters:
                 options[name] = min(options.get(name) or cap, cap)
+        if "figures" in parameters:  # they are most of a small study's time, and tests/report covers them
+            options["figures"] = False
         return verb(*arguments, **options)
 
     return call
@@ -39,9 +43,6 @@ def small_popstat(monkeypatch):
     for name, caps in CAPS.items():
         if hasattr(popstat, name):
             monkeypatch.setattr(popstat, name, scaled_down(getattr(popstat, name), caps))
-    # A folder's figures are most of a small study's time, and tests/report covers them.
-    for drawing in ("gallery.draw_study", "overviews.save_figures"):
-        monkeypatch.setattr(f"popstat.report.{drawing}", lambda *_, meanwhile=lambda: None: meanwhile())
     yield
     pyplot.close("all")
 

@@ -68,9 +68,21 @@ def test_a_search_that_stalled_is_named(errors, said):
         study = SimpleNamespace(
             generations=pd.DataFrame({"run": 0, "generation": range(len(best)), "best_error": best}),
             population=lambda *_, first=best[0]: SimpleNamespace(errors=first + np.arange(100) / 10),
-            finds=[SimpleNamespace(solved=not any(errors))],
+            finds=[SimpleNamespace(solved=not any(errors), beats_constant=True)],
+            runs=1,
         )
         assert said in stall(study) if said else not stall(study)
+
+
+@pytest.mark.parametrize(("is_shuffled", "experiments"), [(False, 0), (True, 0), (True, 15_000)])
+def test_a_search_on_shuffled_targets_is_said_to_make_little_progress(is_shuffled, experiments):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.uniform(1, 5, (300, 3)), columns=list("abc")).eval("y = a * b + c + sin(a)")
+    if is_shuffled:
+        table["y"] = rng.permutation(table.y)
+    sizes = {"runs": 3, "population": 200, "generations": 6, "experiments": experiments}
+    study = popstat.study(table, target="y", views="local", controls="none", jobs=1, **sizes)
+    assert ("little progress" in study.summary()) == is_shuffled
 
 
 def test_a_band_stops_at_zero(planted):
@@ -103,12 +115,13 @@ def test_objects_show_themselves(planted):
 @pytest.mark.parametrize(
     "typed",
     [
-        "study {table} --target y --ignore id --functions=-,* --generations 1 --views local --controls none",
+        "study {table} --target y --ignore id --functions=-,* --generations 1 --views local --controls none "
+        "--experiments 2000",
         "compare {table} --target y --ignore id --algorithms gp:tournament=2,ofgp --evaluations 60",
         "compare {table} --target y --ignore id --algorithms gp --evaluations 600 --stop-at-success",
     ],
 )
-def test_the_stated_command_repeats_the_results(typed, tmp_path, monkeypatch):
+def test_the_stated_command_repeats_the_results(typed, tmp_path):
     table, first = tmp_path / "my $table.csv", tmp_path / "first"
     table.write_text("id,<b>x,y\n" + "".join(f"no{k},{k},{k * k}\n" for k in range(9)))
     words = [word.format(table=table) for word in typed.split()]
@@ -116,11 +129,8 @@ def test_the_stated_command_repeats_the_results(typed, tmp_path, monkeypatch):
     result = popstat.load(first)
     assert "my $table" in page_of(result)
     assert "my $table" in result._repr_html_()
-    monkeypatch.setattr(type(result), "report", lambda *_: None)
-    assert (
-        main([*shlex.split(command(result.folder.manifest))[1:], "--jobs=1", f"--out={tmp_path / 'again'}"])
-        == 0
-    )
+    _, *stated = shlex.split(command(result.folder.manifest))
+    assert main([*stated, "--jobs=1", "--no-figures", f"--out={tmp_path / 'again'}"]) == 0
     again = popstat.load(tmp_path / "again")
     assert again.folder.manifest == result.folder.manifest
     table = "generations" if typed.startswith("study") else "curves"

@@ -11,13 +11,12 @@ from popstat.report.repeat import command
 
 LOG = "trial;gen;size;tree;quality\n1;0;2;f(x);0,5\n1;1;3;g(x, y);0,75\n1;1;2;f(y);0,25\n"
 TABLE = "id,wet,a,y\n" + "".join(f"{k},{'yes' if k % 2 else 'no'},{k * k},{k / 8}\n" for k in range(8))
-QUICK = ["--views=raw", "--controls=none", "--jobs=1"]
+QUICK = ["--views=raw", "--controls=none", "--jobs=1", "--no-figures"]
 
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(popstat.Study, "report", lambda *_: None)
 
 
 def test_a_dry_run_says_how_programs_are_read_and_writes_nothing(saved, capsys):
@@ -52,7 +51,17 @@ def test_analysing_a_folder_twice_carries_on_and_the_hints_are_kept(saved, capsy
     assert capsys.readouterr().out.startswith("files:    log.csv\n")
     study = popstat.load("results/mine")
     assert study.generations.best_error.tolist() == [-0.5, -0.75]
-    assert main([*shlex.split(command(study.folder.manifest))[1:], "--out=results/mine", "--jobs=1"]) == 0
+    assert (
+        main(
+            [
+                *shlex.split(command(study.folder.manifest))[1:],
+                "--out=results/mine",
+                "--jobs=1",
+                "--no-figures",
+            ]
+        )
+        == 0
+    )
     assert "left out: results/mine (popstat's own results)" in capsys.readouterr().out
 
 

@@ -18,6 +18,7 @@ from evolve.ofgp import OFGP
 from evolve.problems.looks import Sunspots
 
 STUDY = {"runs": 1, "population": 30, "generations": 1, "views": "raw", "controls": "none", "jobs": 1}
+STUDY |= {"experiments": 1000, "figures": False}
 CELL = """
 import numpy as np
 from evolve import Language, Problem
@@ -53,11 +54,6 @@ EDITS = {
     "a seed": ("default_rng()", "default_rng(3)"),
     "the sampler": ("errors + 0", "-errors"),
 }
-
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    monkeypatch.setattr(popstat.Study, "report", lambda *_: None)
 
 
 def typed(cell):
@@ -116,9 +112,10 @@ def line(test_slope):
 
 
 @pytest.mark.parametrize("pair", [(Sunspots(), Sunspots(test=(1956, 1979))), (line(2), line(3))])
-def test_another_test_set_gives_the_test_error_of_a_fresh_folder(pair, tmp_path):
-    old, new = (compared(problem, "gp", tmp_path).test_error[0] for problem in pair)
-    assert old != new == compared(pair[1], "gp", None).test_error[0]
+def test_another_test_set_is_other_data(pair, tmp_path):
+    compared(pair[0], "gp", tmp_path)
+    with pytest.raises(InputError, match="had other data"):
+        compared(pair[1], "gp", tmp_path)
 
 
 def test_a_change_in_a_file_that_the_problem_reads_is_seen(tmp_path):

@@ -11,14 +11,14 @@ import pandas as pd
 import pytest
 
 import popstat
-from evolve import InputError
+from evolve import InputError, Language, Numeric
 from popstat.cli import main
 from popstat.store import Folder, OtherResults
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
-SMALL = "--views labels --controls none --experiments 0 --jobs 1"
+SMALL = "--views labels --controls none --experiments 0 --jobs 1 --no-figures"
 STUDY = f"study --runs 1 --population 20 --generations 1 --max-height 2 {SMALL}"
-COMPARE = "compare --algorithms gp --runs 1 --population 20 --evaluations 60 --jobs 1"
+COMPARE = "compare --algorithms gp --runs 1 --population 20 --evaluations 60 --jobs 1 --no-figures"
 LAWS = {"one": "(* m g)\n(+ a (* b c))\n(* p (* v v))\n", "two": "(* n g)\n(+ a (* b d))\n(* q (* v v))\n"}
 
 
@@ -32,19 +32,6 @@ def inputs(tmp_path, monkeypatch):
         pd.DataFrame({"x": x, "y": slope * x, "Y": x * x}).to_csv(f"{name}/data.csv", index=False)
         Path(name, "laws.txt").write_text(LAWS[name])
         Path(name, "laws.csv").write_text(f"name,formula,variables\n{name},{slope}*x*x,x:1:2\n")
-
-
-@pytest.fixture
-def no_drawing(monkeypatch):
-    for result in popstat.Study, popstat.Comparison, popstat.Contrast:
-        monkeypatch.setattr(result, "report", lambda *_: None)
-
-
-@pytest.fixture
-def no_rendering(monkeypatch):
-    files = dict.fromkeys(("png", "pdf", "svg"), b'<svg viewBox="0 0 1 1"/>')
-    for module in "figures", "charts":
-        monkeypatch.setattr(f"popstat.report.{module}.in_every_format", lambda _: files)
 
 
 def run(command):
@@ -66,10 +53,10 @@ def contents(path):
         f"analyze {{}}/laws.txt {SMALL}",
         f"{COMPARE} {{}}/data.csv --target y",
         f"{COMPARE} --formulas {{}}/laws.csv",
-        "contrast {}/laws.txt other.txt",
+        "contrast {}/laws.txt other.txt --no-figures",
     ],
 )
-def test_other_data_gets_a_new_default_place_and_is_refused_a_named_one(command, no_drawing, capsys):
+def test_other_data_gets_a_new_default_place_and_is_refused_a_named_one(command, capsys):
     assert run(command.format("one")) == 0
     (first,) = Path("results").iterdir()
     before = contents(first)
@@ -84,7 +71,54 @@ def test_other_data_gets_a_new_default_place_and_is_refused_a_named_one(command,
     assert run(command.format("two")) == 0 and list(Path("results").iterdir()) == [second]
 
 
-def test_a_default_folder_that_is_in_use_for_other_results_is_passed_by(no_drawing):
+def line(slope):
+    x = np.arange(1.0, 21)
+    return Numeric("data", Language.of({"+": 2, "*": 2}, ["x"]), ({"x": x}, slope * x + 0.5))
+
+
+def compared(*problems, **options):
+    sizes = {"runs": 1, "population": 20, "evaluations": 60, "jobs": 1, "figures": False}
+    return popstat.compare(*problems, algorithms="gp", out="out", **sizes | options)
+
+
+def as_released(folder):
+    path = Path(folder, "manifest.json")
+    manifest = json.loads(path.read_text())
+    del manifest["data"]
+    path.write_text(json.dumps(manifest))
+
+
+@pytest.mark.parametrize("is_released", [False, True])
+@pytest.mark.parametrize(
+    ("first", "second", "options"),
+    [
+        ([line(2)], [line(37)], {}),
+        ([line(2), "pagie"], [line(37), "pagie"], {}),
+        (["one/data.csv"], ["two/data.csv"], {"target": "y"}),
+        (["one/data.csv"], ["two/data.csv"], {"target": "y", "hints": popstat.Hints(scaling="linear")}),
+        ([line(2)], ["pagie"], {}),
+        (["parity"], ["pagie"], {}),
+    ],
+)
+def test_a_comparison_takes_more_of_its_own_data_and_no_other(first, second, options, is_released):
+    compared(*first, **options)
+    if is_released:
+        as_released("out")
+    before = contents(Path("out"))
+    with pytest.raises(OtherResults, match=r"other data|other errors|lacks its problem"):
+        compared(*second, **options)
+    assert contents(Path("out")) == before
+    assert len(compared(*first, "quartic", runs=2, **options).results) == 2 * len(first) + 2
+
+
+@pytest.mark.filterwarnings("ignore:the tables in")
+def test_a_released_comparison_grows():
+    shutil.copytree(FIXTURES / "format2/comparison", "out")
+    grown = compared("pagie", "quartic", "parity", population=100, evaluations=2000)
+    assert grown.problems == ["pagie", "quartic", "parity"]
+
+
+def test_a_default_folder_that_is_in_use_for_other_results_is_passed_by():
     with Folder("results/study-pagie").claim("fit", {}):
         assert run(STUDY) == 0
     assert popstat.load("results/study-pagie.2").runs == 1
@@ -100,11 +134,11 @@ def test_a_default_folder_with_someone_elses_manifest_is_passed_by(text):
     assert contents(theirs) == {theirs / "manifest.json": text.encode()}
 
 
-def test_a_contrast_takes_more_runs_of_the_same_set_ups(no_drawing):
+def test_a_contrast_takes_more_runs_of_the_same_set_ups():
     options = {"population": 20, "generations": 1, "views": "labels", "controls": "none", "experiments": 0}
     for runs in 1, 2:
         setups = {name: popstat.study(runs=runs, seed=k, jobs=1, **options) for k, name in enumerate("ab")}
-        assert popstat.contrast(setups, out="out").measures.run.nunique() == runs
+        assert popstat.contrast(setups, out="out", figures=False).measures.run.nunique() == runs
 
 
 def with_role(path):
@@ -136,7 +170,7 @@ def test_a_failing_write_leaves_the_old_profile(monkeypatch):
     assert run("learn one/laws.txt --out p.json --roles m=mass") == 1 and contents(Path()) == before
 
 
-def test_a_redrawn_study_keeps_typed_roles_and_drops_figures_that_it_has_no_data_for(no_rendering):
+def test_a_redrawn_study_keeps_typed_roles_and_drops_figures_that_it_has_no_data_for():
     shutil.copytree(FIXTURES / "format2/study", "out")
     roles = with_role(Path("out/profile.json"))
     Path("out/figures").mkdir()
@@ -152,28 +186,36 @@ def test_a_redrawn_study_keeps_typed_roles_and_drops_figures_that_it_has_no_data
 
     Path("out/profile.json").write_text("{ half an edit")
     with pytest.warns(UserWarning, match="left as it is"):
-        popstat.load("out")._write_tables()
+        popstat.redraw("out", figures=False)
     assert Path("out/profile.json").read_text() == "{ half an edit"
+
+    # Figures that are not drawn again last as long as the tables that they show.
+    assert Path("out/report.html").exists() and Path("out/figures/edges.pdf").exists()
+    with pytest.warns(UserWarning, match="left as it is"):
+        popstat.redraw("out", experiments=2000, figures=False)
+    assert {*Path("out/figures").iterdir(), *Path("out").glob("*.tex"), *Path("out").glob("*.html")} == set(
+        own
+    )
 
 
 @pytest.mark.filterwarnings("ignore:the tables in")
-def test_a_smaller_comparison_leaves_the_files_of_a_fresh_one_and_the_users_own(no_rendering):
-    def compared(*problems, algorithms="gp", figures=True):
+def test_a_smaller_comparison_leaves_the_files_of_a_fresh_one_and_the_users_own():
+    def files(*problems, algorithms="gp", figures=True):
         options = {"runs": 2, "population": 20, "evaluations": 60, "jobs": 1, "out": "out"}
         popstat.compare(*problems, algorithms=algorithms, figures=figures, **options)
         return {
             path.relative_to("out").as_posix() for path in contents(Path("out")) if "runs" not in path.parts
         }
 
-    fresh = compared("quartic")
-    assert compared("quartic", figures=False) == fresh
-    assert {"ranks.tex", "figures/2-quartic.pdf"} < compared("pagie", "quartic", algorithms="gp,gp-elite")
+    fresh = files("quartic")
+    assert files("quartic", figures=False) == fresh
+    assert {"ranks.tex", "figures/2-quartic.pdf"} < files("pagie", "quartic", algorithms="gp,gp-elite")
     own = {"figures/1-mine.png", "figures/ranks.eps", "ioh/IOHprofiler_f1_a1.bak", "paper.tex"}
     for name in own | {"tests.tex"}:
         Path("out", name).write_text("old")
-    assert compared("quartic") == fresh | own
+    assert files("quartic") == fresh | own
     drawn = {name for name in fresh if name.startswith(("figures", "report"))}
-    assert compared("pagie", figures=False) == fresh - drawn | own
+    assert files("pagie", figures=False) == fresh - drawn | own
 
 
 @pytest.mark.parametrize(

@@ -27,13 +27,10 @@ OPTIONS = {
     "max_height": 3,
     "views": "raw",
     "controls": "none",
+    "experiments": 5000,
     "jobs": 1,
 }
-
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    monkeypatch.setattr(popstat.Study, "report", lambda *_: None)
+STORED = OPTIONS | {"figures": False}
 
 
 @pytest.fixture(scope="module")
@@ -51,10 +48,10 @@ def assert_same(study, other):
 
 
 def test_more_runs_or_views_compute_only_what_is_new(unbroken, tmp_path):
-    popstat.study(runs=2, out=tmp_path, **OPTIONS)
+    popstat.study(runs=2, out=tmp_path, **STORED)
     before = stored(tmp_path)
-    assert_same(popstat.study(runs=3, out=tmp_path, **OPTIONS), unbroken)
-    grown = popstat.study(runs=1, out=tmp_path, **OPTIONS | {"views": "labels"})
+    assert_same(popstat.study(runs=3, out=tmp_path, **STORED), unbroken)
+    grown = popstat.study(runs=1, out=tmp_path, **STORED | {"views": "labels"})
     assert (grown.runs, grown.views) == (3, ["raw", "labels"])
     assert before.items() < stored(tmp_path).items()
 
@@ -70,7 +67,7 @@ def test_a_truncated_or_missing_file_is_named_and_made_again(unbroken, tmp_path,
     with pytest.raises(InputError, match=file.name):
         popstat.load(tmp_path).edges, popstat.load(tmp_path).population(1)
     with pytest.warns(UserWarning, match=file.name):
-        assert_same(popstat.study(runs=3, out=tmp_path, **OPTIONS), unbroken)
+        assert_same(popstat.study(runs=3, out=tmp_path, **STORED), unbroken)
 
 
 def test_a_full_disk_loses_no_finished_run(unbroken, tmp_path, monkeypatch, capsys):
@@ -81,11 +78,11 @@ def test_a_full_disk_loses_no_finished_run(unbroken, tmp_path, monkeypatch, caps
     words = [f"--{name.replace('_', '-')}={value}" for name, value in OPTIONS.items()]
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", fsync)
-        assert main(["study", *words, "--runs=3", f"--out={tmp_path}"]) == 1
+        assert main(["study", *words, "--runs=3", "--no-figures", f"--out={tmp_path}"]) == 1
     assert "run1.json.gz: No space left on device" in capsys.readouterr().err
     with pytest.raises(InputError, match="unfinished"):
         popstat.load(tmp_path)
-    assert_same(popstat.study(runs=3, out=tmp_path, **OPTIONS), unbroken)
+    assert_same(popstat.study(runs=3, out=tmp_path, **STORED), unbroken)
 
 
 def test_a_folder_in_use_or_from_a_newer_release_is_refused(unbroken, tmp_path):
@@ -159,7 +156,7 @@ def test_dask_gives_the_same_tables_though_a_worker_is_killed(tmp_path):
         ]
         wait_for(lambda: contact.exists() and contact.read_text().rstrip().endswith("}"))
         threading.Thread(target=kill_one_midway, daemon=True).start()
-        options = OPTIONS | {"runs": 10, "population": 300}
+        options = STORED | {"runs": 10, "population": 300}
         remote = popstat.study(
             out=out, scheduler=json.loads(contact.read_text())["address"], **options | {"jobs": 4}
         )

@@ -21,8 +21,6 @@ CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202e]")
 @pytest.fixture(autouse=True)
 def inputs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for result in popstat.Study, popstat.Comparison, popstat.Contrast:
-        monkeypatch.setattr(result, "report", lambda *_: None)
     x = np.arange(40.0)
     labels = np.where(x >= 20, "low\x1bc", "high\u202aup")
     pd.DataFrame({MARKED: x, f"id{MARKED}": [f"n{k}" for k in x], "y": labels}).to_csv(
@@ -37,7 +35,7 @@ def inputs(tmp_path, monkeypatch):
         f"fit {MARKED}.csv --target y --evaluations 1000",
         f"fit {MARKED}.csv --target y --dry-run",
         f"fit {MARKED}.csv --target other",
-        f"compare {MARKED}.csv --target y --algorithms gp --runs 1 --population 20 --evaluations 60 --jobs 1",
+        f"compare {MARKED}.csv --target y --algorithms gp --runs 1 --evaluations 60 --jobs 1 --no-figures",
         f"report {MARKED}",
     ],
 )

@@ -16,13 +16,13 @@ from popstat.evidence.excess import excess
 from popstat.results.study import TABLES
 
 SMALL = {"runs": 2, "population": 200, "generations": 2, "max_height": 3, "jobs": 1}
-QUICK = SMALL | {"views": "raw", "controls": "none"}
+QUICK = SMALL | {"views": "raw", "controls": "none", "experiments": 0, "figures": False}
 PROGRAMS = [f"(+ (* x {a}) (- {b} {c}))" for a in "xyz" for b in "xyz" for c in ("1.0", "0.1")]
 
 
 @pytest.fixture(scope="module")
 def full(tmp_path_factory):
-    return popstat.study(out=tmp_path_factory.mktemp("full"), **SMALL)
+    return popstat.study(out=tmp_path_factory.mktemp("full"), experiments=20_000, **SMALL)
 
 
 def test_the_folder_holds_tables_figures_and_a_profile(full):
@@ -85,10 +85,12 @@ def test_controls_start_alike_and_shuffling_leaves_shapes_alone(full):
 
 def test_jobs_hash_seed_and_other_views_change_nothing(full, tmp_path):
     options = "--runs 2 --population 200 --generations 2 --max-height 3 --views raw --controls none --jobs 2"
+    options += " --experiments 20000 --no-figures"
     command = [sys.executable, "-m", "popstat", "study", *options.split(), "--out", tmp_path]
     done = subprocess.run(
         command, env=os.environ | {"PYTHONHASHSEED": "7"}, capture_output=True, text=True, check=True
     )
+    assert not {"figures", "report.html"} & {path.name for path in tmp_path.iterdir()}
     assert done.stdout.startswith(popstat.load(tmp_path).headline)
     pd.testing.assert_frame_equal(
         popstat.load(tmp_path).edges, full.edges.query("view == 'raw'").reset_index(drop=True)
@@ -130,9 +132,9 @@ def test_real_trees_are_capped_and_their_coverage_is_reported():
     assert set(result.networks.rows) == {100} and "most occupied positions cover" in result.summary()
 
 
-@pytest.mark.parametrize("programs", [["x"], ["(+ x y)"] * 50])
-def test_too_little_variety_gives_an_empty_network_and_the_reason(programs, tmp_path):
-    result = popstat.analyze(programs, out=tmp_path, jobs=1)
+@pytest.mark.parametrize(("programs", "figures"), [(["x"], True), (["(+ x y)"] * 50, False)])
+def test_too_little_variety_gives_an_empty_network_and_the_reason(programs, figures, tmp_path):
+    result = popstat.analyze(programs, out=tmp_path, figures=figures, jobs=1)
     assert result.edges.empty and "fewer than 10 distinct programs" in result.summary()
     assert (tmp_path / "edges.csv").read_text().startswith("run,generation,view,source,target,relation")
 
@@ -220,18 +222,16 @@ def test_a_damaged_profile_is_refused(full, tmp_path, change, cause):
         popstat.Profile.load(path)
 
 
-def test_an_option_left_out_makes_another_study_but_a_default_spelt_out_does_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(popstat.Study, "report", lambda *_: None)
+def test_an_option_left_out_makes_another_study_but_a_default_spelt_out_does_not(tmp_path):
     popstat.study(out=tmp_path, operators="point", **QUICK)
     with pytest.raises(InputError, match="operators is point there, not standard"):
         popstat.study(out=tmp_path, **QUICK)
     assert popstat.study(out=tmp_path, operators="point", max_size=10_000, **QUICK).runs == 2
 
 
-def test_an_analysis_takes_more_runs_but_not_others(tmp_path, monkeypatch):
-    monkeypatch.setattr(popstat.Study, "report", lambda *_: None)
-    popstat.analyze(PROGRAMS, out=tmp_path, jobs=1)
-    assert popstat.analyze({0: PROGRAMS}, {0: PROGRAMS[1:]}, out=tmp_path, jobs=1).runs == 2
+def test_an_analysis_takes_more_runs_but_not_others(tmp_path):
+    popstat.analyze(PROGRAMS, out=tmp_path, jobs=1, figures=False)
+    assert popstat.analyze({0: PROGRAMS}, {0: PROGRAMS[1:]}, out=tmp_path, jobs=1, figures=False).runs == 2
     with pytest.raises(InputError, match="other populations"):
         popstat.analyze(PROGRAMS[1:], out=tmp_path, jobs=1)
 

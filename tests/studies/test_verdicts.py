@@ -13,14 +13,16 @@ from popstat.cli import main
 from popstat.profile.training import TrainingData
 from popstat.studies import judging
 
-SMALL = {"runs": 3, "population": 60, "generations": 2, "views": "labels", "controls": "shuffle", "jobs": 1}
+SMALL = {
+    "runs": 3,
+    "population": 60,
+    "generations": 2,
+    "views": "labels",
+    "controls": "shuffle",
+    "jobs": 1,
+    "figures": False,
+}
 FORMAT_1 = Path(__file__).parents[1] / "fixtures/format1"
-
-
-@pytest.fixture(autouse=True)
-def no_figures(monkeypatch):
-    monkeypatch.setattr("popstat.report.gallery.draw_study", lambda *_, meanwhile: meanwhile())
-    monkeypatch.setattr("popstat.report.study_page.write_study_report", lambda *_: None)
 
 
 def real(result):
@@ -83,7 +85,7 @@ def test_format_1_gets_verdicts_from_its_populations(tmp_path, capsys):
     opened = popstat.load(folder)
     assert len(opened.verdicts) == 7 and opened.testing["evaluations"] > 0
     assert sorted(folder.rglob("*")) == before
-    assert main(["report", str(folder)]) == 0
+    assert main(["report", str(folder), "--no-figures"]) == 0
     assert pd.read_csv(folder / "verdicts.csv").verdict.tolist() == opened.verdicts.verdict.tolist()
 
 
@@ -97,7 +99,7 @@ def test_a_namesake_of_a_built_in_problem_is_not_mistaken_for_it(tmp_path):
     del manifest["evidence"]
     (tmp_path / "manifest.json").write_text(json.dumps(manifest))
     assert popstat.load(tmp_path).testing["evaluations"] == 0
-    assert real(popstat.redraw(tmp_path, problem=problem, experiments=40_000)) == ["sibling"]
+    assert real(popstat.redraw(tmp_path, problem=problem, experiments=40_000, figures=False)) == ["sibling"]
 
 
 def test_a_small_budget_is_used():
@@ -122,4 +124,4 @@ def test_a_real_block_reaches_the_prior_whatever_its_effect_in_the_log():
     blocks.loc[3, "verdict"] = "not detected"
     training = TrainingData()
     training.add_study([], pd.DataFrame(columns=["relation", "verdict", "strength"]), blocks)
-    assert training.blocks == ["a", "b", "c"]
+    assert [block.symbol.name for block in training.blocks] == ["a", "b", "c"]

@@ -1,0 +1,60 @@
+"""A comparison's folder may gain problems and lose them, but it never takes other data in their place."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from evolve import InputError, Numeric, Problem, Scaled, parse
+from evolve.search import generator
+from popstat.results.comparison import listed_runs
+from popstat.store import Folder
+from popstat.store.origin import data_digest
+
+
+def note_data(folder: Folder, problems: Sequence[Problem]) -> None:
+    """Add the fingerprints of these problems' data to those of every problem that the folder has had."""
+    held = folder.manifest.get("data", {})
+    folder.note(data=held | {problem.name: _fingerprint(problem) for problem in problems})
+
+
+def other_data(problems: Sequence[Problem], is_default: bool, folder: Folder) -> str | None:
+    """Why the folder holds the results of other data, if it does. A default folder only gains problems."""
+    held = folder.manifest.get("data", {})
+    names = [*held, *(trial["problem"] for trial in folder.manifest.get("trials", ()))]
+    asked = {problem.name for problem in problems}
+    lacking = [name for name in names if name not in asked]
+    if lacking and (is_default or (asked and asked.isdisjoint(names))):
+        return f"this command lacks its problem {lacking[0]}"
+    for problem in problems:
+        if problem.name in held:
+            if held[problem.name] != _fingerprint(problem):
+                return f"its problem {problem.name} had other data"
+        elif isinstance(problem, Numeric) and not _gives_stored_errors(problem, folder):
+            return f"its programs for {problem.name} have other errors on these data"
+    return None
+
+
+def _fingerprint(problem: Problem) -> str:
+    return data_digest(problem) if isinstance(problem, Numeric) else ""
+
+
+def _gives_stored_errors(problem: Numeric, folder: Folder) -> bool:
+    """Up to 0.2.0 a manifest had no fingerprints, so the stored runs' best programs are evaluated again."""
+    for file, listed in listed_runs(folder.manifest).items():
+        if listed["problem"] != problem.name or not folder.finished(file):
+            continue
+        record, run = folder.read_record(file), listed["run"]
+        if not np.isfinite(record["train_error"]):
+            continue
+        instance = problem.for_run(run, generator(folder.manifest["settings"]["seed"], run, "problem"))
+        if isinstance(instance, Scaled):  # the program has its constants, and new ones could fit other data
+            instance = instance.unscaled
+        try:
+            program = parse([record["program"]], instance.language)
+        except InputError:
+            return False
+        errors = instance.errors(program)[0], instance.test_errors(program)[0]
+        stored = record["train_error"], record["test_error"]
+        if not np.allclose(np.nan_to_num(errors, nan=np.inf, posinf=np.inf), stored, atol=problem.rounding):
+            return False
+    return True
