@@ -93,7 +93,7 @@ def _constructor(kind: type) -> Any:
 
 
 def _signature(declared: dict[str, Field[Any]]) -> Signature:
-    defaults = dict.fromkeys(["self", "language", "rng"], Parameter.empty)
+    defaults: dict[str, Any] = dict.fromkeys(["self", "language", "rng"], Parameter.empty)
     defaults |= {keyword: one.default for keyword, one in declared.items()}
     kind = Parameter.POSITIONAL_OR_KEYWORD
     return Signature([Parameter(name, kind, default=default) for name, default in defaults.items()])
