@@ -185,7 +185,7 @@ def _joined(parts: Sequence[Population], name: str) -> np.ndarray:
 
 def case_fingerprints(cases: np.ndarray) -> np.ndarray:
     """64 bits for each row, from its known errors and their places. They are 0 if none is known."""
-    scramble = getattr(mix, "py_func", mix)  # numpy runs it on whole arrays, with nothing to compile
+    scramble: Any = getattr(mix, "py_func", mix)  # numpy runs it on whole arrays, with nothing to compile
     places = scramble(np.arange(1, cases.shape[1] + 1, dtype=np.uint64))
     bits = (cases + 0.0).view(np.uint64)  # -0.0 becomes 0.0
     return scramble(bits ^ places).sum(axis=1, where=~np.isnan(cases))

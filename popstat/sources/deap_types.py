@@ -14,7 +14,8 @@ def deap_types(nodes: Iterable[tuple[Symbol, Any]], roots: Iterable[type]) -> Ty
     The root's type is the narrowest that all of `roots` fit.
     """
     roots = set(roots)
-    described = dict.fromkeys((symbol.name, node.ret, *getattr(node, "args", ())) for symbol, node in nodes)
+    listed = ((symbol.name, node.ret, *getattr(node, "args", ())) for symbol, node in nodes)
+    described: dict[tuple[Any, ...], None] = dict.fromkeys(listed)
     names = _names(chain(*(classes for _, *classes in described), roots))
     candidates = [kind for kind in names if all(issubclass(root, kind) for root in roots)]
     narrowest = [kind for kind in candidates if all(issubclass(kind, other) for other in candidates)]

@@ -13,6 +13,7 @@ from evolve import InputError, Language, parse, random_trees
 from evolve.programs.checking import checked
 from evolve.programs.types import Signature, Types
 from popstat.sources import recorder as recording
+from popstat.sources.constants import name_constants
 from popstat.sources.deap_sets import language_of
 from popstat.sources.runs import read_runs
 from popstat.store.archive import Archive, pack
@@ -141,6 +142,19 @@ def test_a_recorded_run_keeps_its_types_and_cases(to_folder, tmp_path):
     assert first == same != reversed_
     assert to_folder or programs.case_errors.tolist() == [[1, 2, 3, 4], [4, 3, 2, 1], [1, 2, 3, 4]]
     assert not read_runs(individuals(typed=False))[0][0].language.is_typed
+
+
+def test_a_number_that_becomes_a_symbol_keeps_its_type():
+    language = name_constants(read_runs(individuals(typed=True)), "distinct")[0][0].language
+    assert language.types.of_symbols([("2.5", 0)]) == [[Signature("2.5", "float")]]
+
+
+@pytest.mark.parametrize(("other", "root"), [("bool", "int"), ("int", "int"), ("str", "")])
+def test_merged_types_admit_the_programs_of_both(other, root):
+    first = Types((Signature("n", "int"),), "int", (("bool", "int"),))
+    second = Types((Signature("x", other),), other)
+    assert first.merged(second).root == second.merged(first).root == root
+    assert first.merged(Types()) == Types().merged(first) == first
 
 
 def test_a_long_run_by_case_keeps_only_fingerprints(monkeypatch):
