@@ -108,13 +108,13 @@ def test_a_users_function_is_searched_with_but_never_named_in_a_file(tmp_path):
         model.model_.save(tmp_path / "model.json")
 
 
-def test_a_profile_guides_the_search(tmp_path):
-    (tmp_path / "known.txt").write_text(
-        "(% (* x y) (+ x y))\n(* x (+ y z))\n(% x (+ 1 y))\n(+ (* x x) (* y z))\n"
-    )
-    X = frame()
-    model = fit(X, X.a / (X.b + X.c), profile=popstat.learn(tmp_path / "known.txt"))
-    assert model.sympy() == a / (b + c)
+def test_a_profile_finds_a_law_that_the_same_budget_misses_without_it(tmp_path):
+    known = "(sin (* (+ x y) (exp z)))"
+    (tmp_path / "known.txt").write_text(f"{known}\n(* x {known})\n(+ y {known})\n(- {known} z)\n")
+    X, law = frame(), sympy.sin((a + b) * sympy.exp(c))
+    guided = fit(X, evaluated(law, X), evaluations=50_000, profile=popstat.learn(tmp_path / "known.txt"))
+    assert guided.sympy() == law
+    assert fit(X, evaluated(law, X), evaluations=50_000).score(X, evaluated(law, X)) < 0.5
 
 
 def test_a_curved_boundary_is_classified_with_its_chances():
