@@ -1,4 +1,4 @@
-"""A digest of objects together with all the code and data that they reach.
+"""A fingerprint of objects together with all the code and data that they reach.
 
 It decides whether a stored run or a compiled kernel is still current. It reads live objects and not source
 files, so it sees a class typed in a notebook, and is blind to comments and layout.
@@ -67,12 +67,20 @@ def fingerprint(*things: Any) -> str:
         UnknowableError: Some part cannot be looked into.
     """
     try:
-        return _digest(things)
+        return _fingerprint(things)
     except RecursionError:
         raise UnknowableError("a set whose members refer back to it") from None
 
 
-def _digest(root: Any) -> str:
+def data_fingerprint(parts: Iterable[str | bytes]) -> str:
+    """Sixteen hexadecimal digits for plain data, which stay the same in every version of Python and of popstat."""
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part.encode() if isinstance(part, str) else part)
+    return digest.hexdigest()[:16]
+
+
+def _fingerprint(root: Any) -> str:
     digest = hashlib.sha256(sys.implementation.cache_tag.encode())
     seen: dict[int, tuple[int, Any]] = {}  # holds each object, so that its id is not used again
     pending = [root]
@@ -99,7 +107,7 @@ def _parts(thing: Any) -> Iterable[Any]:
         case dict() | MappingProxyType() if type(thing) in (dict, MappingProxyType):
             return thing.items()
         case set() | frozenset():
-            return sorted(map(_digest, thing))
+            return sorted(map(_fingerprint, thing))
         case np.ndarray() if type(thing) is np.ndarray:
             cells = thing.tolist() if thing.dtype.hasobject else thing.tobytes()
             return str(thing.dtype), thing.shape, cells
@@ -150,7 +158,7 @@ def _function(function: FunctionType) -> Iterator[Any]:
     loaded, imported, attributes = _names(function.__code__)
     used = [function.__globals__[name] for name in loaded if name in function.__globals__]
     if _package(module) in _BUNDLED:  # we put off an import only because it is slow
-        used += map(_source_digest, imported)
+        used += map(_import_fingerprint, imported)
     else:
         used += _imported(imported, function.__globals__)
     for value in used:
@@ -171,7 +179,7 @@ def _imported(imports: Iterable[_Import], namespace: dict[str, Any]) -> list[Mod
 
 
 @cache
-def _source_digest(statement: _Import) -> str:
+def _import_fingerprint(statement: _Import) -> str:
     """What an import leads to, found without making it: the code of our modules, and libraries' versions."""
     found: dict[str, Any] = {}
     pending = [statement]
@@ -186,7 +194,7 @@ def _source_digest(statement: _Import) -> str:
             if module not in found:
                 found[module] = code = spec.loader.get_code(module)
                 pending += _names(code)[1]
-    return _digest(sorted(found.items()))
+    return _fingerprint(sorted(found.items()))
 
 
 def _reached(value: Any, attributes: frozenset[str]) -> Iterator[Any]:

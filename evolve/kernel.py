@@ -74,8 +74,8 @@ class _Cache(FunctionCache):
 
     def _choose_files(self, signature: Any, codegen: Any) -> None:
         machine = numba.__version__, codegen.magic_tuple()
-        stamp = fingerprint(str(signature), list(_fields(signature)), machine)
-        self._cache_file = IndexDataCacheFile(self.cache_path, f"{self.stem}-{stamp}", stamp)
+        variant = fingerprint(str(signature), list(_fields(signature)), machine)
+        self._cache_file = IndexDataCacheFile(self.cache_path, f"{self.stem}-{variant}", variant)
 
 
 def _fields(types: Any) -> Iterator[tuple[str, ...]]:

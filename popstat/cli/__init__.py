@@ -66,9 +66,9 @@ def _run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
     subject = "-".join(re.sub("[:=]", "-", Path(argument).name.partition(".")[0]) for argument in named[:3])
     default = DefaultOut(f"results/{command}-{subject}", suffix=".json" * (command == "learn"))
     out = options.setdefault("out", default)
-    family = _formulas(options)
+    formulas = _formulas(options)
     gather_hints(options)
-    result = getattr(popstat, command)(*arguments, *family, progress=True, **options)
+    result = getattr(popstat, command)(*arguments, *formulas, progress=True, **options)
     text = result.to_string(index=False) if command == "reproduce" else result.summary()
     has_moved = isinstance(out, DefaultOut) and out.path != out.first
     reason = f", which leaves {out.first} as it was" if has_moved else ""

@@ -8,7 +8,7 @@ from evolve import InputError, Numeric, Problem, Scaled, parse
 from evolve.search import generator
 from popstat.results.comparison import listed_runs
 from popstat.store import Folder
-from popstat.store.origin import data_digest
+from popstat.store.origin import cases_fingerprint
 
 
 def note_data(folder: Folder, problems: Sequence[Problem]) -> None:
@@ -35,7 +35,7 @@ def other_data(problems: Sequence[Problem], is_default: bool, folder: Folder) ->
 
 
 def _fingerprint(problem: Problem) -> str:
-    return data_digest(problem) if isinstance(problem, Numeric) else ""
+    return cases_fingerprint(problem) if isinstance(problem, Numeric) else ""
 
 
 def _gives_stored_errors(problem: Numeric, folder: Folder) -> bool:

@@ -23,7 +23,7 @@ from popstat.results.comparison import KIND, listed_runs, run_file
 from popstat.sources.problems import find_problem, is_table
 from popstat.sources.reading import Hints, Reading
 from popstat.store import Folder, PathLike
-from popstat.store.origin import Origins
+from popstat.store.origin import Fingerprints
 from popstat.store.places import DefaultOut
 from popstat.workers import Workers
 
@@ -123,11 +123,11 @@ def compare(
         "seed": seed,
         "stop_at_success": stop_at_success,
     }
-    with Origins(Trial, *tasks, *entrants, is_stored=out is not None) as origins:
+    with Fingerprints(Trial, *tasks, *entrants, is_stored=out is not None) as fingerprints:
         for trial in trials:
             trial.check()
         workers = replace(workers, task_bytes=PROGRAM_BYTES * max(trial.population for trial in trials))
-        placed = _placed(trials, origins)
+        placed = _placed(trials, fingerprints)
         with folder.claim(KIND, settings, partial(other_data, tasks, isinstance(out, DefaultOut))):
             earlier = listed_runs(folder.manifest)
             folder.note(runs=runs, trials=[_described(*item) for item in placed.items()])
@@ -163,14 +163,14 @@ def _budget(problem: Problem, evaluations: int | None, seconds: float | None) ->
     return Budget(None, float(seconds)) if seconds else Budget(evaluations or problem.evaluations, None)
 
 
-def _placed(trials: list[Trial], origins: Origins) -> dict[str, Trial]:
+def _placed(trials: list[Trial], fingerprints: Fingerprints) -> dict[str, Trial]:
     """Each trial by the directory of its runs, which changes with anything that makes them."""
     problems = {trial.problem.name: trial.problem for trial in trials}
-    stamps = {name: origins.problem_stamp(problem) for name, problem in problems.items()}
+    stamps = {name: fingerprints.of_problem(problem) for name, problem in problems.items()}
     placed = {}
     for trial in trials:
         words = re.sub(r"[^A-Za-z0-9]+", "-", f"{trial.problem.name[:40]} {trial.label[:60]}")
-        sampler = origins.stamp(Trial, trial.entrant), trial.start_fingerprint()
+        sampler = fingerprints.of(Trial, trial.entrant), trial.start_fingerprint()
         stamp = fingerprint(stamps[trial.problem.name], sampler, trial.budget)
         placed[f"runs/{words}-{stamp}"] = trial
     return placed

@@ -1,6 +1,5 @@
 """Set-ups side by side."""
 
-import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -11,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evolve import InputError
+from evolve.fingerprint import data_fingerprint
 from popstat.contrasts.contrast import Contrast
 from popstat.contrasts.measures import measure
 from popstat.evidence.verdicts import REAL
@@ -78,7 +78,7 @@ def contrast(
 def _source(study: Study) -> list[str]:
     """What tells a set-up from others. More runs only add to the end of it."""
     settings = {name: value for name, value in study.settings.items() if name != "code"}
-    stamp = hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
+    stamp = data_fingerprint([json.dumps(settings, sort_keys=True)])
     return [stamp, *study.folder.manifest.get("digests", [])]
 
 

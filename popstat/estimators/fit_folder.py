@@ -1,6 +1,5 @@
 """The folder of a fit. It is for one target of one table, and loses nothing when that is fitted again."""
 
-import hashlib
 from collections.abc import Mapping
 from contextlib import ExitStack
 from itertools import count
@@ -9,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
+from evolve.fingerprint import data_fingerprint
 from popstat.estimators.model import FILE, KIND_OF_FOLDER
 from popstat.sources.cells import Table
 from popstat.store import Folder, PathLike, write_file
@@ -19,11 +19,11 @@ EARLIER = "earlier"
 
 
 class FitFolder:
-    """It is refused at once if it holds other results, and is made only when there is a fit to write."""
+    """A fit's folder. It is refused at once if it holds other results, and made only when there is a fit."""
 
     def __init__(self, path: PathLike, table: Table, target: str) -> None:
         self._folder = Folder(path)
-        self._settings = {"target": target, "data": _digest(table)}
+        self._settings = {"target": target, "data": _table_fingerprint(table)}
         self._folder.choose(KIND_OF_FOLDER, self._settings)
         check_writable(self.path)
 
@@ -56,6 +56,6 @@ class FitFolder:
             undo.pop_all()
 
 
-def _digest(table: Table) -> str:
+def _table_fingerprint(table: Table) -> str:
     rows = pd.util.hash_pandas_object(table.cells, index=False, categorize=False)
-    return hashlib.sha256(table.listing.encode() + rows.to_numpy().tobytes()).hexdigest()[:16]
+    return data_fingerprint([table.listing, rows.to_numpy().tobytes()])

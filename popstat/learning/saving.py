@@ -1,12 +1,12 @@
 """The file that `learn` writes. It replaces only an unedited profile that it made from the same sources."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from evolve import InputError
+from evolve.fingerprint import data_fingerprint
 from popstat.profile import Profile
 from popstat.profile.model import FINGERPRINT
 from popstat.profile.storing import readable_json
@@ -32,7 +32,7 @@ class ProfileFile:
         write_file(path, readable_json(fields | {FINGERPRINT: self._fingerprint(fields)}))
 
     def _fingerprint(self, fields: dict[str, Any]) -> str:
-        return hashlib.sha256(json.dumps([self.sources, fields]).encode()).hexdigest()[:16]
+        return data_fingerprint([json.dumps([self.sources, fields])])
 
     def _check_replaceable(self, path: Path) -> None:
         if not path.exists():

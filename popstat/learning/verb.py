@@ -25,7 +25,7 @@ from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
 from popstat.store import Folder, PathLike
-from popstat.store.origin import Origins
+from popstat.store.origin import Fingerprints
 from popstat.studies.judging import MAX_EXPERIMENTS
 from popstat.studies.study import Study
 from popstat.workers import Workers
@@ -102,8 +102,8 @@ def learn(
     workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * chosen.population)
 
     training, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)
-    with Origins(*problems, is_stored=False) as origins:
-        file = None if out is None else ProfileFile(out, fingerprint(training, origins.stamp(*problems)))
+    with Fingerprints(*problems, is_stored=False) as fingerprints:
+        file = None if out is None else ProfileFile(out, fingerprint(training, fingerprints.of(*problems)))
         if file:
             file.check()
         LearningRuns(chosen, runs, evaluations, experiments, seed).add_to(training, problems, workers)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from popstat.options import Method
-from popstat.sources.formulas import Family
+from popstat.sources.formulas import FormulaProblems
 
 _VERBS = {"study": "study", "analysis": "analyze", "comparison": "compare", "contrast": "contrast"}
 _OPTIONS = {
@@ -30,7 +30,7 @@ def inputs(arguments: Iterable[Any], **options: Any) -> dict[str, Any]:
 
     flat = []
     for argument in arguments:
-        if isinstance(argument, Family) and argument.options:
+        if isinstance(argument, FormulaProblems) and argument.options:
             options |= {name: value for name, value in argument.options.items() if value is not None}
         else:
             flat += argument if isinstance(argument, list) else [argument]

@@ -31,6 +31,8 @@ _WEIGHTED = re.compile(r"\(([^\s()]*?[-+*/^]|)-?\d+\.\d+(?:E-?\d+)?(?=\s)")  # (
 
 @dataclass
 class _Individual:
+    """One of ECJ's individuals, as its file has it."""
+
     run: int
     generation: int
     fitness: str = ""

@@ -17,7 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import charset_normalizer
+import chardet
 import pandas as pd
 from python_calamine import CalamineError
 
@@ -42,8 +42,7 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, "
 _TAR = re.compile(r"\.(tar(\.\w+)?|tgz)$")
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _ZIP, _OLD_EXCEL = b"PK\3\4", b"\xd0\xcf\x11\xe0"
-_ENCODINGS = {"utf_8": "UTF-8", "cp1252": "Windows-1252"}  # by preference, where several would do
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Invisible marks, no-break spaces, and full-width digits and letters.
 _LOOKALIKE = re.compile("[\ufeff\u200b\u00a0\u202f\uff0b\uff0d\uff0e\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
 _DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
@@ -90,9 +89,11 @@ def blocks(name: Path, stream: IO[bytes], reading: Reading) -> Iterator[str]:
     if _WORKBOOKS.intersection(map(str.lower, name.suffixes)) and start in (_ZIP, _OLD_EXCEL):
         text = io.StringIO(_sheet(name, stream, reading))
     else:
-        encoding = reading.hints.encoding or _encoding(name, stream, reading)
+        encoding = reading.hints.encoding or _encoding(stream)
+        reading.say("format", encoding.upper())
         stream.seek(0)
         text = io.TextIOWrapper(stream, encoding)
+    refusal: type[InputError] = OtherKindError
     try:
         while block := text.read(BLOCK):
             block += text.readline(MAX_PROGRAM_BYTES)
@@ -104,11 +105,12 @@ def blocks(name: Path, stream: IO[bytes], reading: Reading) -> Iterator[str]:
                 raise OtherKindError(
                     f"{name} holds NUL bytes, so it is not text; save it as plain text or CSV"
                 )
+            refusal = InputError  # a file that began as text is damaged, and not of another kind
             if "```" in block:
                 block = re.sub(r"(?m)^```\w*$", "", block)
             yield block if block.isascii() else _LOOKALIKE.sub(_plain, unicodedata.normalize("NFC", block))
     except UnicodeError as error:
-        raise InputError(f"{name} is not all in one encoding ({error}); give --encoding") from None
+        raise refusal(f"{name} is not text in one encoding ({error}); give --encoding") from None
     finally:
         text.close()
 
@@ -144,28 +146,12 @@ def refusing_damage(name: Path) -> Iterator[None]:
         raise InputError(f"cannot read {name}: {cause}") from None
 
 
-def _encoding(name: Path, stream: IO[bytes], reading: Reading) -> str:
-    """Judged by the first stretch that is not plain ASCII."""
+def _encoding(stream: IO[bytes]) -> str:
+    """That of the first stretch that is not plain ASCII, since a log may be too long to hold."""
     stream.seek(0)
-    while (sample := stream.read(_SAMPLE)) and sample.isascii() and b"\0" not in sample:
-        pass
-    is_wide = 10 * sample.count(b"\0") > len(sample)
-    if not is_wide:
-        sample += stream.readline(_SAMPLE)  # so that it ends in a whole character
-    # Programs are mostly punctuation, which the library's usual threshold takes for noise.
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=[*_ENCODINGS, *_WIDE_ENCODINGS], threshold=100, preemptive_behaviour=False
-    )
-    found = [
-        match.encoding for match in matches if match.bom or (match.encoding in _WIDE_ENCODINGS) == is_wide
-    ]
-    if not found:
-        raise OtherKindError(
-            f"{name} is not text in UTF-8, UTF-16 or Windows-1252; if it is text, give --encoding"
-        )
-    encoding = "utf_8" if "utf_8" in found else found[0]
-    reading.say("format", _ENCODINGS.get(encoding, encoding.upper().replace("_", "-")))
-    return encoding
+    stretches = iter(lambda: stream.read(_SAMPLE) + stream.readline(_SAMPLE), b"")
+    sample = next((stretch for stretch in stretches if not stretch.isascii() or b"\0" in stretch), b"")
+    return chardet.detect(sample, max_bytes=2 * _SAMPLE, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _rest_of_cell(text: IO[str]) -> str:
@@ -197,7 +183,9 @@ def _sheet(name: Path, stream: IO[bytes], reading: Reading) -> str:
     return cells.to_csv(sep="\t", header=False, index=False, lineterminator="\n")
 
 
-class _Member(NamedTuple):
+class _PackedFile(NamedTuple):
+    """A file in an archive."""
+
     size: int  # as it claims
     open: Callable[[], Any]
     step: int = 1 << 20  # bytes that are safe to ask for at once
@@ -224,9 +212,9 @@ def _unpacked(path: Path, reading: Reading) -> Iterator[tuple[Path, IO[bytes]]]:
                 yield name, copy
 
 
-def _members(path: Path, stack: ExitStack, room: int) -> dict[Path, _Member]:
+def _members(path: Path, stack: ExitStack, room: int) -> dict[Path, _PackedFile]:
     """In the archive's order. Any other file is its own one member."""
-    found: Iterable[tuple[str, _Member]]
+    found: Iterable[tuple[str, _PackedFile]]
     if path.suffix.lower() == ".zip":
         zipped = stack.enter_context(zipfile.ZipFile(path))
         found = (
@@ -235,10 +223,12 @@ def _members(path: Path, stack: ExitStack, room: int) -> dict[Path, _Member]:
     elif _TAR.search(path.name.lower()):
         tarred = stack.enter_context(tarfile.open(path))  # noqa: SIM115 (the stack closes it)
         found = (
-            (one.name, _Member(one.size, partial(tarred.extractfile, one))) for one in tarred if one.isfile()
+            (one.name, _PackedFile(one.size, partial(tarred.extractfile, one)))
+            for one in tarred
+            if one.isfile()
         )
     else:
-        return {path: _Member(0, partial(path.open, "rb"))}
+        return {path: _PackedFile(0, partial(path.open, "rb"))}
     members, claimed = {}, 0
     for name, member in found:
         members[path / name.lstrip("/")] = member
@@ -250,7 +240,7 @@ def _members(path: Path, stack: ExitStack, room: int) -> dict[Path, _Member]:
     return members
 
 
-def _zipped(zipped: zipfile.ZipFile, entry: zipfile.ZipInfo) -> _Member:
+def _zipped(zipped: zipfile.ZipFile, entry: zipfile.ZipInfo) -> _PackedFile:
     """zipfile unpacks all the bzip2 or LZMA that it has read, and its usual 4 kB of that can hold gigabytes."""
     step = 1 << 20 if entry.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) else 128
 
@@ -259,10 +249,10 @@ def _zipped(zipped: zipfile.ZipFile, entry: zipfile.ZipInfo) -> _Member:
         stream.MIN_READ_SIZE = step
         return stream
 
-    return _Member(entry.file_size, opened, step)
+    return _PackedFile(entry.file_size, opened, step)
 
 
-def _outside_results(members: dict[Path, _Member], archive: Path, reading: Reading) -> Iterator[Path]:
+def _outside_results(members: dict[Path, _PackedFile], archive: Path, reading: Reading) -> Iterator[Path]:
     results = {
         name.parent for name in members if name.name == MANIFEST and _is_manifest(members[name].open())
     }

@@ -26,7 +26,7 @@ MAX_NODES = 30_000_000  # in one generation
 
 
 @dataclass
-class Spooled:
+class SpooledRun:
     """One run, or the part of it that is in one file."""
 
     direction: Direction
@@ -37,7 +37,7 @@ class Spooled:
     def programs(self) -> int:
         return sum(piece.programs for pieces in self.pieces.values() for piece in pieces)
 
-    def digests(self) -> dict[int, tuple[int, int]]:
+    def hashes(self) -> dict[int, tuple[int, int]]:
         """Each generation's number of programs, and a hash of them."""
         return {
             generation: (
@@ -48,15 +48,15 @@ class Spooled:
         }
 
 
-def spooled(name: str, listings: Iterable[Listing], spool: Spool, tree: int | None) -> dict[str, Spooled]:
+def spooled(name: str, listings: Iterable[Listing], spool: Spool, tree: int | None) -> dict[str, SpooledRun]:
     """One source's runs by their labels, in order."""
-    runs: dict[str, Spooled] = {}
+    runs: dict[str, SpooledRun] = {}
     for listing in listings:
         if tree is not None:
             listing = listing._replace(programs=one_tree(listing.programs, tree))
         has_errors = not np.isnan(listing.programs.errors).all()
         for label, generation, piece in spool.add(listing):
-            run = runs.setdefault(label, Spooled(listing.direction))
+            run = runs.setdefault(label, SpooledRun(listing.direction))
             run.has_errors |= has_errors
             pieces = run.pieces.setdefault(generation, [])
             pieces.append(piece)
@@ -66,7 +66,7 @@ def spooled(name: str, listings: Iterable[Listing], spool: Spool, tree: int | No
     return {label: runs[label] for label in sorted(runs, key=_numeric_order)}
 
 
-def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Reading) -> list[Spooled]:
+def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Reading) -> list[SpooledRun]:
     """Files of one folder whose names differ only in a generation number are one run."""
     groups = defaultdict(list)  # files that are named one by one are read as their folder would be
     for path in without_companions(paths, reading):
@@ -74,33 +74,33 @@ def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Readin
     found = dict(entry for group in groups.values() for entry in _files(group, spool, tree, reading))
     places = {name: series(name, reading) for name in found}
     lengths = Counter(place.name for place in places.values())
-    runs: dict[tuple[str, str], Spooled] = {}
-    origins = defaultdict(list)
+    runs: dict[tuple[str, str], SpooledRun] = {}
+    file_names = defaultdict(list)
     for name, parts in found.items():
-        family, number, is_certain = places[name]
+        common_name, number, is_certain = places[name]
         stated = {generation for part in parts.values() for generation in part.pieces} - {None}
-        if not is_certain and (lengths[family] == 1 or stated - {number}):
-            family, number = str(name), 0
+        if not is_certain and (lengths[common_name] == 1 or stated - {number}):
+            common_name, number = str(name), 0
         elif not stated:
             reading.say("format", "the numbers in files' names are generations (--numbers runs overrides)")
         for label, part in parts.items():
             pieces = part.pieces if stated else {number: part.pieces[None]}
-            run = runs.setdefault((family, label), Spooled(part.direction))
+            run = runs.setdefault((common_name, label), SpooledRun(part.direction))
             if twice := pieces.keys() & run.pieces.keys():
                 advice = "give each run a folder, or leave one file out with --exclude"
                 raise InputError(f"{name} repeats generation {min(twice)} of its run; {advice}")
             run.pieces |= pieces
             run.has_errors |= part.has_errors
-            origins[family, label].append(name)
-    copies = find_copies({key: run.digests() for key, run in runs.items()}, reading)
+            file_names[common_name, label].append(name)
+    copies = find_copies({key: run.hashes() for key, run in runs.items()}, reading)
     keys = sorted(runs.keys() - copies, key=lambda key: [*map(_numeric_order, key)])
-    reading.say("files", *(str(name) for key in keys for name in origins[key]))
+    reading.say("files", *(str(name) for key in keys for name in file_names[key]))
     return [runs[key] for key in keys]
 
 
 def _files(
     paths: list[Path], spool: Spool, tree: int | None, reading: Reading
-) -> list[tuple[Path, dict[str, Spooled]]]:
+) -> list[tuple[Path, dict[str, SpooledRun]]]:
     found, others = [], []
     for name, stream in chain.from_iterable(files.documents(path, reading) for path in paths):
         own = Reading(reading.hints)  # what is decided about a file that is then left out goes unsaid

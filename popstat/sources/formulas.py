@@ -1,4 +1,4 @@
-"""A table of formulas as a family of regression problems."""
+"""A table of formulas as regression problems."""
 
 import os
 import string
@@ -54,7 +54,7 @@ class FormulaProblem(Numeric):
         self.tolerance = relative_tolerance(truth) + float(np.sqrt(np.mean(added**2)))
 
 
-class Family(list[Numeric]):
+class FormulaProblems(list[Numeric]):
     """A table's problems. `options` are those of the command that makes them, if any command does."""
 
     options: Mapping[str, Any] | None = None
@@ -71,7 +71,7 @@ def formulas(
     irrelevant: int = 0,
     scaling: str | None = "linear",
     seed: int = 0,
-) -> Family:
+) -> FormulaProblems:
     """One regression problem for each row of a table of formulas.
 
     A program succeeds when its RMSE is under a millionth of the targets' spread, on the training cases and on
@@ -122,9 +122,9 @@ def formulas(
             problems[name] = problem if scaling in (None, "none") else Scaled(problem, str(scaling))
         except InputError as error:
             raise rows.refusal(row, columns[1], f"{name}: {error}") from None
-    family = Family(problems.values())
+    made = FormulaProblems(problems.values())
     if isinstance(table, str | os.PathLike) and (terminals, constants, seed) == (TERMINALS, None, 0):
-        family.options = {
+        made.options = {
             "formulas": table,
             "cases": cases,
             "noise": noise or None,
@@ -132,7 +132,7 @@ def formulas(
             "functions": None if functions == FUNCTIONS else functions,
             "scaling": None if scaling == "linear" else scaling or "none",
         }
-    return family
+    return made
 
 
 def _numbers(terminals: Any) -> list[str]:

@@ -16,7 +16,7 @@ from evolve.programs.checking import checked
 from popstat.options import check_run
 from popstat.sources.cells import Table
 from popstat.sources.decisions import direction
-from popstat.sources.folders import Spooled, file_runs, spooled
+from popstat.sources.folders import SpooledRun, file_runs, spooled
 from popstat.sources.frames import as_pandas
 from popstat.sources.listing import Direction, Listing, ranked
 from popstat.sources.reading import Reading
@@ -42,7 +42,7 @@ def read_runs(
     if tree is not None:
         check_count("tree", tree, 0)
     spool, paths = Spool(), []
-    found: list[Spooled] = []
+    found: list[SpooledRun] = []
     for source in _flattened(sources, reading):
         if isinstance(source, Path):
             paths.append(source)
@@ -83,7 +83,7 @@ def _check_rules(reading: Reading) -> None:
         reading.doubts.append(f"the runs' errors are not alike: {'; in others '.join(map(str, rules))}")
 
 
-def _describe(runs: list[Spooled], reading: Reading) -> None:
+def _describe(runs: list[SpooledRun], reading: Reading) -> None:
     numbers = sorted({number for run in runs for number in run.pieces})
     span = f"{numbers[0]} to {numbers[-1]}" if numbers[1:] else f"number {numbers[0]}"
     programs = sum(run.programs for run in runs)

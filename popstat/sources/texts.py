@@ -14,7 +14,7 @@ from popstat.sources import files
 from popstat.sources.cells import COMMENT, Table
 from popstat.sources.decisions import direction, layout, programs
 from popstat.sources.decisions.header import find_header
-from popstat.sources.decisions.marks import Marks, Restarts
+from popstat.sources.decisions.headings import Headings, Restarts
 from popstat.sources.ecj import is_ecj, read_ecj
 from popstat.sources.fitness import mean_errors
 from popstat.sources.listing import Direction, Listing, parse_lines
@@ -25,20 +25,22 @@ _ROWS_AT_ONCE = 20_000  # of a data frame
 _SEVERAL = ("(", "[", "np.", "array(")  # how a cell with a fitness of several values starts
 
 
-class _Block(NamedTuple):
+class _Lines(NamedTuple):
+    """As many of a file's lines as are read at once."""
+
     above: int  # lines before these
     lines: list[str]
 
 
 def read_programs(name: str, texts: Iterator[str], reading: Reading) -> Iterator[Listing]:
-    """From a file's text, a block at a time. The first decides the format, whatever the file is called."""
+    """From a file's text, a part at a time. The first decides the format, whatever the file is called."""
     first = next(texts, "")
     if is_ecj(first):
         yield read_ecj(name, files.whole(name, chain([first], texts)), reading)
         return
-    log = _Log(name, reading)
-    top = log.block(first)
-    later = map(log.block, texts)
+    log = _LogReader(name, reading)
+    top = log.lines(first)
+    later = map(log.lines, texts)
 
     def is_known(cell: str) -> bool:
         return programs.is_header(cell) or cell == reading.hints.column
@@ -49,7 +51,7 @@ def read_programs(name: str, texts: Iterator[str], reading: Reading) -> Iterator
             layout.with_decimal_points(
                 split_table(name, lines, above, separator, header, reading), separator, reading
             )
-            for above, lines in chain([_Block(header.above, top.lines[header.above :])], later)
+            for above, lines in chain([_Lines(header.above, top.lines[header.above :])], later)
         )
         yield from log.of_tables(tables)
     else:
@@ -59,35 +61,35 @@ def read_programs(name: str, texts: Iterator[str], reading: Reading) -> Iterator
 def frame_programs(table: Table, reading: Reading) -> Iterator[Listing]:
     starts = range(0, len(table.cells), _ROWS_AT_ONCE)
     tables = (replace(table, cells=table.cells.iloc[start : start + _ROWS_AT_ONCE]) for start in starts)
-    for listing in _Log(table.name, reading).of_tables(tables):
+    for listing in _LogReader(table.name, reading).of_tables(tables):
         is_stated = listing.generations is not None
         yield listing if is_stated else listing._replace(generations=np.zeros(len(listing.programs), int))
 
 
-class _Log:
-    """What carries over from one block of a file to the next."""
+class _LogReader:
+    """Reads a log a part at a time, and keeps what carries over from one part to the next."""
 
     def __init__(self, name: str, reading: Reading) -> None:
         self.name = name
         self.reading = reading
         self.lines_read = 0
-        self.marks = Marks(name)
+        self.headings = Headings(name)
         self.restarts = Restarts()
 
-    def block(self, text: str) -> _Block:
+    def lines(self, text: str) -> _Lines:
         """Its lines, with those that mark a run or generation made blank."""
         above = self.lines_read
         self.lines_read += text.count("\n")
         if text.isspace():
-            return _Block(above, [])
-        lines, marks = text.split("\n"), self.marks.find(text, above)
-        for line in marks:
+            return _Lines(above, [])
+        lines, headings = text.split("\n"), self.headings.find(text, above)
+        for line in headings:
             lines[line - above - 1] = ""
-        self.marks.is_cut |= len(text) >= files.BLOCK
-        return _Block(above, lines)
+        self.headings.is_cut |= len(text) >= files.BLOCK
+        return _Lines(above, lines)
 
-    def of_lines(self, blocks: Iterator[_Block]) -> Iterator[Listing]:
-        for above, lines in blocks:
+    def of_lines(self, parts: Iterator[_Lines]) -> Iterator[Listing]:
+        for above, lines in parts:
             numbers, texts = _filled(lines, above)
             start = 0 if above else programs.first_program(self.name, texts, numbers, self.reading)
             if texts[start:]:
@@ -100,51 +102,53 @@ class _Log:
         first = next(tables, None)
         if first is None or first.cells.empty:
             raise OtherKindError(f"{self.name} has no rows under its header")
-        parts = programs.find_parts(first, self.reading)
-        if not first.has_names and parts[1:] == ([], None, None):
+        columns = programs.find_columns(first, self.reading)
+        if not first.has_names and columns[1:] == ([], None, None):
             self.reading.doubts.append(f"{self.name} has no header, so only its programs are read")
-        if first.blanks(parts.program).all():
-            raise OtherKindError(f"{self.name} has no programs in its column {parts.program!r}")
+        if first.blanks(columns.program).all():
+            raise OtherKindError(f"{self.name} has no programs in its column {columns.program!r}")
         for table in chain([first], tables):
-            if (blank := table.blanks(parts.program)).any():
+            if (blank := table.blanks(columns.program)).any():
                 self.reading.leave_out(table.statement(np.flatnonzero(blank), "has no program"))
             if not blank.all():
-                yield self._with_runs(self._of_table(table.without(blank), parts))
+                yield self._with_runs(self._of_table(table.without(blank), columns))
 
-    def _of_table(self, table: Table, parts: programs.Parts) -> Listing:
+    def _of_table(self, table: Table, columns: programs.LogColumns) -> Listing:
         # A spreadsheet's guard before a minus is no quotation mark.
         texts = [
             text[1:] if text[:2] == "'-" and text.count("'") % 2 else text
-            for text in table.texts(parts.program)
+            for text in table.texts(columns.program)
         ]
         listing = self._listing(texts, table.cells.index, table.unit)
-        if parts.fitness is not None:
-            told = direction.by_header(parts.fitness)
-            maximized = direction.settled(told, f"as the header {parts.fitness!r} says", self.reading)
-            usual = Direction.USUALLY_MORE if direction.is_score(parts.fitness) else Direction.UNKNOWN
-            listing = listing.scored(_fitness(table, parts.fitness, self.reading), maximized, usual)
-        if parts.generation is not None:
-            numbers = table.numbers(parts.generation, " (--generation-column overrides)")
+        if columns.fitness is not None:
+            told = direction.by_header(columns.fitness)
+            maximized = direction.settled(told, f"as the header {columns.fitness!r} says", self.reading)
+            usual = Direction.USUALLY_MORE if direction.is_score(columns.fitness) else Direction.UNKNOWN
+            listing = listing.scored(_fitness(table, columns.fitness, self.reading), maximized, usual)
+        if columns.generation is not None:
+            numbers = table.numbers(columns.generation, " (--generation-column overrides)")
             is_whole = (numbers >= 0) & (numbers < 2**53) & (numbers == np.floor(numbers))
-            table.refuse_any(~is_whole, parts.generation, "a generation must be a whole number, 0 or more")
+            table.refuse_any(~is_whole, columns.generation, "a generation must be a whole number, 0 or more")
             listing = listing._replace(generations=numbers.astype(np.int64))
-        for column in parts.run:
+        for column in columns.run:
             table.refuse_any(table.blanks(column), column, "the run is blank (--run-column overrides)")
-        if parts.run:
-            labels = map(" ".join, zip(*map(table.texts, parts.run), strict=True))
+        if columns.run:
+            labels = map(" ".join, zip(*map(table.texts, columns.run), strict=True))
             listing = listing._replace(runs=np.fromiter(labels, object))
         return listing
 
     def _listing(self, texts: list[str], lines: Sequence[int], unit: str = "line") -> Listing:
         found = parse_lines(self.name, programs.in_known_syntax(self.name, texts, self.reading), lines, unit)
         hints = self.reading.hints
-        generations = None if hints.generation_column else self.marks.of("generation", lines)
-        runs = None if hints.run_column else self.marks.of("run", lines)
+        generations = None if hints.generation_column else self.headings.of("generation", lines)
+        runs = None if hints.run_column else self.headings.of("run", lines)
         if generations is not None:
             self.restarts.are_runs = True
         if generations is not None or runs is not None:
             part = "run" if generations is None else "generation"
-            self.reading.say("format", f"lines such as line {min(self.marks.starts[part])} start each {part}")
+            self.reading.say(
+                "format", f"lines such as line {min(self.headings.starts[part])} start each {part}"
+            )
         return Listing(found, generations, runs)
 
     def _with_runs(self, listing: Listing) -> Listing:

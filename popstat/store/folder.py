@@ -34,7 +34,7 @@ Conflict = Callable[["Folder"], str | None]
 
 
 class Folder:
-    """Only the process that holds the lock writes, and every file appears whole or not at all."""
+    """A results folder. Only the process that holds the lock writes, and every file appears whole or not at all."""
 
     def __init__(self, path: PathLike | None) -> None:
         """Without a path, a temporary folder that lasts as long as this object."""
@@ -210,7 +210,7 @@ def _refilled(files: Mapping[str, bytes]) -> Folder:
 
 
 def _difference(name: str, held: Any, asked: Any) -> str:
-    """`code` and `data` are stamps, and `problem` is a name with a stamp after `#`."""
+    """`code` and `data` are fingerprints, and `problem` is a name with a fingerprint after `#`."""
     if name == "code":
         return "its runs were made by other code: yours, popstat's or a library's"
     if name == "data":

@@ -1,6 +1,5 @@
 """What makes a command's runs, so that a folder reuses a run only if none of that has changed."""
 
-import hashlib
 import uuid
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 
 from evolve import Numeric, Problem, random_trees
 from evolve.errors import warn
-from evolve.fingerprint import UnknowableError, fingerprint
+from evolve.fingerprint import UnknowableError, data_fingerprint, fingerprint
 from evolve.programs.types import Types
 
 _TRIED_PROGRAMS = 20
@@ -20,33 +19,33 @@ _TRIED_PROGRAMS = 20
 _AS_FOUND: dict[str, str] = {}
 
 
-class Origins:
-    """The stamps of problems, algorithms and tasks. Enter it before any of them runs."""
+class Fingerprints:
+    """The fingerprints of a command's problems and algorithms, taken on entering, before any of them runs."""
 
     def __init__(self, *things: Any, is_stored: bool = True) -> None:
         self._things = things
         self._is_stored = is_stored
-        self._stamps: dict[int, str] = {}
+        self._found: dict[int, str] = {}
 
     def __enter__(self) -> Self:
-        self._stamps = {id(thing): self._stamp(thing) for thing in self._things}
+        self._found = {id(thing): self._as_found(thing) for thing in self._things}
         return self
 
     def __exit__(self, *_: object) -> None:
         for thing in self._things:
             with suppress(UnknowableError):
-                _AS_FOUND[fingerprint(thing)] = self._stamps[id(thing)]
+                _AS_FOUND[fingerprint(thing)] = self._found[id(thing)]
 
-    def stamp(self, *things: Any) -> str:
-        """One stamp for some of the things that were given."""
-        return fingerprint([self._stamps[id(thing)] for thing in things])
+    def of(self, *things: Any) -> str:
+        """One fingerprint for some of the things that were given."""
+        return fingerprint([self._found[id(thing)] for thing in things])
 
-    def problem_stamp(self, problem: Problem) -> str:
+    def of_problem(self, problem: Problem) -> str:
         """It also covers how the problem behaves, which shows a change in a file or a program that it calls."""
         first, second = behaviour(problem), behaviour(problem)
-        return fingerprint(self.stamp(problem), first if first == second else "noisy")
+        return fingerprint(self.of(problem), first if first == second else "noisy")
 
-    def _stamp(self, thing: Any) -> str:
+    def _as_found(self, thing: Any) -> str:
         try:
             found = fingerprint(thing)
         except UnknowableError as error:
@@ -60,13 +59,13 @@ class Origins:
         return _AS_FOUND.get(found, found)
 
 
-def data_digest(problem: Numeric) -> str:
+def cases_fingerprint(problem: Numeric) -> str:
     """Of a problem's cases alone, so it is the same whatever the functions and the versions."""
-    digest = hashlib.sha256()
-    for sample in filter(None, [problem.training, problem.held_out]):
-        for name, column in [*sample.interpreter.inputs.items(), ("", sample.targets)]:
-            digest.update(name.encode() + column.tobytes())
-    return digest.hexdigest()[:16]
+    return data_fingerprint(
+        name.encode() + column.tobytes()
+        for sample in filter(None, [problem.training, problem.held_out])
+        for name, column in [*sample.interpreter.inputs.items(), ("", sample.targets)]
+    )
 
 
 def behaviour(problem: Problem) -> str:

@@ -6,6 +6,8 @@ from evolve import Formula
 
 
 class NetworkRow(NamedTuple):
+    """The network of one generation."""
+
     generation: int
     edges: int
     score: float
@@ -15,6 +17,8 @@ class NetworkRow(NamedTuple):
 
 
 class EdgeRow(NamedTuple):
+    """One edge of a generation's network."""
+
     generation: int
     source: int  # a column of the view
     target: int
@@ -30,6 +34,8 @@ class ViewRecord(TypedDict):
 
 
 class CensusRow(TypedDict):
+    """The errors and sizes of one generation."""
+
     generation: int
     best_error: float
     mean_size: float

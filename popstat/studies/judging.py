@@ -31,7 +31,7 @@ from popstat.sources.problems import find_problem
 from popstat.store import Folder
 from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file, evidence_file, experiments_file
-from popstat.store.origin import Origins
+from popstat.store.origin import Fingerprints
 from popstat.store.records import Evidence, Testing
 from popstat.workers import Workers
 
@@ -162,8 +162,8 @@ class Judge:
 
     def with_problem(self, problem: Problem, logged: Population) -> "Judge":
         """With a problem that did not score the runs itself, and so is checked against a logged population."""
-        with Origins(problem, is_stored=False) as origins:
-            judge = replace(self, problem=problem, problem_stamp=origins.problem_stamp(problem))
+        with Fingerprints(problem, is_stored=False) as fingerprints:
+            judge = replace(self, problem=problem, problem_stamp=fingerprints.of_problem(problem))
             rescored = Rescoring(judge._instance(0), logged)
             rescored.check_runnable()
             disagreement = rescored.disagreement()

@@ -1,6 +1,5 @@
 """The two ways into a study: evolving populations, or reading them."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -12,7 +11,7 @@ from evolve import InputError, Problem, Sampler
 from evolve.algorithms import Algorithm, check_sampler, start_fingerprint
 from evolve.counts import check_cells
 from evolve.errors import check_count, warn
-from evolve.fingerprint import fingerprint
+from evolve.fingerprint import data_fingerprint, fingerprint
 from evolve.gp import GP
 from popstat.evidence.blocks import commutative_names
 from popstat.options import CONTROLS, MAX_GENERATIONS, MAX_RUNS, Names, check_run
@@ -25,7 +24,7 @@ from popstat.sources.runs import read_runs
 from popstat.sources.spool import Run
 from popstat.store import Folder, PathLike
 from popstat.store.layout import EVOLVED
-from popstat.store.origin import Origins
+from popstat.store.origin import Fingerprints
 from popstat.studies.analysis import Analysis
 from popstat.studies.evolution import evolve_run, store_run
 from popstat.studies.judging import EXPERIMENTS, Judge
@@ -117,13 +116,13 @@ def study(
 
     folder = Folder(out)
     makers = kind.sampler, evolve_run, *_ANALYSERS
-    with Origins(problem, *makers, is_stored=out is not None) as origins:
+    with Fingerprints(problem, *makers, is_stored=out is not None) as fingerprints:
         check_sampler(kind.start(problem, np.random.default_rng(0)))  # refuses wrong settings now
-        judge = replace(judge, problem=problem, problem_stamp=origins.problem_stamp(problem))
+        judge = replace(judge, problem=problem, problem_stamp=fingerprints.of_problem(problem))
         settings = {
             "problem": f"{problem.name}#{judge.problem_stamp}",
             "algorithm": kind.name,
-            "code": fingerprint(origins.stamp(*makers), start_fingerprint(kind, problem)),
+            "code": fingerprint(fingerprints.of(*makers), start_fingerprint(kind, problem)),
             "generations": generations,
             **{name: kind.defaults[name] for name in typed if name in kind.defaults},
             **kind.settings,
@@ -256,8 +255,7 @@ def _other_populations(digests: list[str], folder: Folder) -> str | None:
 
 
 def _digest(run: Run) -> str:
-    digest = hashlib.sha256()
-    for generation, programs in run.items():
-        digest.update(f"{generation} {programs.language}".encode())
-        digest.update(programs.hashes.tobytes() + programs.errors.tobytes())
-    return digest.hexdigest()[:16]
+    return data_fingerprint(
+        f"{generation} {programs.language}".encode() + programs.hashes.tobytes() + programs.errors.tobytes()
+        for generation, programs in run.items()
+    )

@@ -27,10 +27,12 @@ _RUN = re.compile(
 )
 
 
-Key = tuple[str, str]  # a run's series of files, and its label in them
+RunName = tuple[str, str]  # a run's series of files, and its label in them
 
 
-class Series(NamedTuple):
+class NumberedFile(NamedTuple):
+    """What a file's name says about its run and its generation."""
+
     name: str  # a file's path, with * for its generation
     generation: int
     is_certain: bool  # otherwise the number counts only beside others, in files that state no generation
@@ -92,31 +94,31 @@ def main_sheet(cells: dict[str, int]) -> str:
     return next(sheet for sheet, count in cells.items() if count >= min(_COVER, max(cells.values())))
 
 
-def series(name: Path, reading: Reading) -> Series:
+def series(name: Path, reading: Reading) -> NumberedFile:
     """The generation is a number marked as one, or else the name's last number that is not marked as a run."""
     if reading.hints.numbers == "runs":
-        return Series(str(name), 0, False)
+        return NumberedFile(str(name), 0, False)
     is_told = reading.hints.numbers == "generations"
     stem = _SUFFIXES.sub("", name.name)
     marked = _GENERATION.search(stem)
     if not marked and (folder := _GENERATION.fullmatch(name.parent.name)):
-        return Series(str(name.parent.with_name("*") / stem), int(folder[1]), True)
+        return NumberedFile(str(name.parent.with_name("*") / stem), int(folder[1]), True)
     numbers = list(re.finditer(r"(\d+)", _RUN.sub(lambda run: " " * len(run[0]), stem)))
     if is_told and not numbers:
         numbers = list(re.finditer(r"(\d+)", stem))
     if number := marked or (numbers[-1] if numbers else None):
         pattern = name.parent / f"{stem[: number.start(1)]}*{stem[number.end(1) :]}"
-        return Series(str(pattern), int(number[1]), is_told or bool(marked))
-    return Series(str(name), 0, False)
+        return NumberedFile(str(pattern), int(number[1]), is_told or bool(marked))
+    return NumberedFile(str(name), 0, False)
 
 
-def find_copies(runs: Mapping[Key, Mapping[int, tuple[int, int]]], reading: Reading) -> set[Key]:
+def find_copies(runs: Mapping[RunName, Mapping[int, tuple[int, int]]], reading: Reading) -> set[RunName]:
     """The runs whose every generation, by its size and hash, is also another's. The shorter name is the original.
 
     Runs whose names differ only in their numbers were meant as two, and so were two of a single program.
     """
     copies = set()
-    originals: dict[object, list[Key]] = defaultdict(list)  # by a generation that they have
+    originals: dict[object, list[RunName]] = defaultdict(list)  # by a generation that they have
     for key in (
         [] if reading.hints.keep_all else sorted(runs, key=lambda key: (-len(runs[key]), len(key[0]), key))
     ):

@@ -39,8 +39,8 @@ _PUSH = re.compile(
 )
 
 
-class Parts(NamedTuple):
-    """The columns that play each part."""
+class LogColumns(NamedTuple):
+    """The columns of a log that hold its programs, runs, generations and fitness."""
 
     program: str
     run: list[str]
@@ -78,7 +78,7 @@ def separators(lines: Sequence[str]) -> str:
     return "\t;,"
 
 
-def find_parts(table: Table, reading: Reading) -> Parts:
+def find_columns(table: Table, reading: Reading) -> LogColumns:
     hints = reading.hints
     runs = [_part(table, told, RUN) for told in split_names(hints.run_column or (), table.cells)]
     runs = runs or [_part(table, None, RUN)]
@@ -92,7 +92,7 @@ def find_parts(table: Table, reading: Reading) -> Parts:
     played = zip(names, [program, *taken], strict=True)
     reading.say("columns", *(f"{part} in {column!r}" for part, column in played if column is not None))
     reading.say("unused", *(repr(column) for column in table.cells if column not in [program, *taken]))
-    return Parts(program, [run for run in runs if run is not None], generation, fitness)
+    return LogColumns(program, [run for run in runs if run is not None], generation, fitness)
 
 
 def first_program(name: str, texts: list[str], lines: list[int], reading: Reading) -> int:

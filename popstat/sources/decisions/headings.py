@@ -9,24 +9,24 @@ from evolve import InputError
 from popstat.sources.decisions.programs import GENERATION, RUN
 
 _NUMBERED = rf"\b({'|'.join((*RUN, *GENERATION))})[ \t:=#_]*(\d+)"
-_MARK = re.compile(
+_HEADING = re.compile(
     rf"\n(?:[#;][^\n]*?{_NUMBERED}[^\n]*|(?:[-=*\[/, \t]*{_NUMBERED})++[-=*\]:;, \t]*(?![^\n]))", re.I
 )
 
 
-class Marks:
-    """Lines such as `# Generation 3`."""
+class Headings:
+    """The lines of a log that start a run or a generation, such as `# Generation 3`."""
 
     def __init__(self, name: str) -> None:
         self.name = name
         self.starts: dict[str, dict[int, int]] = {"run": {}, "generation": {}}  # from line to number
-        self.is_cut = False  # the file comes in several blocks, so a second mark may be yet to come
+        self.is_cut = False  # the file comes in several parts, so a second heading may be yet to come
         self._first_program = 0  # its line
 
     def find(self, text: str, above: int) -> list[int]:
-        """Note the marks in a text that has `above` lines before it, and give their lines."""
+        """Note the headings in a text that has `above` lines before it, and give their lines."""
         lines, line, at, text = [], above, 0, "\n" + text
-        for found in _MARK.finditer(text):
+        for found in _HEADING.finditer(text):
             line, at = line + text.count("\n", at, found.start() + 1), found.start() + 1
             if not re.fullmatch(r"\n\w+", found[0]):  # gen1 is a terminal
                 lines.append(line)
@@ -35,7 +35,7 @@ class Marks:
         return lines
 
     def of(self, part: str, lines: Sequence[int]) -> np.ndarray | None:
-        """The run or generation of the programs on these lines. One mark alone only describes the file."""
+        """The run or generation of the programs on these lines. One heading alone only describes the file."""
         starts = self.starts[part]
         first = self._first_program = self._first_program or lines[0]
         if len(starts) > 1 and first < min(starts):
