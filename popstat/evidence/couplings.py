@@ -146,7 +146,7 @@ def tally(trials: pd.DataFrame) -> pd.DataFrame:
 
 def relation_verdicts(trials: pd.DataFrame, instances_differ: bool) -> pd.DataFrame:
     """A verdict for each relation, from trials that have their `run`. The intervals hold all together."""
-    rows = {name: _judged(trials[trials.relation == name], instances_differ) for name in STEPS}
+    rows = {name: _tested(trials[trials.relation == name], instances_differ) for name in STEPS}
     reshaped = set(trials.relation[trials.reshaped.astype(bool)])
     real = {name: row["strength"] for name, row in rows.items() if row["verdict"] == REAL}
     for name in reshaped & real.keys():
@@ -159,7 +159,7 @@ def relation_verdicts(trials: pd.DataFrame, instances_differ: bool) -> pd.DataFr
     return table.assign(evidence="experiment")
 
 
-def _judged(trials: pd.DataFrame, instances_differ: bool) -> dict[str, Any]:
+def _tested(trials: pd.DataFrame, instances_differ: bool) -> dict[str, Any]:
     # One instance of a rugged problem favours some relations by luck, which only other runs can reveal.
     may_be_luck = instances_differ and trials.distant.any()
     units = ["run"] if may_be_luck or trials.run.nunique() >= ENOUGH_RUNS else ["run", "program"]

@@ -74,7 +74,7 @@ def knock_out(
             if len(copies) and cost <= evaluations:
                 evaluations -= cost
                 done[block].append(_tried(copies, cuts, log, substitutes, evaluators, rng))
-                table.loc[block] = _judged(done[block])
+                table.loc[block] = _tested(done[block])
         waiting = list(table.index[table.p.between(SETTLED, 0.3 if start else 0.7)])
     return table.assign(is_fair=[found.is_fair for found in sites], reason=list(map(_obstacle, sites)))
 
@@ -123,9 +123,12 @@ def _tried(
     others = substitutes.others(symbols, rng)
     values = substitutes.constants(others, rng)
 
-    def errors(*changes: np.ndarray) -> np.ndarray:
-        """[trial, change]: the errors once these nodes have their other symbols."""
-        return _errors([relabelled(index, at, others[at], values[at]) for at in changes], runs, evaluators)
+    def errors(at: np.ndarray, masks: np.ndarray) -> np.ndarray:
+        """[trial, mask]: the errors once those of a trial's nodes that a mask picks have their other symbols."""
+        at, changed = np.tile(at, (len(masks), 1)), masks.repeat(len(at), axis=0)
+        constants = np.where(changed, values[at], programs.constants[at])
+        variants = relabelled(index, at, np.where(changed, others[at], symbols[at]), constants)
+        return _errors(variants, runs, evaluators)
 
     replaceable = nodes[:, others[nodes[0]] != NONE]
     picked = replaceable[np.arange(len(programs)), rng.integers(replaceable.shape[1], size=len(programs))]
@@ -136,17 +139,17 @@ def _tried(
     pairs = np.column_stack([picked, _one_of(can_swap, index, picked, rng)])
     swapped = relabelled(index, pairs, symbols[pairs[:, ::-1]], programs.constants[pairs[:, ::-1]])
 
-    whole, broken = _errors([programs], runs, evaluators), errors(nodes)
-    lower_changed = errors(*(nodes[:, below] for below in cuts))
-    upper_changed = errors(*(nodes[:, ~below] for below in cuts))
-    after_swap = _errors([swapped], runs, evaluators)
-    also_broken, disturbed = errors(np.column_stack([elsewhere, picked])), errors(elsewhere[:, None])
+    none = np.zeros(nodes.shape[1], bool)
+    by_mask = errors(nodes, np.vstack([none, ~none, cuts, ~cuts]))
+    whole, broken, lower_changed, upper_changed = np.hsplit(by_mask, [1, 2, 2 + len(cuts)])
+    after_swap = _errors(swapped, runs, evaluators)
+    disturbed = errors(np.column_stack([elsewhere, picked]), np.array([[True, True], [True, False]]))
     with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
         return Outcomes(
             harm=order(np.hstack([lower_changed, upper_changed]), whole),
             synergy=order(lower_changed + upper_changed, whole + broken),
             swap_harm=order(after_swap, whole),
-            lasting_harm=order(also_broken, disturbed) - LUCK,
+            lasting_harm=order(*np.hsplit(disturbed, 2)) - LUCK,
         )
 
 
@@ -158,16 +161,16 @@ def _one_of(
     return np.where(allowed[drawn], drawn, otherwise)
 
 
-def _errors(variants: list[Population], runs: np.ndarray, evaluators: Sequence[Evaluator]) -> np.ndarray:
-    """[trial, variant], each trial on the problem of its own run."""
-    programs, runs = Population.join(variants), np.tile(runs, len(variants))
-    errors = np.empty(len(programs))
+def _errors(variants: Population, runs: np.ndarray, evaluators: Sequence[Evaluator]) -> np.ndarray:
+    """[trial, variant], each trial on the problem of its own run. The programs come a variant at a time."""
+    run_of_program = np.resize(runs, len(variants))
+    errors = np.empty(len(variants))
     for run in np.unique(runs):
-        errors[runs == run] = evaluators[run].errors(programs.take(runs == run))
-    return errors.reshape(len(variants), -1).T
+        errors[run_of_program == run] = evaluators[run].errors(variants.take(run_of_program == run))
+    return errors.reshape(-1, len(runs)).T
 
 
-def _judged(stages: list[Outcomes]) -> tuple[float, float]:
+def _tested(stages: list[Outcomes]) -> tuple[float, float]:
     """All conditions must hold, so the p-value is that of the weakest."""
     outcomes = np.vstack([np.hstack(stage) for stage in stages])
     errors = np.maximum(outcomes.std(axis=0, ddof=1), 0.5) / np.sqrt(len(outcomes))
