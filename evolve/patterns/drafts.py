@@ -11,7 +11,7 @@ import numpy as np
 
 from evolve.kernel import inline, kernel
 from evolve.patterns.pool import Pool, copy_row, output_hash, slot
-from evolve.programs.context import NONE
+from evolve.programs.index import NONE
 from evolve.programs.interpreter import compute, fill
 from evolve.programs.population import mix
 from evolve.seen import admit_smaller, has_met

@@ -10,8 +10,10 @@ import numpy as np
 
 from evolve.kernel import inline, kernel
 from evolve.patterns.pool import Pool
-from evolve.programs.context import CONTEXT, NONE, read_context
+from evolve.programs.context import read_context
+from evolve.programs.index import NONE
 from evolve.programs.population import mix
+from evolve.programs.relatives import CONTEXT
 
 # The columns of an edit's facts. An outline is a subtree's root and height. The relatives come last.
 ACTION, DONOR, DONOR_OUTLINE, ANYWHERE, SITE, SITE_OUTLINE, GROWTH, FIRST_RELATIVE = range(8)

@@ -8,9 +8,10 @@ import numpy as np
 from evolve.patterns.edit_table import ACTION, ANYWHERE, DONOR, FIRST_RELATIVE, GROWTH, SITE, EditTable
 from evolve.patterns.moves import describe
 from evolve.patterns.pool import Pool
-from evolve.programs.context import CONTEXT, NONE, SLOT
+from evolve.programs.index import NONE
 from evolve.programs.population import Population
 from evolve.programs.printing import lisp
+from evolve.programs.relatives import CONTEXT, SLOT
 
 if TYPE_CHECKING:
     from pandas import DataFrame

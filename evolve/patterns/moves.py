@@ -17,7 +17,7 @@ from evolve.kernel import inline, kernel
 from evolve.patterns.drafts import DONOR, EDIT, SPAN, UNKNOWN, Drafts, measure, rewrite
 from evolve.patterns.pool import Pool
 from evolve.programs.chance import below, one_of, uniform
-from evolve.programs.context import AT_DEPTH, NONE, TO_LEFT, TO_RIGHT
+from evolve.programs.index import AT_DEPTH, NONE, TO_LEFT, TO_RIGHT
 from evolve.programs.language import Language
 
 REPLACE, WRAP, RELABEL = range(3)  # the moves

@@ -16,11 +16,10 @@ from evolve.patterns.moves import Moves, draw
 from evolve.patterns.pool import MAX_CASES, Pool
 from evolve.problems.probe import Probe
 from evolve.programs.chance import new_stream
-from evolve.programs.context import CONTEXT
 from evolve.programs.growing import ramped
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
-from evolve.programs.relatives import relatives
+from evolve.programs.relatives import CONTEXT, relatives
 from evolve.settings import flag, integer, number, population_setting, setting
 
 if TYPE_CHECKING:

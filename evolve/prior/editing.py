@@ -14,7 +14,7 @@ from evolve.prior.conditional import FACTS
 from evolve.prior.placing import PlacedPrior, read_facts
 from evolve.prior.templates import OPEN
 from evolve.programs.chance import below, uniform
-from evolve.programs.context import NONE, TO_PARENT
+from evolve.programs.index import NONE, TO_PARENT
 
 # NUDGE changes only constants, so here it is a copy.
 REGROW, INSERT, REPEAT, RELABEL, LIFT, NUDGE = range(6)

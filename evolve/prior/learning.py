@@ -13,8 +13,8 @@ from evolve.prior.conditional import FACTS, HEADROOM, Conditional, Observations,
 from evolve.prior.model import BRANCHES, Prior
 from evolve.prior.nodes import Fold, NodeTable
 from evolve.prior.roles import is_variable, own_role
-from evolve.programs.context import NONE
 from evolve.programs.fragments import Fragment
+from evolve.programs.index import NONE
 from evolve.programs.language import CONSTANT, Symbol
 from evolve.programs.relatives import NODE_RELATIVES
 

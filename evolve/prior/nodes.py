@@ -8,7 +8,8 @@ import numpy as np
 from evolve.prior.conditional import FACTS, HEADROOM, UNUSED
 from evolve.prior.model import MOST_UNUSED, TIGHT_HEIGHT
 from evolve.prior.roles import is_variable
-from evolve.programs.context import NONE, contexts
+from evolve.programs.context import contexts
+from evolve.programs.index import NONE
 from evolve.programs.language import Symbol
 from evolve.programs.population import Population
 from evolve.programs.relatives import DEPTH, NODE_RELATIVES

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from popstat.evidence.blocks import block_histories, commutative_names
+from popstat.evidence.blocks import commutative_names
 from popstat.evidence.differences import ERROR
+from popstat.evidence.inheritance import block_histories
 from popstat.evidence.logs import Run, last_programs
 from popstat.evidence.shortlist import enriched
 from popstat.evidence.verdicts import RELATIONS

@@ -13,7 +13,7 @@ from evolve.programs.synonyms import SYNONYMS
 from evolve.search import generator
 from popstat.evidence.effects import effects
 from popstat.evidence.evaluator import Evaluator
-from popstat.evidence.inheritance import history
+from popstat.evidence.inheritance import block_histories
 from popstat.evidence.knockouts import knock_out
 from popstat.evidence.logs import LEAST_RUNS, LogSample, Run, last_programs, read_log, too_few_runs
 from popstat.evidence.mining import mine
@@ -23,7 +23,6 @@ from popstat.evidence.verdicts import FALSE_DISCOVERIES, NOT_DETECTED, REAL, UNT
 COMMUTATIVE = ("+", "*", *SYNONYMS["+"], *SYNONYMS["*"])
 PROMISING = 20  # blocks listed whatever their verdict
 MORE_REAL = 10  # and others listed because their effect is real
-LEAST_PARENTS = 20  # for a share of children to be given
 COLUMNS = [
     *("block", "effect", "low", "high", "runs", "first_share", "last_share", "q", "verdict"),
     *("evidence", "size", "kept", "knockout", "example", "reason"),
@@ -65,16 +64,15 @@ def find_blocks(
     log = read_log(runs, seed)
     if isinstance(log, str):
         reason, log = log, last_programs(runs, seed)
-        matcher = Matcher(log.index, commutes)
         table = _what_recurs(log, commutes, seed)
     else:
-        reason, matcher = too_few_runs(len(log.rows_by_run)), Matcher(log.index, commutes)
-        table = _what_helps(log, matcher)
+        reason = too_few_runs(len(log.rows_by_run))
+        table = _what_helps(log, commutes)
     if table.empty:
         reason = reason or ("no program has two nodes" if log.programs.sizes.max(initial=0) < 2 else "")
         return BlockFindings(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=SHARE_COLUMNS), reason)
 
-    table = table.assign(knockout=np.nan, reason="")
+    table, matcher = table.assign(knockout=np.nan, reason=""), Matcher(log.index, commutes)
     if evaluators:
         rng = generator(seed, 0, "knock-outs")
         knockouts = knock_out(list(table.fragment), log, matcher, evaluators, evaluations, rng)
@@ -88,9 +86,8 @@ def find_blocks(
     table["example"] = [_example(block, matcher) for block in table.fragment]
     spread, shares = block_histories(runs, list(table.fragment), commutes, seed)
     table = table.join(spread)[COLUMNS].round(dict.fromkeys(["effect", "low", "high", "knockout"], 4))
-    return BlockFindings(
-        table, shares, (reason or "; ".join(table.reason.unique())) if untested.all() else ""
-    )
+    reason = (reason or "; ".join(table.reason.unique())) if untested.all() else ""
+    return BlockFindings(table, shares, reason)
 
 
 def commutative_names(
@@ -108,37 +105,8 @@ def commutative_names(
     return frozenset(names - {"none"})
 
 
-def block_histories(
-    runs: Sequence[Run], blocks: list[Fragment], commutes: Collection[str], seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """For each block its text, runs, first_share, last_share and kept; and the table of all shares."""
-    names = list(map(str, blocks))
-    histories = [history(runs[k], blocks, commutes, generator(seed, k, "history")) for k in range(len(runs))]
-    first, last = (np.array([one.shares[end] for one in histories]) for end in (0, -1))
-    parents = pd.Series(sum(one.parents for one in histories))
-    summary = {
-        "block": names,
-        "runs": (last > 0).sum(axis=0),
-        "first_share": first.mean(axis=0),
-        "last_share": last.mean(axis=0),
-        "kept": sum(one.inherited for one in histories) / parents.where(parents >= LEAST_PARENTS),
-    }
-    shares = [
-        pd.DataFrame(
-            {
-                "block": np.tile(names, len(one.generations)),
-                "run": run,
-                "generation": np.repeat(one.generations, len(names)),
-                "share": one.shares.ravel(),
-            }
-        )
-        for run, one in enumerate(histories)
-    ]
-    return pd.DataFrame(summary).round(4), pd.concat(shares, ignore_index=True).round(4)
-
-
-def _what_helps(log: LogSample, matcher: Matcher) -> pd.DataFrame:
-    fragments, copies = mine(matcher, log.weights)
+def _what_helps(log: LogSample, commutes: Collection[str]) -> pd.DataFrame:
+    fragments, copies = mine(Matcher(log.index, commutes), log.weights)
     if not fragments:
         return pd.DataFrame()
     table = effects(log, fragments, copies).assign(fragment=pd.Series(fragments), evidence="prediction")
@@ -151,10 +119,10 @@ def _what_helps(log: LogSample, matcher: Matcher) -> pd.DataFrame:
 
 def _what_recurs(log: LogSample, commutes: Collection[str], seed: int) -> pd.DataFrame:
     recurring = enriched(log, commutes, generator(seed, 0, "shuffle"), in_most_runs=True)[:PROMISING]
-    table = pd.DataFrame(
-        {"fragment": pd.Series(recurring, dtype=object), "evidence": "recurrence", "is_real": False}
+    table = pd.Series(recurring, dtype=object).to_frame("fragment")
+    return table.assign(
+        evidence="recurrence", is_real=False, effect=np.nan, low=np.nan, high=np.nan, q=np.nan
     )
-    return table.assign(effect=np.nan, low=np.nan, high=np.nan, q=np.nan)
 
 
 def _decided_by(table: pd.DataFrame, knockouts: pd.DataFrame) -> pd.DataFrame:

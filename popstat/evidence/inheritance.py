@@ -1,19 +1,22 @@
-"""How blocks spread through the generations of one run, and how often breeding keeps them."""
+"""How blocks spread through the generations of runs, and how often breeding keeps them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evolve import Population
 from evolve.kernel import kernel
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import TreeIndex
+from evolve.search import generator
 from popstat.evidence.logs import Run, spread_generations
 
 SAMPLED = 150  # programs of each generation but the first and the last, which are counted in full
 BREEDINGS = 6  # pairs of successive generations
 CHILDREN = 60  # in each
+LEAST_PARENTS = 20  # for a share of children to be given
 _NODES_AT_ONCE = 500_000
 
 
@@ -24,6 +27,35 @@ class BlockHistory(NamedTuple):
     shares: np.ndarray  # [generation, block]: of the programs, clones included
     parents: np.ndarray  # for each block: the sampled children whose parent has it
     inherited: np.ndarray  # and those of them that have it too
+
+
+def block_histories(
+    runs: Sequence[Run], blocks: list[Fragment], commutes: Collection[str], seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """For each block its text, runs, first_share, last_share and kept; and the table of all shares."""
+    names = list(map(str, blocks))
+    histories = [history(runs[k], blocks, commutes, generator(seed, k, "history")) for k in range(len(runs))]
+    first, last = (np.array([one.shares[end] for one in histories]) for end in (0, -1))
+    parents = pd.Series(sum(one.parents for one in histories))
+    summary = {
+        "block": names,
+        "runs": (last > 0).sum(axis=0),
+        "first_share": first.mean(axis=0),
+        "last_share": last.mean(axis=0),
+        "kept": sum(one.inherited for one in histories) / parents.where(parents >= LEAST_PARENTS),
+    }
+    shares = [
+        pd.DataFrame(
+            {
+                "block": np.tile(names, len(one.generations)),
+                "run": run,
+                "generation": np.repeat(one.generations, len(names)),
+                "share": one.shares.ravel(),
+            }
+        )
+        for run, one in enumerate(histories)
+    ]
+    return pd.DataFrame(summary).round(4), pd.concat(shares, ignore_index=True).round(4)
 
 
 def history(

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from evolve.programs.context import CONTEXT
+from evolve.programs.relatives import CONTEXT
 from popstat.plots import style
 from popstat.profile import Profile
 from popstat.results.curves import SIBLING_OVER_CHILDREN

@@ -14,8 +14,8 @@ from evolve import InputError, Language, Population
 from evolve.errors import check_choice, check_count, check_number, printable
 from evolve.prior import Prior
 from evolve.prior.conditional import WORTHWHILE
-from evolve.programs.context import CONTEXT, N_ANCESTORS
 from evolve.programs.limits import MAX_SIZE
+from evolve.programs.relatives import CONTEXT, N_ANCESTORS
 from popstat.profile import storing, words
 from popstat.profile.measuring import measure
 from popstat.profile.operators import PriorOperators

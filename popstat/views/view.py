@@ -9,9 +9,9 @@ import numpy as np
 from evolve import Language, Population
 from evolve.counts import Counts, check_cells
 from evolve.errors import check_choice
-from evolve.programs.context import SLOT, contexts
+from evolve.programs.context import contexts
 from evolve.programs.positions import ABSENT, Positions
-from evolve.programs.relatives import CONTEXT, closeness
+from evolve.programs.relatives import CONTEXT, SLOT, closeness
 from popstat.networks.centred import centred
 from popstat.networks.families import Families
 from popstat.networks.scores import families

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from evolve import InputError, Language, Population, Problem, parse
 from evolve.algorithms import Algorithm
 from evolve.problems import find_problem
-from evolve.programs.context import CONTEXT
+from evolve.programs.relatives import CONTEXT
 from popstat import Comparison, Profile, compare, informed
 from popstat.comparisons import RunFailed
 from popstat.plots.comparisons import plot_curves, plot_finals

@@ -11,9 +11,8 @@ from evolve.ofgp import OFGP, EliteOFGP
 from evolve.ofgp.model import ContextModel
 from evolve.ofgp.shapes import bubble_down
 from evolve.problems import find_problem
-from evolve.programs.context import CONTEXT
 from evolve.programs.limits import Limits
-from evolve.programs.relatives import ancestors
+from evolve.programs.relatives import CONTEXT, ancestors
 
 PAGIE = find_problem("pagie")
 ROOMY = Limits(100, 1000)

@@ -17,8 +17,8 @@ from evolve.problems import find_problem
 from evolve.problems.meter import Meter
 from evolve.problems.numeric import share_wrong
 from evolve.programs.chance import new_stream
-from evolve.programs.context import TO_PARENT
 from evolve.programs.growing import ramped
+from evolve.programs.index import TO_PARENT
 from evolve.programs.printing import lisp
 from evolve.seen import Seen
 

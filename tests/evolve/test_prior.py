@@ -14,8 +14,9 @@ from evolve.prior.grower import Grower
 from evolve.prior.learning import learn_prior
 from evolve.problems import find_problem
 from evolve.programs.checking import checked
-from evolve.programs.context import NONE, contexts
+from evolve.programs.context import contexts
 from evolve.programs.fragments import Fragment
+from evolve.programs.index import NONE
 from evolve.programs.limits import Limits
 from evolve.programs.relatives import CONTEXT, NODE_RELATIVES
 
