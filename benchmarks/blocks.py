@@ -27,7 +27,7 @@ from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.prediction import predict_relations
 from popstat.sources.trees import population_of
 from popstat.studies.analysis import Analysis
-from popstat.studies.judging import Judge
+from popstat.studies.verdicts import VerdictProcedure
 
 FIRST_SEED = 20_000
 RUNS, POPULATION, GENERATIONS = 10, 300, 6
@@ -220,7 +220,7 @@ def time():
     }
     time_calls(Analysis, "records", "networks")
     for name in "store", "evidence":  # without a problem or a folder, verdicts wait until they are read
-        time_calls(Judge, name, "verdicts")
+        time_calls(VerdictProcedure, name, "verdicts")
     print("| study | networks, s | verdicts and blocks, s |")
     for name, (logs, faced) in cases.items():
         SECONDS.clear()

@@ -24,7 +24,7 @@ from popstat import DeapProblem
 from popstat.evidence.evaluator import translated
 from popstat.evidence.experiments import experiment_findings, experiment_on_run
 from popstat.sources.trees import population_of
-from popstat.studies.judging import EXPERIMENTS, SHARE_FOR_BLOCKS
+from popstat.studies.verdicts import EXPERIMENTS, SHARE_FOR_BLOCKS
 
 FIRST_SEED = 7000
 RUNS, POPULATION, GENERATIONS = 10, 60, 4

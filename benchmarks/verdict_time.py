@@ -8,8 +8,8 @@ from collections import Counter
 from time import process_time
 
 import popstat
-from popstat.studies.judging import Judge
-from popstat.studies.plan import Plan
+from popstat.studies.steps import StudySteps
+from popstat.studies.verdicts import VerdictProcedure
 
 SECONDS = Counter()
 
@@ -30,8 +30,8 @@ if __name__ == "__main__":
     popstat.study(
         *sys.argv[1:], runs=3, population=100, generations=1, experiments=20_000, jobs=1
     )  # warms up
-    time_calls(Judge, "store", "verdicts and blocks")
-    time_calls(Plan, "_analyse", "networks")
-    time_calls(Plan, "carry_out", "whole study")
+    time_calls(VerdictProcedure, "store", "verdicts and blocks")
+    time_calls(StudySteps, "_analyse", "networks")
+    time_calls(StudySteps, "run", "whole study")
     study = popstat.study(*sys.argv[1:], jobs=1)
     print(study.summary(), *(f"{label}: {seconds:.1f} s" for label, seconds in SECONDS.items()), sep="\n")

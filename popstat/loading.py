@@ -10,8 +10,8 @@ from popstat.options import Names
 from popstat.results.comparison import KIND as COMPARISON
 from popstat.results.contrast import KIND as CONTRAST
 from popstat.store import Folder, PathLike
-from popstat.studies.judging import judge_again
 from popstat.studies.study import Study
+from popstat.studies.verdicts import replace_verdicts
 
 REPRODUCTION = "reproduction"  # the kind of a folder whose runs are in its subfolders
 
@@ -56,6 +56,6 @@ def redraw(
         )
     with result.folder.locked():
         if isinstance(result, Study) and (given or "evidence" not in result.folder.manifest):
-            judge_again(result.folder, **given)
+            replace_verdicts(result.folder, **given)
         result.report(figures=figures)
     return result

@@ -49,7 +49,7 @@ class Comparison(ComparisonTables):
             folder.write(f"ioh/{name}", text)
 
     def summary(self) -> str:
-        """The verdicts, the standings and the pairs that differ, as plain text."""
+        """Who wins, the standings and the pairs that differ, as plain text."""
         return str(winners.summary(self)) if self.records else "<Comparison of no runs>"
 
     def __repr__(self) -> str:

@@ -1,4 +1,4 @@
-"""Follows one run, evaluation by evaluation, and judges it at the end."""
+"""Follows one run, evaluation by evaluation, and tests its best program at the end."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from popstat.store.records import Outcome
 COMPARED = 10_000_000  # a run's first programs, among which repeats are counted
 
 
-class _Merit(NamedTuple):
+class _Quality(NamedTuple):
     """Of two programs, the lesser is the better. Only the training cases count."""
 
     is_unsolved: bool
@@ -26,9 +26,10 @@ class _Solution(NamedTuple):
     seconds: float
 
 
-class Progress:
-    """The run's best program solves the training cases if any does, then has the least error, then is smallest.
+class RunProgress:
+    """A run's curve of errors, and its best program so far.
 
+    That program solves the training cases if any does, then has the least error, then is smallest.
     The test set is used only by `outcome`, so it cannot choose a program or the moment to stop.
     """
 
@@ -36,7 +37,7 @@ class Progress:
         self._problem = problem
         self._rounding = problem.rounding
         self._best = Population.of(problem.language, [], [0]).scored([np.inf])
-        self._merit = _Merit(is_unsolved=True, error=np.inf, size=0)
+        self._quality = _Quality(is_unsolved=True, error=np.inf, size=0)
         self._solutions: list[_Solution] = []  # each that was the best when it was found
         self._curve: list[tuple[int, float]] = []
         self._curve_seconds: list[float] = []
@@ -69,12 +70,12 @@ class Progress:
     def _choose(self, programs: Population, first: int, seconds: float) -> None:
         errors = without_rounding(programs.errors, self._rounding)
         solved = np.asarray(self._problem.solved(programs), bool) & np.isfinite(errors)
-        is_smaller = (errors == self._merit.error) & (programs.sizes < self._merit.size)
-        may_win = (errors < self._merit.error) | is_smaller | (solved & self._merit.is_unsolved)
+        is_smaller = (errors == self._quality.error) & (programs.sizes < self._quality.size)
+        may_win = (errors < self._quality.error) | is_smaller | (solved & self._quality.is_unsolved)
         for program in np.flatnonzero(may_win).tolist():
-            merit = _Merit(not solved[program], errors[program], int(programs.sizes[program]))
-            if merit < self._merit:
-                self._merit = merit
+            quality = _Quality(not solved[program], errors[program], int(programs.sizes[program]))
+            if quality < self._quality:
+                self._quality = quality
                 self._best = programs.take([program])
                 if solved[program]:
                     self._solutions.append(_Solution(self._best, first + program, seconds))

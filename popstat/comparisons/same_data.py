@@ -20,7 +20,7 @@ def note_data(folder: Folder, problems: Sequence[Problem]) -> None:
 def other_data(problems: Sequence[Problem], is_default: bool, folder: Folder) -> str | None:
     """Why the folder holds the results of other data, if it does. A default folder only gains problems."""
     held = folder.manifest.get("data", {})
-    names = [*held, *(trial["problem"] for trial in folder.manifest.get("trials", ()))]
+    names = [*held, *(setup["problem"] for setup in folder.manifest.get("trials", ()))]
     asked = {problem.name for problem in problems}
     lacking = [name for name in names if name not in asked]
     if lacking and (is_default or (asked and asked.isdisjoint(names))):

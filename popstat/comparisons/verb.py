@@ -12,10 +12,10 @@ from evolve.errors import check_count, check_number, check_seed, warn
 from evolve.fingerprint import fingerprint
 from evolve.memory import PROGRAM_BYTES
 from evolve.problems import members
+from popstat.comparisons.algorithms import GivenAlgorithm, find_algorithms
 from popstat.comparisons.comparison import Comparison
-from popstat.comparisons.entrants import GivenAlgorithm, find_entrants
+from popstat.comparisons.runs import Budget, RunFailure, RunSetup
 from popstat.comparisons.same_data import note_data, other_data
-from popstat.comparisons.trials import Budget, Failure, Trial
 from popstat.options import MAX_RUNS, Names
 from popstat.profile import Profile
 from popstat.report.repeat import inputs
@@ -103,17 +103,17 @@ def compare(
     if roles and supplied is None:
         raise InputError("roles apply to a supplied profile, and none is given")
     supplied = supplied.with_roles(roles) if roles and supplied else supplied
-    entrants = find_entrants(algorithms, supplied)
+    chosen = find_algorithms(algorithms, supplied)
     problems = tuple(list(given) if _is_group(given) else given for given in problems)
     tasks = _problems(list(_flattened(problems)), target, ignore, functions, hints)
-    _check_names("algorithm", [entrant.name for entrant in entrants])
+    _check_names("algorithm", [compared.name for compared in chosen])
     _check_names("problem", [problem.name for problem in tasks])
-    if supplied and not any(entrant.is_informed for entrant in entrants):
+    if supplied and not any(compared.is_informed for compared in chosen):
         raise InputError("no algorithm uses the profile; add +profile to a name, as in ofgp-elite+profile")
-    trials = [
-        Trial(problem, entrant, _budget(problem, evaluations, seconds), options, seed, stop_at_success)
+    setups = [
+        RunSetup(problem, compared, _budget(problem, evaluations, seconds), options, seed, stop_at_success)
         for problem in tasks
-        for entrant in entrants
+        for compared in chosen
     ]
     folder = Folder(out)
     settings = {
@@ -123,11 +123,11 @@ def compare(
         "seed": seed,
         "stop_at_success": stop_at_success,
     }
-    with Fingerprints(Trial, *tasks, *entrants, is_stored=out is not None) as fingerprints:
-        for trial in trials:
-            trial.check()
-        workers = replace(workers, task_bytes=PROGRAM_BYTES * max(trial.population for trial in trials))
-        placed = _placed(trials, fingerprints)
+    with Fingerprints(RunSetup, *tasks, *chosen, is_stored=out is not None) as fingerprints:
+        for setup in setups:
+            setup.check()
+        workers = replace(workers, task_bytes=PROGRAM_BYTES * max(setup.population for setup in setups))
+        placed = _placed(setups, fingerprints)
         with folder.claim(KIND, settings, partial(other_data, tasks, isinstance(out, DefaultOut))):
             earlier = listed_runs(folder.manifest)
             folder.note(runs=runs, trials=[_described(*item) for item in placed.items()])
@@ -163,16 +163,16 @@ def _budget(problem: Problem, evaluations: int | None, seconds: float | None) ->
     return Budget(None, float(seconds)) if seconds else Budget(evaluations or problem.evaluations, None)
 
 
-def _placed(trials: list[Trial], fingerprints: Fingerprints) -> dict[str, Trial]:
-    """Each trial by the directory of its runs, which changes with anything that makes them."""
-    problems = {trial.problem.name: trial.problem for trial in trials}
+def _placed(setups: list[RunSetup], fingerprints: Fingerprints) -> dict[str, RunSetup]:
+    """Each setup by the directory of its runs, which changes with anything that makes them."""
+    problems = {setup.problem.name: setup.problem for setup in setups}
     stamps = {name: fingerprints.of_problem(problem) for name, problem in problems.items()}
     placed = {}
-    for trial in trials:
-        words = re.sub(r"[^A-Za-z0-9]+", "-", f"{trial.problem.name[:40]} {trial.label[:60]}")
-        sampler = fingerprints.of(Trial, trial.entrant), trial.start_fingerprint()
-        stamp = fingerprint(stamps[trial.problem.name], sampler, trial.budget)
-        placed[f"runs/{words}-{stamp}"] = trial
+    for setup in setups:
+        words = re.sub(r"[^A-Za-z0-9]+", "-", f"{setup.problem.name[:40]} {setup.label[:60]}")
+        sampler = fingerprints.of(RunSetup, setup.compared), setup.start_fingerprint()
+        stamp = fingerprint(stamps[setup.problem.name], sampler, setup.budget)
+        placed[f"runs/{words}-{stamp}"] = setup
     return placed
 
 
@@ -181,7 +181,7 @@ def _warn_of_losses(folder: Folder, earlier: Mapping[str, Mapping[str, Any]]) ->
     asked = listed_runs(folder.manifest)
     if dropped := [run for name, run in earlier.items() if name not in asked and folder.has(name)]:
         counts = Counter(f"{run['algorithm']} on {run['problem']}" for run in dropped)
-        listing = ", ".join(f"{count} of {trial}" for trial, count in counts.items())
+        listing = ", ".join(f"{count} of {setup}" for setup, count in counts.items())
         warn(
             f"the tables in {folder.path} now leave out finished runs that this command does not ask for "
             f"({listing}); their files are kept, and the earlier command brings them back",
@@ -193,32 +193,34 @@ def _warn_of_losses(folder: Folder, earlier: Mapping[str, Mapping[str, Any]]) ->
         warn(f"{folder.path / missing[0]} is missing{others}; making it again", stacklevel=3)
 
 
-def _run_missing(folder: Folder, trials: Mapping[str, Trial], runs: int, workers: Workers) -> list[Failure]:
+def _run_missing(
+    folder: Folder, setups: Mapping[str, RunSetup], runs: int, workers: Workers
+) -> list[RunFailure]:
     """Run by run, so that a comparison that is cut short has about as many runs of each algorithm."""
     missing = [
         (directory, run)
         for run in range(runs)
-        for directory in trials
+        for directory in setups
         if not folder.finished(run_file(directory, run))
     ]
     failures = []
     for (directory, run), outcome in workers.run(
-        "runs", Trial.attempt, missing, lambda key: (trials[key[0]], key[1])
+        "runs", RunSetup.attempt, missing, lambda key: (setups[key[0]], key[1])
     ):
-        if isinstance(outcome, Failure):
+        if isinstance(outcome, RunFailure):
             failures.append(outcome)
         else:
             folder.write_record(run_file(directory, run), outcome)
     return failures
 
 
-def _described(directory: str, trial: Trial) -> Mapping[str, Any]:
+def _described(directory: str, setup: RunSetup) -> Mapping[str, Any]:
     return {
-        "problem": trial.problem.name,
-        "algorithm": trial.label,
-        "budget": trial.budget.seconds or trial.budget.evaluations,
+        "problem": setup.problem.name,
+        "algorithm": setup.label,
+        "budget": setup.budget.seconds or setup.budget.evaluations,
         "directory": directory,
-        "error_note": trial.problem.error_note,
+        "error_note": setup.problem.error_note,
     }
 
 

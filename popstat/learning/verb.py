@@ -26,8 +26,8 @@ from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
 from popstat.store import Folder, PathLike
 from popstat.store.origin import Fingerprints
-from popstat.studies.judging import MAX_EXPERIMENTS
 from popstat.studies.study import Study
+from popstat.studies.verdicts import MAX_EXPERIMENTS
 from popstat.workers import Workers
 
 MAX_RUNS = 10_000

@@ -26,35 +26,43 @@ EXAMPLES: dict[str, tuple[Route, Route]] = {
 }
 
 
-class Member(NamedTuple):
+class DrawnRelative(NamedTuple):
+    """Where a node's relative stands in a figure, and which relative is above it."""
+
     place: tuple[float, float]  # in the unit square, from its top left
     parent: str = ""
 
 
-FAMILY = {  # a node among its relatives, and the two facts about its place
-    "ancestor4": Member((0.4, 0)),
-    "ancestor3": Member((0.4, 0.25), "ancestor4"),
-    "other": Member((0.15, 0.5), "ancestor3"),
-    "grandparent": Member((0.6, 0.5), "ancestor3"),
-    "parent": Member((0.33, 0.75), "grandparent"),
-    "uncle": Member((0.85, 0.75), "grandparent"),
-    "sibling": Member((0.15, 1), "parent"),
-    "node": Member((0.5, 1), "parent"),
-    "cousin": Member((0.85, 1), "uncle"),
-    "slot": Member((0.9, 0.25)),
-    "depth": Member((0.9, 0)),
+RELATIVES = {  # a node among its relatives, and the two facts about its place
+    "ancestor4": DrawnRelative((0.4, 0)),
+    "ancestor3": DrawnRelative((0.4, 0.25), "ancestor4"),
+    "other": DrawnRelative((0.15, 0.5), "ancestor3"),
+    "grandparent": DrawnRelative((0.6, 0.5), "ancestor3"),
+    "parent": DrawnRelative((0.33, 0.75), "grandparent"),
+    "uncle": DrawnRelative((0.85, 0.75), "grandparent"),
+    "sibling": DrawnRelative((0.15, 1), "parent"),
+    "node": DrawnRelative((0.5, 1), "parent"),
+    "cousin": DrawnRelative((0.85, 1), "uncle"),
+    "slot": DrawnRelative((0.9, 0.25)),
+    "depth": DrawnRelative((0.9, 0)),
 }
 
 
 def plot_verdicts(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """A node's relatives on a tree, each with the verdict on its relation to the node. Darker is stronger."""
     ax = style.axes(ax, (style.COLUMN, 2.5))
-    branches = [(member.place, FAMILY[member.parent].place) for member in FAMILY.values() if member.parent]
+    branches = [
+        (relative.place, RELATIVES[relative.parent].place)
+        for relative in RELATIVES.values()
+        if relative.parent
+    ]
     ax.add_collection(LineCollection(branches, colors="0.6", linewidths=0.8))
 
     def box(name: str, text: str, ink: str, **look: object) -> None:
         frame = {"boxstyle": "round,pad=0.3", "facecolor": "white", "linewidth": 0.8} | look
-        ax.text(*FAMILY[name].place, text, ha="center", va="center", color=ink, bbox=frame, in_layout=False)
+        ax.text(
+            *RELATIVES[name].place, text, ha="center", va="center", color=ink, bbox=frame, in_layout=False
+        )
 
     box("node", "any\nnode", "black", edgecolor="black", linewidth=1.6)
     box("other", "other:\nthe baseline", "0.35", edgecolor="white")

@@ -10,7 +10,7 @@ from popstat.results import typeset, winners
 from popstat.results.comparison import ComparisonTables
 from popstat.results.words import counted
 
-FEW_PROBLEMS = 3  # with no more, each problem's verdict and formula open the page, and nothing is folded
+FEW_PROBLEMS = 3  # with no more, each problem's headline and formula open the page, and nothing is folded
 
 
 def write_comparison_report(comparison: ComparisonTables) -> None:
@@ -28,7 +28,7 @@ def write_comparison_report(comparison: ComparisonTables) -> None:
         comparison=comparison,
         has_few=has_few,
         headline=winners.headline(comparison),
-        verdicts={problem: winners.verdict(comparison, problem) for problem in problems},
+        headlines={problem: winners.problem_headline(comparison, problem) for problem in problems},
         cautions=winners.cautions(comparison),
         programs={problem: list(rows.itertuples()) for problem, rows in placed.groupby("problem")},
         league=typeset.league(comparison.ranks) if is_league(comparison) else None,

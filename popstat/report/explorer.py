@@ -71,8 +71,8 @@ def _describe(study: StudyTables, view: View) -> dict[str, Any]:
         places = points - [(points[:, 0].min() + points[:, 0].max() - 1) / 2, 0]
         parents = [name.rpartition(".")[0] for name in columns]
     else:
-        places = np.array([relations.FAMILY[name].place for name in columns])
-        parents = [relations.FAMILY[name].parent for name in columns]
+        places = np.array([relations.RELATIVES[name].place for name in columns])
+        parents = [relations.RELATIVES[name].parent for name in columns]
     sources, targets = np.indices((len(columns), len(columns))).reshape(2, -1)
     names, codes = np.unique(view.relations(study.positions, sources, targets), return_inverse=True)
     return {

@@ -23,17 +23,17 @@ _LEAST_SCALE = 1.38  # pixels to a point, at which a figure's text is 11 pixels 
 def write_page(folder: Folder, template: str, title: str, command: str = "", **values: Any) -> None:
     """Write report.html from a template that extends page.html.
 
-    Besides `values`, the template has `figure`, `table` and `links` of `Exhibits`, and `mathml(nodes)`.
+    Besides `values`, the template has `figure`, `table` and `links` of `FolderMarkup`, and `mathml(nodes)`.
     `command` is the one that makes the folder again.
     """
-    exhibits = Exhibits(folder)
-    tools = {"figure": exhibits.figure, "table": exhibits.table, "links": exhibits.links, "mathml": mathml}
+    markup = FolderMarkup(folder)
+    tools = {"figure": markup.figure, "table": markup.table, "links": markup.links, "mathml": mathml}
     page = render(template, title=title, command=command, manifest=folder.manifest, **tools, **values)
     folder.write(REPORT, page.encode())
 
 
 @dataclass
-class Exhibits:
+class FolderMarkup:
     """A folder's figures and tables, as a page shows them."""
 
     folder: Folder

@@ -22,29 +22,31 @@ from popstat.workers import Workers
 DRAWN_BLOCKS = 6
 _TREE, _CURVE = 1.9, 1.8  # heights, in inches
 
-Sketch = tuple[pd.DataFrame, Chart]  # a figure's table, and how to draw it
+TableAndChart = tuple[pd.DataFrame, Chart]  # a figure's table, and how to draw it
 
 
 def draw_study(study: StudyTables, workers: Workers, meanwhile: Callable[[], None]) -> None:
     """`meanwhile` is called while the workers draw."""
-    sketches = {name: sketch() for name, sketch in _Gallery(study).sketches().items()}
+    figures = {name: make() for name, make in _StudyFigures(study).available().items()}
     for name, files in workers.run(
-        "figures", draw_chart, sketches, lambda name: (sketches[name][1],), meanwhile
+        "figures", draw_chart, figures, lambda name: (figures[name][1],), meanwhile
     ):
         for suffix, content in files.items():
             study.folder.write(f"figures/{name}.{suffix}", content)
-        study.folder.write_table(f"figures/{name}.csv", sketches[name][0])
+        study.folder.write_table(f"figures/{name}.csv", figures[name][0])
 
 
 @dataclass
-class _Gallery:
+class _StudyFigures:
+    """A method for each figure of a study."""
+
     study: StudyTables
 
-    def sketches(self) -> dict[str, Callable[[], Sketch]]:
+    def available(self) -> dict[str, Callable[[], TableAndChart]]:
         """The figures that this study has the data for, by name."""
         study = self.study
         always = (self.verdicts, self.relations, self.edges, self.findings, self.profile)
-        found: dict[str, Callable[[], Sketch]] = {sketch.__name__: sketch for sketch in always}
+        found: dict[str, Callable[[], TableAndChart]] = {make.__name__: make for make in always}
         if len(study.blocks):
             found["blocks"] = self.blocks
         if study.generations.best_error.notna().any():
@@ -55,14 +57,14 @@ class _Gallery:
                 found["couplings"] = self.couplings
         return found | {f"networks_{view}": partial(self.networks, view) for view in study.positional_views}
 
-    def verdicts(self) -> Sketch:
+    def verdicts(self) -> TableAndChart:
         table = self.study.verdicts
         panels = [Panel(2.4, [partial(relations.plot_verdicts, table)])]
         if table.strength.notna().any():
             panels.append(Panel(2.4, [partial(relations.plot_strengths, table)]))
         return table, Chart(panels)
 
-    def blocks(self) -> Sketch:
+    def blocks(self) -> TableAndChart:
         best = real_first(self.study.blocks).head(DRAWN_BLOCKS)
         table, panels = curves.block_shares(self.study, best.block), []
         for row in best.itertuples():
@@ -74,52 +76,52 @@ class _Gallery:
             panels.append(Panel(1.4, plots, f"{style.label(row.block, 28)}: {row.verdict}"))
         return table, Chart(panels)
 
-    def couplings(self) -> Sketch:
+    def couplings(self) -> TableAndChart:
         """The verdicts and the networks on the same tree."""
         study = self.study
         coupled = Panel(_TREE, [partial(trees.plot_couplings, study.positions, study.verdicts)])
         return study.verdicts, _tree_chart([coupled, self._consensus(study.positional_views[0])])
 
-    def findings(self) -> Sketch:
+    def findings(self) -> TableAndChart:
         views = list(dict.fromkeys([self.study.views[0], self.study.lead_view.name]))
         table = self.study.excess.query("view in @views")
         height = 0.8 + 0.17 * max(table.relation.nunique(), 4)
         return table, Chart(_by_view(trends.plot_excess, table, views, height), self._key(markers=True))
 
-    def edges(self) -> Sketch:
+    def edges(self) -> TableAndChart:
         table, panels = curves.total_edges(self.study), []
         for view in self.study.views:
             plot = partial(trends.plot_edges, ceiling=curves.edge_ceiling(self.study, view))
             panels += _by_view(plot, table, [view], _CURVE)
         return table, Chart(panels, self._key())
 
-    def relations(self) -> Sketch:
+    def relations(self) -> TableAndChart:
         table = curves.relation_ratios(self.study)
         return table, Chart(_by_view(trends.plot_ratios, table, self.study.views, _CURVE + 0.2))
 
-    def profile(self) -> Sketch:
+    def profile(self) -> TableAndChart:
         profile = self.study.profile
         table = pd.DataFrame({"bits": profile.bits, "added_bits": profile.added_bits, **profile.control_bits})
         chart = Chart([Panel(2.8, [partial(trends.plot_profile, profile)])])
         return table.loc[list(CONTEXT)].reset_index(names="relative"), chart
 
-    def best_error(self) -> Sketch:
+    def best_error(self) -> TableAndChart:
         table = curves.best_error(self.study)
         return table, Chart([Panel(2.1, [partial(trends.plot_best_error, table)])])
 
-    def connections(self) -> Sketch:
+    def connections(self) -> TableAndChart:
         views = self.study.positional_views
         table = pd.concat(curves.connections(self.study, view) for view in views)
         return table, Chart(
             _by_view(trends.plot_connections, table, views, _CURVE), self._key(markers=True)[1:]
         )
 
-    def consensus(self) -> Sketch:
+    def consensus(self) -> TableAndChart:
         views = self.study.positional_views
         table = self.study.consensus.query(f"view in @views and share >= {trees.CUT_OFF}")
         return table, _tree_chart([self._consensus(view) for view in views])
 
-    def networks(self, view: str) -> Sketch:
+    def networks(self, view: str) -> TableAndChart:
         """The first run at the paper's generations 0, 13, 25 and 40, or at the same shares of its length."""
         held = self.study.generations.query("run == 0").generation.to_numpy()
         places = np.rint(np.array([0, 13, 25, 40]) / 40 * (len(held) - 1)).astype(int)

@@ -53,7 +53,7 @@ def command(manifest: Mapping[str, Any]) -> str:
     if kind in ("study", "comparison"):
         options["runs"] = [manifest["runs"]]
     if kind == "comparison":
-        labels = dict.fromkeys(trial["algorithm"].removesuffix(" (supplied)") for trial in manifest["trials"])
+        labels = dict.fromkeys(setup["algorithm"].removesuffix(" (supplied)") for setup in manifest["trials"])
         options["algorithms"] = [",".join(labels)]
     elif kind != "contrast":
         options |= {name: [",".join(manifest[name]) or "none"] for name in ("views", "controls")}

@@ -32,8 +32,8 @@ def run_file(directory: str, run: int) -> str:
 def listed_runs(manifest: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """The runs that the latest command asked for, by their files."""
     return {
-        run_file(trial["directory"], run): {**trial, "run": run}
-        for trial in manifest.get("trials", ())
+        run_file(setup["directory"], run): {**setup, "run": run}
+        for setup in manifest.get("trials", ())
         for run in range(manifest["runs"])
     }
 

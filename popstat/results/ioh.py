@@ -14,11 +14,11 @@ def ioh_files(comparison: ComparisonTables) -> Iterator[tuple[str, str]]:
     """The name and text of each file. Problems and algorithms go by number, and are named inside."""
     results = comparison.results
     numbers = results.assign(
-        function=results.problem.factorize()[0] + 1, entrant=results.algorithm.factorize()[0] + 1
+        function=results.problem.factorize()[0] + 1, number=results.algorithm.factorize()[0] + 1
     )
-    for (function, entrant), rows in numbers.groupby(["function", "entrant"]):
+    for (function, number), rows in numbers.groupby(["function", "number"]):
         records = [comparison.records[row] for row in rows.index]
-        stem = f"IOHprofiler_f{function}_a{entrant}"
+        stem = f"IOHprofiler_f{function}_a{number}"
         runs = [_described(run, record) for run, record in zip(rows.run, records, strict=True)]
         description = {
             "version": __version__,

@@ -19,7 +19,7 @@ WIDTH = 110
 
 def headline(comparison: ComparisonTables) -> str:
     if len(comparison.problems) == 1:
-        return verdict(comparison, comparison.problems[0])
+        return problem_headline(comparison, comparison.problems[0])
     problems = counted(len(comparison.problems), "problem")
     if len(comparison.algorithms) == 1:
         solved = f"{comparison.results.success.sum():,} of {counted(len(comparison.results), 'run')}"
@@ -52,7 +52,7 @@ def _overall(comparison: ComparisonTables) -> str:
     )
 
 
-def verdict(comparison: ComparisonTables, problem: str) -> str:
+def problem_headline(comparison: ComparisonTables, problem: str) -> str:
     """Sets the algorithm in first place on a problem against the next."""
     standings = comparison.standings
     first, *others = standings[standings.problem == problem].sort_values("rank", kind="stable").itertuples()
@@ -105,7 +105,7 @@ def _error(row: Any) -> str:
 
 
 def cautions(comparison: ComparisonTables) -> list[str]:
-    """What a reader must know before trusting the verdicts."""
+    """What a reader must know before trusting the headlines."""
     standings, results = comparison.standings, comparison.results
     notes = []
     if results.probe_evaluations.isna().any():
@@ -116,7 +116,7 @@ def cautions(comparison: ComparisonTables) -> list[str]:
         notes.append(
             f"There is no test set for {listed(list(untested))}, so the training error decides there."
         )
-    stated = {trial["problem"]: trial.get("error_note") for trial in comparison.folder.manifest["trials"]}
+    stated = {setup["problem"]: setup.get("error_note") for setup in comparison.folder.manifest["trials"]}
     notes += [f"In {problem}, {note}." for problem, note in stated.items() if note]
     if overfitted := standings.overfitted.sum():
         notes.append(
@@ -137,7 +137,7 @@ def summary(comparison: ComparisonTables) -> Summary:
     if len(comparison.problems) > 1 and len(comparison.algorithms) > 1:
         parts.append(typeset.league(comparison.ranks).to_string(index=False))
         if len(standings) <= MOST_ROWS:
-            lead += [verdict(comparison, problem) for problem in comparison.problems]
+            lead += [problem_headline(comparison, problem) for problem in comparison.problems]
     if len(standings) <= MOST_ROWS or not parts:
         table = typeset.brief(standings, comparison.unit).to_string(index=False)
         parts.append(f"{table}\nMedians over runs, with 95% intervals from six runs on.")

@@ -20,7 +20,7 @@ from popstat.workers import Workers
 
 
 class EarlyCompiler:
-    """It only fills the cache on disk, so nothing is lost if it fails or is killed."""
+    """A process that compiles kernels. It only fills the cache on disk, so nothing is lost if it fails."""
 
     def __init__(self, workers: Workers) -> None:
         self._process = None

@@ -15,7 +15,7 @@ from evolve.search import generator
 from popstat.store.archive import pack
 from popstat.store.layout import DATA
 from popstat.store.records import Census, CensusRow
-from popstat.studies.needs import Needs
+from popstat.studies.memory import RunMemory
 from popstat.views.controls import Blind
 
 
@@ -25,7 +25,13 @@ class StoredRun(NamedTuple):
 
 
 def evolve_run(
-    problem: Problem, algorithm: Algorithm, generations: int, source: str, seed: int, run: int, needs: Needs
+    problem: Problem,
+    algorithm: Algorithm,
+    generations: int,
+    source: str,
+    seed: int,
+    run: int,
+    memory: RunMemory,
 ) -> StoredRun:
     """A control starts from the same first generation as its run of the data."""
     real = problem.for_run(run, generator(seed, run, "problem"))
@@ -34,7 +40,7 @@ def evolve_run(
     )
     sampler = algorithm.start(faced, generator(seed, run, "search"))
     populations = (_population(sampler) for _ in islice(search(sampler, faced), generations + 1))
-    return store_run(enumerate(populations), needs, None if source == DATA else real)
+    return store_run(enumerate(populations), memory, None if source == DATA else real)
 
 
 def _population(sampler: Sampler) -> Population:
@@ -47,7 +53,7 @@ def _population(sampler: Sampler) -> Population:
 
 
 def store_run(
-    generations: Iterable[tuple[int, Population]], needs: Needs, real: Problem | None = None
+    generations: Iterable[tuple[int, Population]], memory: RunMemory, real: Problem | None = None
 ) -> StoredRun:
     """A control's errors are taken on the `real` problem, for the census alone."""
     rows: list[CensusRow] = []
@@ -55,7 +61,7 @@ def store_run(
 
     def counted() -> Iterator[tuple[int, Population]]:
         for generation, programs in generations:
-            needs.check(len(rows) + 1, len(programs), len(programs.symbols))  # programs may bloat
+            memory.check(len(rows) + 1, len(programs), len(programs.symbols))  # programs may bloat
             errors = real.errors(programs) if real else programs.errors
             rows.append(
                 {
@@ -67,7 +73,7 @@ def store_run(
                 }
             )
             # More than the study keeps, so that its fullest positions over all runs can be ranked.
-            occupied.update(occupancy(programs, 4 * needs.positions))
+            occupied.update(occupancy(programs, 4 * memory.positions))
             yield generation, programs
 
     archive = pack(counted())

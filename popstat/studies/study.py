@@ -9,7 +9,7 @@ from popstat.results import explanations, sentences
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
 from popstat.store.records import Evidence
-from popstat.studies.judging import built_in_judge
+from popstat.studies.verdicts import built_in_procedure
 from popstat.workers import Workers
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ class Study(StudyTables):
     def _evidence(self) -> Evidence:
         if "evidence" in self.folder.manifest:
             return super()._evidence
-        return built_in_judge(self.folder).evidence(self.folder, self.runs)  # none were stored
+        return built_in_procedure(self.folder).evidence(self.folder, self.runs)  # none were stored
 
     @cached_property
     def profile(self) -> Profile:

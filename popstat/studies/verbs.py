@@ -27,10 +27,10 @@ from popstat.store.layout import EVOLVED
 from popstat.store.origin import Fingerprints
 from popstat.studies.analysis import Analysis
 from popstat.studies.evolution import evolve_run, store_run
-from popstat.studies.judging import EXPERIMENTS, Judge
-from popstat.studies.needs import USUAL_SIZE
-from popstat.studies.plan import Plan
+from popstat.studies.memory import USUAL_SIZE
+from popstat.studies.steps import StudySteps
 from popstat.studies.study import Study
+from popstat.studies.verdicts import EXPERIMENTS, VerdictProcedure
 from popstat.views.view import VIEWS
 from popstat.workers import Workers
 
@@ -97,10 +97,10 @@ def study(
     """
     check_count("runs", runs, 1, MAX_RUNS)
     check_count("generations", generations, 0, MAX_GENERATIONS)
-    plan = Plan(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
-    judge = Judge(experiments=experiments, commutative=commutative, seed=seed)
+    steps = StudySteps(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
+    procedure = VerdictProcedure(experiments=experiments, commutative=commutative, seed=seed)
     table_options = {"target": target, "ignore": ignore, "functions": functions, **Reading(hints).hints.given}
-    given = inputs([problem], algorithm=algorithm, **table_options, **judge.options)
+    given = inputs([problem], algorithm=algorithm, **table_options, **procedure.options)
     problem = find_problem(problem, target, ignore, functions, hints)
     typed = {"population": population, "max_height": max_height, "max_size": max_size, "operators": operators}
     kind = Algorithm.find(algorithm).given(**{name: v for name, v in typed.items() if v is not None})
@@ -108,34 +108,34 @@ def study(
     if isinstance(kind.sampler, type) and issubclass(kind.sampler, GP):
         kind = kind.offered(max_height=HEIGHT)
     programs = kind.settings.get("population", 0)
-    check_cells(plan.method.max_positions, programs)
+    check_cells(steps.method.max_positions, programs)
     check_run(programs * (generations + 1))
     expected = generations + 1, programs, USUAL_SIZE * programs
-    plan.needs.check(*expected)
+    steps.memory.check(*expected)
     commutative_names(commutative, problem.language.symbols)  # refuses a wrong name before any run
 
     folder = Folder(out)
     makers = kind.sampler, evolve_run, *_ANALYSERS
     with Fingerprints(problem, *makers, is_stored=out is not None) as fingerprints:
         check_sampler(kind.start(problem, np.random.default_rng(0)))  # refuses wrong settings now
-        judge = replace(judge, problem=problem, problem_stamp=fingerprints.of_problem(problem))
+        procedure = replace(procedure, problem=problem, problem_stamp=fingerprints.of_problem(problem))
         settings = {
-            "problem": f"{problem.name}#{judge.problem_stamp}",
+            "problem": f"{problem.name}#{procedure.problem_stamp}",
             "algorithm": kind.name,
             "code": fingerprint(fingerprints.of(*makers), start_fingerprint(kind, problem)),
             "generations": generations,
             **{name: kind.defaults[name] for name in typed if name in kind.defaults},
             **kind.settings,
         }
-        with folder.claim("study", settings | plan.settings):
+        with folder.claim("study", settings | steps.settings):
             folder.note(inputs=given, error_note=problem.error_note)
-            return plan.carry_out(
+            return steps.run(
                 folder,
                 runs,
-                judge,
-                replace(plan.workers, task_bytes=plan.needs.in_bytes(*expected)),
+                procedure,
+                replace(steps.workers, task_bytes=steps.memory.in_bytes(*expected)),
                 evolve_run,
-                lambda key: (problem, kind, generations, key[0], seed, key[1], plan.needs),
+                lambda key: (problem, kind, generations, key[0], seed, key[1], steps.memory),
             )
 
 
@@ -190,32 +190,32 @@ def analyze(
         progress: Whether to show progress bars.
         **method: How networks are learned, as for `study`.
     """
-    plan = Plan(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
-    if needing := [control for control in plan.controls if control in EVOLVED]:
+    steps = StudySteps(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
+    if needing := [control for control in steps.controls if control in EVOLVED]:
         raise InputError(
             f"the control {needing[0]} reruns the algorithm, so only `shuffle` suits these populations"
         )
-    judge = Judge(experiments=experiments, commutative=commutative, seed=seed)
+    procedure = VerdictProcedure(experiments=experiments, commutative=commutative, seed=seed)
     reading = Reading(hints, column=column, maximize=maximize)
     options = {
         "problem": problem,
         "target": target,
         "ignore": ignore,
         "functions": functions,
-        **judge.options,
+        **procedure.options,
         **reading.hints.given,
     }
     if problem is not None:
         problem = find_problem(problem, target, ignore, functions, reading.hints.about_columns)
     elif target or ignore or functions:
         raise InputError("target, ignore and functions describe the table that is given as the problem")
-    runs = read_runs(*sources, tree=tree, reading=reading, needs_fittest=plan.method.top < 1)
+    runs = read_runs(*sources, tree=tree, reading=reading, needs_fittest=steps.method.top < 1)
     runs = name_constants(runs, constants)
     symbols = set(() if problem is None else problem.language.symbols)
     for programs in (programs for run in runs for programs in run.values()):
         symbols.update(programs.language.symbols)
-        check_cells(plan.method.max_positions, len(programs))
-        if plan.method.top < 1 and np.isnan(programs.errors).all():
+        check_cells(steps.method.max_positions, len(programs))
+        if steps.method.top < 1 and np.isnan(programs.errors).all():
             raise InputError("top picks the fittest programs, and these have no fitness")
     commutative_names(commutative, symbols)  # refuses a wrong name before anything is stored
     notes = list(map(str, reading.error_rules))
@@ -226,16 +226,16 @@ def analyze(
 
     if problem is not None:
         _warn_of_other_rule(problem, reading)
-        judge = judge.with_problem(problem, logged=runs[0][min(runs[0])])
+        procedure = procedure.with_problem(problem, logged=runs[0][min(runs[0])])
 
     folder, digests = Folder(out), list(map(_digest, runs))
-    settings = plan.settings | {"code": fingerprint(*_ANALYSERS)}
+    settings = steps.settings | {"code": fingerprint(*_ANALYSERS)}
     with folder.claim("analysis", settings, partial(_other_populations, digests)):
         folder.note(digests=digests, error_note="; ".join(notes))
         folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
         here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
-        return plan.carry_out(
-            folder, len(runs), judge, here, store_run, lambda key: (runs[key[1]].items(), plan.needs)
+        return steps.run(
+            folder, len(runs), procedure, here, store_run, lambda key: (runs[key[1]].items(), steps.memory)
         )
 
 

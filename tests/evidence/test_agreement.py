@@ -3,7 +3,7 @@ import pytest
 
 from evolve import InputError, Problem, random_trees
 from evolve.problems.known import LANGUAGE, null
-from popstat.studies.judging import Judge
+from popstat.studies.verdicts import VerdictProcedure
 
 PROGRAMS = random_trees(LANGUAGE, np.random.default_rng(0), 200)
 
@@ -26,7 +26,7 @@ NOISE = np.random.default_rng(0)
 
 
 def check(own, logged=lambda errors: errors):
-    Judge().with_problem(Changed(own), PROGRAMS.scored(Changed(logged).errors(PROGRAMS)))
+    VerdictProcedure().with_problem(Changed(own), PROGRAMS.scored(Changed(logged).errors(PROGRAMS)))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from popstat.comparisons import progress
 from popstat.evidence import inheritance
 from popstat.options import Method
 from popstat.results import curves
-from popstat.studies.needs import Needs
+from popstat.studies.memory import RunMemory
 from popstat.workers import Workers
 
 SMALL = {"runs": 1, "views": "local", "controls": "none", "experiments": 0, "jobs": 1}
@@ -53,7 +53,9 @@ def test_a_small_machine_refuses_before_it_writes(words, machine, tmp_path, caps
 
 def test_networks_that_are_not_asked_for_cost_nothing():
     method = Method(max_positions=512)
-    local, both = (Needs.of(method, views).in_bytes(5000, 20, 500) for views in (["local"], ["local", "raw"]))
+    local, both = (
+        RunMemory.of(method, views).in_bytes(5000, 20, 500) for views in (["local"], ["local", "raw"])
+    )
     assert local < 0.1e9 < 1e9 < both
 
 

@@ -11,7 +11,7 @@ from evolve import InputError, random_trees
 from evolve.problems.known import LANGUAGE, planted
 from popstat.cli import main
 from popstat.profile.training import TrainingData
-from popstat.studies import judging
+from popstat.studies.verdicts import VerdictProcedure
 
 SMALL = {
     "runs": 3,
@@ -39,7 +39,7 @@ def test_a_study_leads_with_its_verdicts_and_stores_them(tmp_path, monkeypatch):
     assert result.couplings.groupby("relation").trials.sum()["uncle"] == stored.trials[5]
     assert pd.read_csv(tmp_path / "groups.csv").columns[:2].tolist() == ["group", "symbol"]
 
-    monkeypatch.setattr(judging.Judge, "_concluded", None)  # a stored study is only read
+    monkeypatch.setattr(VerdictProcedure, "_concluded", None)  # a stored study is only read
     assert real(popstat.load(tmp_path)) == ["uncle"]
 
 

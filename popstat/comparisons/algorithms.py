@@ -1,4 +1,4 @@
-"""Who takes part in a comparison."""
+"""The algorithms that a comparison is given."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ GivenAlgorithm = str | Algorithm | Callable[..., Sampler]
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ComparedAlgorithm:
     """An algorithm, and where its profile comes from if it takes one."""
 
     algorithm: Algorithm  # named as the user typed it
@@ -20,7 +20,7 @@ class Entrant:
     profile: Profile | None = None  # a supplied one, in place of a pilot's
 
     @classmethod
-    def find(cls, given: GivenAlgorithm, profile: Profile | None = None) -> "Entrant":
+    def find(cls, given: GivenAlgorithm, profile: Profile | None = None) -> "ComparedAlgorithm":
         """`+profile` or `+frequencies` may stand before or after the settings."""
         if isinstance(given, Algorithm):
             algorithm = given
@@ -47,9 +47,11 @@ class Entrant:
         return f"{self.algorithm.name} (supplied)" if self.profile else self.algorithm.name
 
 
-def find_entrants(given: GivenAlgorithm | Iterable[GivenAlgorithm], profile: Profile | None) -> list[Entrant]:
+def find_algorithms(
+    given: GivenAlgorithm | Iterable[GivenAlgorithm], profile: Profile | None
+) -> list[ComparedAlgorithm]:
     """From one algorithm, several, or their names with commas between them."""
     if isinstance(given, str):
         given = [name.strip() for name in given.split(",") if name.strip()]
     listed = given if isinstance(given, Iterable) else [given]
-    return [Entrant.find(algorithm, profile) for algorithm in listed]
+    return [ComparedAlgorithm.find(algorithm, profile) for algorithm in listed]

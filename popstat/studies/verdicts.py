@@ -41,8 +41,8 @@ SHARE_FOR_PRUNING = 1 / 40  # out of the blocks' share, for the programs that th
 
 
 @dataclass(frozen=True)
-class Judge:
-    """How a study's verdicts are reached. A folder may be judged again in another way, and keeps its runs."""
+class VerdictProcedure:
+    """How a study's verdicts are reached. A folder may get new ones by another, and keeps its runs."""
 
     problem: Problem | None = None
     problem_stamp: str = ""
@@ -55,7 +55,7 @@ class Judge:
 
     @property
     def options(self) -> dict[str, Any]:
-        """What a command needs to judge in this way, beside the problem."""
+        """What a command needs for this procedure, beside the problem."""
         commutative = self.commutative
         return {
             "experiments": None if self.experiments == EXPERIMENTS else self.experiments,
@@ -67,14 +67,16 @@ class Judge:
     def experiment(self, folder: Folder, runs: int, workers: Workers) -> str:
         """Run the experiments that the folder lacks, and give the name under which it keeps this evidence."""
         options = self.problem_stamp, self.options, self.seed, runs
-        name = fingerprint(options, Judge._experiment, Judge._concluded, Judge._verdicts)[:12]
+        name = fingerprint(
+            options, VerdictProcedure._experiment, VerdictProcedure._concluded, VerdictProcedure._verdicts
+        )[:12]
 
         def arguments(run: int) -> tuple[Any, ...]:
             return self, folder.read(archive_file(DATA, run)), run, runs
 
         files = self._experiment_files(name, runs)
         missing = [run for run, file in enumerate(files) if not folder.finished(file)]
-        for run, record in workers.run("experiments", Judge._experiment, missing, arguments):
+        for run, record in workers.run("experiments", VerdictProcedure._experiment, missing, arguments):
             folder.write_record(files[run], record)
         return name
 
@@ -160,11 +162,11 @@ class Judge:
             predicted["reason"] = verdicts.reason
         return pd.concat([verdicts[~is_open], predicted[is_open]]).sort_index()
 
-    def with_problem(self, problem: Problem, logged: Population) -> "Judge":
+    def with_problem(self, problem: Problem, logged: Population) -> "VerdictProcedure":
         """With a problem that did not score the runs itself, and so is checked against a logged population."""
         with Fingerprints(problem, is_stored=False) as fingerprints:
-            judge = replace(self, problem=problem, problem_stamp=fingerprints.of_problem(problem))
-            rescored = Rescoring(judge._instance(0), logged)
+            procedure = replace(self, problem=problem, problem_stamp=fingerprints.of_problem(problem))
+            rescored = Rescoring(procedure._instance(0), logged)
             rescored.check_runnable()
             disagreement = rescored.disagreement()
         if rescored.is_opposite and isinstance(problem, DeapProblem) and problem.maximize is None:
@@ -180,18 +182,18 @@ class Judge:
                 "unless it is noisy, these runs faced another problem",
                 stacklevel=3,
             )
-        return judge
+        return procedure
 
 
-def judge_again(folder: Folder, problem: Any = None, **options: Any) -> None:
+def replace_verdicts(folder: Folder, problem: Any = None, **options: Any) -> None:
     """Give a finished study's folder new verdicts. The caller holds its lock."""
-    judge = replace(built_in_judge(folder), **options)
+    procedure = replace(built_in_procedure(folder), **options)
     if problem is not None:
-        judge = judge.with_problem(find_problem(problem), _first_population(folder))
-    elif judge.problem is None and _had_experiments(folder):
+        procedure = procedure.with_problem(find_problem(problem), _first_population(folder))
+    elif procedure.problem is None and _had_experiments(folder):
         raise InputError(f"the verdicts in {folder.path} rest on experiments, so give the problem again")
-    name = judge.experiment(folder, folder.manifest["runs"], Workers(jobs=1))
-    judge.conclude(folder, folder.manifest["runs"], name)
+    name = procedure.experiment(folder, folder.manifest["runs"], Workers(jobs=1))
+    procedure.conclude(folder, folder.manifest["runs"], name)
     folder.note(evidence=name)
 
 
@@ -199,16 +201,16 @@ def _had_experiments(folder: Folder) -> bool:
     return folder.has(experiments_file(folder.manifest.get("evidence", "none"), run=0))
 
 
-def built_in_judge(folder: Folder) -> Judge:
+def built_in_procedure(folder: Folder) -> VerdictProcedure:
     """For a folder without verdicts: with the built-in problem that it names, if that gives its errors."""
     settings = folder.manifest["settings"]
     name, _, stamp = settings.get("problem", "").rpartition("#")
     with suppress(InputError):
-        judge = Judge(problems.find_problem(name), stamp, seed=settings["seed"])
-        rescored = Rescoring(judge._instance(0), _first_population(folder))
+        procedure = VerdictProcedure(problems.find_problem(name), stamp, seed=settings["seed"])
+        rescored = Rescoring(procedure._instance(0), _first_population(folder))
         if len(rescored.own) and np.allclose(rescored.logged, rescored.own):
-            return judge
-    return Judge(seed=settings["seed"])
+            return procedure
+    return VerdictProcedure(seed=settings["seed"])
 
 
 def _first_population(folder: Folder) -> Population:
@@ -229,10 +231,10 @@ class _StoredRuns(Sequence[Mapping[int, Population]]):
 
     def __getitem__(self, run: Any) -> Any:
         content = self._folder.read(archive_file(DATA, self._runs[run]))
-        return Archive(content) if self._problem is None else _Translated(content, self._problem)
+        return Archive(content) if self._problem is None else _TranslatedArchive(content, self._problem)
 
 
-class _Translated(Archive):
+class _TranslatedArchive(Archive):
     def __init__(self, content: bytes, problem: Problem) -> None:
         super().__init__(content)
         self._language = problem.language

@@ -11,15 +11,17 @@ from evolve import InputError, Problem, Sampler, search
 from evolve.algorithms import Algorithm, check_sampler, start_fingerprint
 from evolve.problems.meter import Meter
 from evolve.search import generator
-from popstat.comparisons.entrants import Entrant
-from popstat.comparisons.progress import Progress
+from popstat.comparisons.algorithms import ComparedAlgorithm
+from popstat.comparisons.progress import RunProgress
 from popstat.profile import informed
 from popstat.profile.pilot import Piloted
 from popstat.store.origin import behaviour
 from popstat.store.records import RunRecord
 
 
-class Failure(NamedTuple):
+class RunFailure(NamedTuple):
+    """The error that ended a run, as text that can leave a worker."""
+
     message: str
     traceback: str
 
@@ -32,17 +34,19 @@ class Budget(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Trial:
+class RunSetup:
+    """One algorithm on one problem, with all else that a run needs but its number."""
+
     problem: Problem
-    entrant: Entrant
+    compared: ComparedAlgorithm
     budget: Budget
-    options: Mapping[str, int]  # offered to the sampler: population, max_height, max_size
+    options: Mapping[str, int]  # for a sampler that has them: population, max_height, max_size
     seed: int
     stop_at_success: bool = False
 
     @property
     def label(self) -> str:
-        return self.entrant.label
+        return self.compared.label
 
     @property
     def population(self) -> int:
@@ -56,25 +60,25 @@ class Trial:
         try:
             problem = self._instance(0)
             check_sampler(self._algorithm.start(problem, self._rng(0)))
-            if self.entrant.is_informed:
+            if self.compared.is_informed:
                 self._start(problem, run=0)
             behaviour(self.problem)  # evaluates a few programs
         except Exception as error:
             raise InputError(f"{self.label} cannot run on {self.problem.name}: {_cause(error)}") from error
 
-    def attempt(self, run: int) -> RunRecord | Failure:
+    def attempt(self, run: int) -> RunRecord | RunFailure:
         try:
             return self.run(run)
         except Exception as error:
             message = f"{self.label} failed in run {run} on {self.problem.name}: {_cause(error)}"
-            return Failure(message, traceback.format_exc())
+            return RunFailure(message, traceback.format_exc())
 
     def run(self, run: int) -> RunRecord:
         problem = self._instance(run)
         meter = Meter()
         with meter.running():
             sampler, changes = self._start(problem, run)
-        progress = Progress(problem)
+        progress = RunProgress(problem)
         for step in search(sampler, problem, self.budget.evaluations, self.budget.seconds, meter):
             progress.add(step, meter.seconds)
             if self.stop_at_success and progress.is_solved:
@@ -89,8 +93,8 @@ class Trial:
 
     @property
     def _algorithm(self) -> Algorithm:
-        """With this trial's settings, and without a profile."""
-        return self.entrant.algorithm.offered(**self.options, evaluations=self._evaluations)
+        """With this setup's settings, and without a profile."""
+        return self.compared.algorithm.offered(**self.options, evaluations=self._evaluations)
 
     @property
     def _evaluations(self) -> int:
@@ -105,14 +109,14 @@ class Trial:
 
     def _start(self, problem: Problem, run: int) -> tuple[Sampler, list[informed.Change]]:
         """The sampler, and what a profile changed. A pilot fills that list when it ends."""
-        entrant, rng = self.entrant, self._rng(run)
-        algorithm = entrant.algorithm.offered(**self.options)
-        if entrant.use and not entrant.profile:
-            piloted = Piloted(algorithm, problem, rng, self._evaluations, entrant.use)
+        compared, rng = self.compared, self._rng(run)
+        algorithm = compared.algorithm.offered(**self.options)
+        if compared.use and not compared.profile:
+            piloted = Piloted(algorithm, problem, rng, self._evaluations, compared.use)
             return piloted, piloted.changes
         algorithm = algorithm.offered(evaluations=self._evaluations)
-        if entrant.use and entrant.profile:
-            return informed.start(algorithm, problem, rng, entrant.profile, entrant.use)
+        if compared.use and compared.profile:
+            return informed.start(algorithm, problem, rng, compared.profile, compared.use)
         return algorithm.start(problem, rng), []
 
 

@@ -17,12 +17,14 @@ _STORED_NODE = 4  # of any generation, packed, and again on its way between proc
 _EDGE = 170  # as records and as tables
 
 
-class Needs(NamedTuple):
+class RunMemory(NamedTuple):
+    """Estimates the memory of one run's populations and networks."""
+
     positions: int
     edges: int  # that a generation's networks have room for
 
     @classmethod
-    def of(cls, method: Method, views: list[str]) -> "Needs":
+    def of(cls, method: Method, views: list[str]) -> "RunMemory":
         positional = sum(VIEWS[view].is_positional for view in views)
         return cls(method.max_positions, positional * method.max_positions * min(method.max_parents, 4))
 

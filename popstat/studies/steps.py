@@ -16,16 +16,18 @@ from popstat.store.layout import DATA, EVOLVED, archive_file, census_file, profi
 from popstat.studies.analysis import Analysis
 from popstat.studies.compiling import EarlyCompiler
 from popstat.studies.evolution import StoredRun
-from popstat.studies.judging import Judge
-from popstat.studies.needs import Needs
+from popstat.studies.memory import RunMemory
 from popstat.studies.study import Study
+from popstat.studies.verdicts import VerdictProcedure
 from popstat.views.view import VIEWS
 from popstat.workers import Workers
 
 Key = tuple[str, int]  # the data or a control, and a run
 
 
-class Plan:
+class StudySteps:
+    """The checked options that `study` and `analyze` share, and the steps that fill a folder by them."""
+
     def __init__(
         self,
         views: Names,
@@ -44,17 +46,17 @@ class Plan:
             raise InputError(f"choose at least one view from {', '.join(VIEWS)}")
         self.seed = seed
         self.method = Method(**method)
-        self.needs = Needs.of(self.method, self.views)
+        self.memory = RunMemory.of(self.method, self.views)
         self.workers = workers
         self.figures = figures
         self._compiler = EarlyCompiler(workers)
         self.settings = {"seed": seed, **asdict(self.method)}
 
-    def carry_out(
+    def run(
         self,
         folder: Folder,
         runs: int,
-        judge: Judge,
+        procedure: VerdictProcedure,
         makers: Workers,
         task: Callable[..., StoredRun],
         arguments: Callable[[Key], tuple[Any, ...]],
@@ -72,17 +74,17 @@ class Plan:
             folder.write(archive_file(*key), archive)
             folder.write_record(census_file(*key), census)
         censuses = (folder.read_record(census_file(*key)) for key in evolved)
-        self.workers = replace(self.workers, task_bytes=max(map(self.needs.for_stored, censuses)))
+        self.workers = replace(self.workers, task_bytes=max(map(self.memory.for_stored, censuses)))
 
         positions = self._positions(folder, runs)
         analyse = partial(self._analyse, folder, keys, views, positions)
         contents = {"runs": runs, "views": views, "controls": controls, "positions": positions.names}
         # Verdicts that need no problem, no option and no report can wait until they are read.
-        if folder.temporary and judge == Judge(seed=self.seed):
+        if folder.temporary and procedure == VerdictProcedure(seed=self.seed):
             analyse(meanwhile=lambda: None)
         else:
-            contents["evidence"] = name = judge.experiment(folder, runs, self.workers)
-            analyse(meanwhile=partial(judge.conclude, folder, runs, name))
+            contents["evidence"] = name = procedure.experiment(folder, runs, self.workers)
+            analyse(meanwhile=partial(procedure.conclude, folder, runs, name))
 
         if runs != held.get("runs"):  # `reproduce` adds these, about the runs that there were
             folder.remove_stale(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
