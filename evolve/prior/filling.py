@@ -52,13 +52,14 @@ def fill(
     templates: Templates, prior: PlacedPrior, language: Language, rng: np.random.Generator
 ) -> Population:
     """A program for each template. It is empty if it cannot be finished within its limits and types."""
-    own_nodes = np.full((len(templates.symbols), 3), NONE)
-    own_nodes[:, SYMBOL] = templates.symbols
-    nodes = np.concatenate([prior.productions.nodes, own_nodes])
+    start = len(prior.productions.nodes)
+    nodes = np.full((start + len(templates.symbols), 3), NONE, np.int32)
+    nodes[:start], nodes[start:, SYMBOL] = prior.productions.nodes, templates.symbols
+    arities = np.append(language.arities, np.int16(0))  # the last is that of an open node
     room = templates.most.max()
     work = _Filling(
         nodes=nodes,
-        ends=ends_from_arities(language.arities[nodes[:, SYMBOL]] * (nodes[:, SYMBOL] != OPEN)),
+        ends=ends_from_arities(arities.take(nodes[:, SYMBOL])),
         tree=GrowingTree.empty(room),
         roles=np.empty(room, np.int16),
         heads=np.zeros(room, np.int64),
@@ -69,7 +70,7 @@ def fill(
         class_totals=np.empty((2, len(language))),
         stream=new_stream(rng),
     )
-    constants = np.append(np.full(len(prior.productions.nodes), np.nan), templates.constants)
+    constants = np.append(np.full(start, np.nan), templates.constants)
     return grown_programs(language, *_fill_all(templates, prior, work), constants, rng)
 
 
@@ -109,7 +110,8 @@ def _fill_one(templates: Templates, program: int, prior: PlacedPrior, work: _Fil
             planned_size += productions.offsets[production + 1] - productions.offsets[production] - 1
             n_open += productions.n_open[production]
             tree.originals[node], work.heads[node] = productions.offsets[production], node
-            work.bound[node] = OPEN
+            if productions.n_variables[production]:
+                work.bound[node] = OPEN
         is_too_deep = prior.arities[symbol] > 0 and tree.links[node, AT_DEPTH] == prior.max_height
         if is_too_deep or not prior.types.fits[_wanted_type(node, prior, tree), symbol]:
             return 0
