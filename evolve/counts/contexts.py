@@ -24,7 +24,7 @@ class ContextTrie(NamedTuple):
     columns: np.ndarray  # where the context's values stand in a node's row of relatives
     shortest: int  # no shorter start has counts
     cells: Index  # by the hash of a start
-    ceilings: np.ndarray  # by cell: a greater value in the next column counts as this one
+    ceilings: np.ndarray  # by cell: a value seen next, which any greater one counts as; or NO_CEILING
 
 
 class ContextCounts(NamedTuple):
@@ -82,9 +82,11 @@ def find_cell(trie: ContextTrie, row: np.ndarray) -> int:
     for level in range(trie.shortest - 1):
         hashed = _extended(hashed, row[np.uint64(trie.columns[level])])
     for column in trie.columns[max(trie.shortest - 1, 0) :]:
-        hashed = _extended(hashed, min(row[column], trie.ceilings[cell]))
+        shorter, hashed = hashed, _extended(hashed, row[column])
         if not is_known(trie.cells, hashed):
-            break
+            if row[column] <= trie.ceilings[cell]:
+                break
+            hashed = _extended(shorter, trie.ceilings[cell])
         cell = number(trie.cells, hashed)
     return cell
 
