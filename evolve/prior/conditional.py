@@ -57,7 +57,7 @@ class Conditional:
             for values, seen in self.counts.items()
             for outcome, count in seen.items()
         ]
-        table = np.reshape(rows, (len(rows), len(self.context) + 2)).astype(float)
+        table = np.array(rows, float).reshape(len(rows), len(self.context) + 2)
         contexts, columns = table[:, :-2], np.array([FACTS.index(name) for name in self.context], np.int64)
         counts = ContextCounts.of(
             columns, contexts, table[:, -2].astype(int), table[:, -1].copy(), self.smoothing
