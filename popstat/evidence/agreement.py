@@ -1,5 +1,7 @@
 """Whether a problem gives programs the errors that a log has for them."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 
@@ -9,12 +11,12 @@ from popstat.evidence.logs import best_lead
 
 CHECKED_PROGRAMS = 200
 CORRELATED = 0.5  # a rank correlation that shows two errors to be related
-LOGGED_ROUNDING = 0.05  # of an error's distance from the best, for logs that keep few digits
+ARITHMETIC = 1e-4  # of an error's distance from the best, for sums in single precision or in another order
 NOISE = 20  # times the gap between two evaluations. Noise puts a third that far away once in 35
 MOST_DIFFERING = 0.1  # of the programs
 
 
-class Rescoring:
+class LoggedErrorCheck:
     """Some of the logged programs that did not fail, with the problem's `own` errors beside theirs."""
 
     def __init__(self, problem: Problem, logged: Population) -> None:
@@ -46,7 +48,8 @@ class Rescoring:
         if not len(unequal):
             return ""
         own, logged = self.own[unequal], self.logged[unequal]
-        rounding = LOGGED_ROUNDING * (logged - self.logged.min() + best_lead(self.logged))
+        distance = logged - self.logged.min() + best_lead(self.logged)
+        rounding = _rounding(self.logged)[unequal] + ARITHMETIC * distance
         with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
             noise = NOISE * np.abs(own - self._evaluator.errors(self.programs.take(unequal)))
             differing = unequal[np.isinf(own) | (np.abs(own - logged) > rounding + noise)]
@@ -56,8 +59,22 @@ class Rescoring:
                 f"for {len(differing)} of {len(self.own)} programs, such as {self.programs.text(shown)}, "
                 f"which has {self.own[shown]:.8g} and was logged with {self.logged[shown]:.8g}"
             )
-        return (
-            f"in their order (rank correlation {self.correlation:.2f})"
-            if self.correlation < CORRELATED
-            else ""
-        )
+        if self.correlation < CORRELATED:
+            return f"in their order (rank correlation {self.correlation:.2f})"
+        return ""
+
+
+def _rounding(logged: np.ndarray) -> np.ndarray:
+    """How far each error may have moved when it was logged.
+
+    A log keeps a number of decimals, a number of significant digits, or single precision. The longest of its
+    numbers show how many.
+    """
+    numbers = [Decimal(repr(error)).normalize() for error in logged.tolist()]
+    digits = np.array([len(number.as_tuple().digits) for number in numbers])
+    first_places = np.array([number.adjusted() for number in numbers])
+    last_decimal = min((first_places - digits + 1).min(), 0)
+    last_places = np.maximum(first_places - digits.max() + 1, last_decimal)
+    with np.errstate(over="ignore"):
+        is_single = (logged.astype(np.float32) == logged).all()
+    return 10.0**last_places / 2 + is_single * np.finfo(np.float32).eps * np.abs(logged)

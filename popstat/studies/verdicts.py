@@ -12,7 +12,7 @@ from evolve import InputError, Population, Problem, problems
 from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.search import generator
-from popstat.evidence.agreement import Rescoring
+from popstat.evidence.agreement import LoggedErrorCheck
 from popstat.evidence.blocks import find_blocks
 from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.experiments import (
@@ -166,7 +166,7 @@ class VerdictProcedure:
         """With a problem that did not score the runs itself, and so is checked against a logged population."""
         with Fingerprints(problem, is_stored=False) as fingerprints:
             procedure = replace(self, problem=problem, problem_stamp=fingerprints.of_problem(problem))
-            rescored = Rescoring(procedure._instance(0), logged)
+            rescored = LoggedErrorCheck(procedure._instance(0), logged)
             rescored.check_runnable()
             disagreement = rescored.disagreement()
         if rescored.is_opposite and isinstance(problem, DeapProblem) and problem.maximize is None:
@@ -207,7 +207,7 @@ def built_in_procedure(folder: Folder) -> VerdictProcedure:
     name, _, stamp = settings.get("problem", "").rpartition("#")
     with suppress(InputError):
         procedure = VerdictProcedure(problems.find_problem(name), stamp, seed=settings["seed"])
-        rescored = Rescoring(procedure._instance(0), _first_population(folder))
+        rescored = LoggedErrorCheck(procedure._instance(0), _first_population(folder))
         if len(rescored.own) and np.allclose(rescored.logged, rescored.own):
             return procedure
     return VerdictProcedure(seed=settings["seed"])

@@ -46,9 +46,19 @@ def test_other_errors_than_the_logged_ones_are_warned_of(change, scale, offset):
         check(lambda errors: change(errors) * scale + offset, lambda errors: errors * scale + offset)
 
 
+@pytest.mark.parametrize("change", [lambda errors: errors * 1.04, lambda errors: errors + 0.01])
+@pytest.mark.parametrize("logged", [np.float64, np.float32, lambda errors: errors.round(3)])
+def test_a_small_factor_or_offset_is_warned_of_if_the_log_has_the_digits(change, logged):
+    with pytest.warns(UserWarning, match="differ from the logged ones for .* such as"):
+        check(change, logged)
+
+
 def test_a_rounded_log_and_a_noisy_problem_are_not(recwarn):
     check(lambda errors: errors, lambda errors: errors.round(1))
+    check(lambda errors: errors, np.round)
+    check(np.exp, lambda errors: np.array([float(f"{error:.3g}") for error in np.exp(errors)]))
     check(lambda errors: errors, np.float32)
+    check(lambda errors: errors + 1e6, lambda errors: np.float32(errors + 1e6))
     check(noisy, noisy)
     assert not recwarn
 
