@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import ttest_ind_from_stats
 
 import popstat
-from popstat.evidence.standings import holm
+from popstat.evidence.corrections import holm
 
 ECJ_RUNS = 30
 

@@ -15,8 +15,8 @@ from scipy.stats import f_oneway, ttest_rel
 import popstat
 from evolve.problems.known import null
 from evolve.problems.surfaces import LANGUAGE
+from popstat.evidence.corrections import holm
 from popstat.evidence.intervals import mean_interval
-from popstat.evidence.standings import holm
 from popstat.plots import style
 from popstat.report.figures import saved_figure
 from popstat.store import Folder

@@ -7,11 +7,11 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from evolve.counts.contexts import ContextCounts
 from evolve.programs.index import NONE
 from evolve.programs.relatives import CONTEXT
+from evolve.t_test import SampleMean
 
 # What a node's chances may depend on. `unused` is the number of variables that are not in the program yet,
 # less the other nodes that wait to be drawn. `headroom` is the number of levels left under a tight limit.
@@ -144,8 +144,4 @@ def _crossed(one: np.ndarray, other: np.ndarray) -> np.ndarray:
 
 
 def _is_significant(gains: np.ndarray) -> bool:
-    if len(gains) < 2:
-        return False
-    return bool(
-        gains.mean() > special.stdtrit(len(gains) - 1, 1 - LEVEL) * gains.std(ddof=1) / len(gains) ** 0.5
-    )
+    return bool(SampleMean.of(gains).p_above_zero < LEVEL)

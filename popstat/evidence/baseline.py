@@ -5,7 +5,7 @@ import pandas as pd
 import scipy
 
 from popstat.evidence.logs import LogSample
-from popstat.evidence.regression import Errors, knots, ramps, solve
+from popstat.evidence.regression import ErrorScales, knots, ramps, solve
 
 MOST_SYMBOLS = 300  # the commonest are counted
 MOST_PRESENT = 60  # and for these, whether a program has any
@@ -78,10 +78,10 @@ def _straight_fit(log: LogSample, counts: np.ndarray) -> np.ndarray:
     errors_by_cohort = pd.Series(values[inside]).groupby(log.cohort[inside]).nunique()
     if len(inside) > 2 * counts.shape[1] and errors_by_cohort.max() > 1:
         log, counts = log.take(inside), counts[inside]
-    errors, centred = Errors(log), log.centred(counts)
-    cross = centred.T @ errors.ramps
+    scales, centred = ErrorScales(log), log.centred(counts)
+    cross = centred.T @ scales.ramps
     by_ramp = solve(centred.T @ centred, cross)
-    return by_ramp @ errors.best_scale(cross.T @ by_ramp)
+    return by_ramp @ scales.best_scale(cross.T @ by_ramp)
 
 
 def placed_symbols(log: LogSample) -> np.ndarray:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from evolve import InputError
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.synonyms import SYNONYMS
 from evolve.search import generator
+from popstat.evidence.corrections import benjamini_hochberg
 from popstat.evidence.effects import effects
 from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.inheritance import block_histories
@@ -130,8 +130,7 @@ def _decided_by(table: pd.DataFrame, knockouts: pd.DataFrame) -> pd.DataFrame:
 
     A block with no fair knock-out can be confirmed, by mild ones or by the log, but not ruled out.
     """
-    tried = knockouts.p.dropna()
-    q = pd.Series(scipy.stats.false_discovery_control(tried), tried.index)
+    q = benjamini_hochberg(knockouts.p)
     q = q[knockouts.is_fair[q.index] | (q < FALSE_DISCOVERIES)]
     table = table.assign(knockout=knockouts.knockout, reason=knockouts.reason)
     table.loc[~knockouts.is_fair & ~table.is_real, "q"] = np.nan

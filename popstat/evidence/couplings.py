@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from evolve import Language
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.relatives import STEPS
+from evolve.t_test import SampleMean
 from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.grids import TrialGrids
 from popstat.evidence.pairs import distant_nodes, random_pairs
@@ -174,12 +174,12 @@ def _tested(trials: pd.DataFrame, instances_differ: bool) -> dict[str, Any]:
     # Runs can agree by luck when reversals are rare, so the variance of independent trials is a floor.
     between_units = (by_unit**2).sum() * len(by_unit) / (len(by_unit) - 1)
     standard_error = np.sqrt(max(between_units, (residuals**2).sum(), 1)) / len(trials)
-    margin = standard_error * stdtrit(len(by_unit) - 1, 1 - ALPHA / len(STEPS))
+    low, high = SampleMean(excess.mean(), standard_error, len(by_unit)).interval(1 - 2 * ALPHA / len(STEPS))
     return {
         "strength": excess.mean(),
-        "low": excess.mean() - margin,
-        "high": excess.mean() + margin,
-        "verdict": REAL if excess.mean() > margin else NOT_DETECTED,
+        "low": low,
+        "high": high,
+        "verdict": REAL if low > 0 else NOT_DETECTED,
         "reason": "",
         "rate": trials.related.mean(),
         "baseline": trials.distant.mean(),

@@ -3,24 +3,21 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.special import ndtr, stdtr, stdtrit
 
 from evolve.programs.fragments import Fragment
+from evolve.t_test import SampleMean
 from popstat.evidence.baseline import plain_features, symbol_counts
+from popstat.evidence.corrections import benjamini_hochberg
 from popstat.evidence.logs import LEAST_RUNS, LogSample
-from popstat.evidence.regression import Errors, solve, square_root
+from popstat.evidence.regression import ErrorScales, solve, square_root
 from popstat.evidence.verdicts import FALSE_DISCOVERIES
 
 LEAST_VARIATION = 0.01  # the share of a count's variance in a run that the model must leave over
-CRUMBS = (
-    0.05  # of the errors' variance: added to the noise, so that a near-perfect fit leaves nothing to find
-)
+NOISE_FLOOR = 0.05  # of the errors' variance: added to the noise, so that a near-perfect fit finds nothing
 LEAST_ROWS = 150
 LEAST_BATCHES = 6
 MOST_STEPS = 30
-PER_NODE = (
-    0.8  # what a score is multiplied by for each node or hole: of two that explain the same, the smaller wins
-)
+PER_NODE = 0.8  # multiplies a score for each node or hole: of two that explain the same, the smaller wins
 
 
 def effects(log: LogSample, fragments: list[Fragment], copies: sparse.csr_array) -> pd.DataFrame:
@@ -34,31 +31,29 @@ def effects(log: LogSample, fragments: list[Fragment], copies: sparse.csr_array)
     better = _better_half(log)
     log, copies = log.take(better), copies[better]
     plain = log.centred(plain_features(log, symbol_counts(log)))
-    errors = Errors(log)
-    cross = plain.T @ errors.ramps
-    merit = -errors.ramps @ errors.best_scale(cross.T @ solve(plain.T @ plain, cross))
+    scales = ErrorScales(log)
+    cross = plain.T @ scales.ramps
+    fitness = -scales.ramps @ scales.best_scale(cross.T @ solve(plain.T @ plain, cross))
     fits = [
-        _Fit(log.centred(copies[rows].toarray(), rows), plain[rows], merit[rows]) for rows in _batches(log)
+        _RunRegression(log.centred(copies[rows].toarray(), rows), plain[rows], fitness[rows])
+        for rows in _batches(log)
     ]
 
-    plainness = np.array([PER_NODE ** (fragment.size + fragment.holes) for fragment in fragments])
-    table = alone = _across_runs(fits)
+    simplicity = np.array([PER_NODE ** (fragment.size + fragment.holes) for fragment in fragments])
+    table = alone = _across_runs(fits, simplicity)
     chosen: dict[int, pd.Series] = {}
-    while True:
-        is_turned = table.effect * alone.effect < 0  # an effect that others turn round is theirs
-        table = table.assign(q=_rates(table, plainness, len(chosen)).mask(is_turned, 1))
-        passed = (table.score.abs() * plainness)[table.q < FALSE_DISCOVERIES]
-        if passed.empty or len(chosen) == MOST_STEPS:
-            break
-        best = passed.idxmax()
+    while len(chosen) < MOST_STEPS and (table.q < FALSE_DISCOVERIES).any():
+        best = (table.score.abs() * simplicity)[table.q < FALSE_DISCOVERIES].idxmax()
         chosen[best] = table.loc[best]
         for fit in fits:
             fit.add(best)
-        table = _across_runs(fits)
-    table = table.mask(table.q.isna(), alone.assign(q=alone.p * 0 + 1))  # the chosen ones account for these
+        table = _across_runs(fits, simplicity)
+        table.loc[table.effect * alone.effect < 0, "q"] = 1  # an effect that others turn round is theirs
+    is_explained = table.q.isna() & alone.q.notna()  # it no longer varies beside the chosen ones
+    table.loc[is_explained] = alone.assign(q=1.0)
     for best, row in chosen.items():
         table.loc[best] = row
-    return table[["effect", "low", "high", "score", "q"]]
+    return table
 
 
 def _better_half(log: LogSample) -> np.ndarray:
@@ -76,23 +71,14 @@ def _batches(log: LogSample) -> list[slice]:
     ]
 
 
-def _rates(table: pd.DataFrame, plainness: np.ndarray, discoveries: int) -> pd.Series:
-    """The false-discovery rate at which each fragment would be the next discovery.
+class _RunRegression:
+    """One run's regression, to which counts are added one at a time (Gram and Schmidt's method).
 
-    Ten runs are too few for a t test among a thousand equals. But a t statistic does not depend on the
-    scores' sum of squares, so that may say which fragments get most of the rate: the k-th gets 1 / k of it.
+    Each addition updates the slopes of a thousand fragments, where a solver would have to start again.
     """
-    places = (np.sqrt(table.squares) * plainness).rank(ascending=False, method="first") + discoveries
-    shares = 1 / places / (1 / np.arange(1, len(table) + 1)).sum()
-    rates = np.maximum(table.p / shares, table.pooled_p * len(table)) / (discoveries + 1)
-    return rates.clip(upper=1)
 
-
-class _Fit:
-    """One run's regression, to which counts are added one at a time (Gram and Schmidt's method)."""
-
-    def __init__(self, counts: np.ndarray, plain: np.ndarray, merit: np.ndarray) -> None:
-        self.columns = np.column_stack([counts, merit])
+    def __init__(self, counts: np.ndarray, plain: np.ndarray, fitness: np.ndarray) -> None:
+        self.columns = np.column_stack([counts, fitness])
         basis = plain @ np.linalg.inv(square_root(plain.T @ plain))
         self.fitted = basis.T @ self.columns  # [direction of the model, column]
         self.squares = np.einsum("ij,ij->j", self.columns, self.columns)
@@ -115,28 +101,26 @@ class _Fit:
 
     def slopes(self) -> np.ndarray:
         """Two rows: each count's slope over its standard error, and one over that error."""
-        noise = (self.left[-1] + CRUMBS * self.squares[-1] + 1e-9) / max(
-            len(self.columns) - len(self.fitted), 1
-        )
+        freedom = max(len(self.columns) - len(self.fitted), 1)
+        noise = (self.left[-1] + NOISE_FLOOR * self.squares[-1] + 1e-9) / freedom
         spread = np.where(self._varies(), self.left, np.nan)[:-1]
         return np.array([self.covariances[:-1] / np.sqrt(spread * noise), np.sqrt(spread / noise)])
 
 
-def _across_runs(fits: list[_Fit]) -> pd.DataFrame:
-    """A t test of each count, and a test of all runs pooled, which heeds only each run's own noise."""
-    scores, precisions = map(pd.DataFrame, np.stack([fit.slopes() for fit in fits], axis=1))
-    runs = scores.count().where(lambda count: count >= LEAST_RUNS)
-    mean, precision = scores.mean().where(runs > 0), precisions.mean()
-    error = scores.std().clip(lower=1) / np.sqrt(runs)
-    margin = error * runs.map({count: stdtrit(count - 1, 0.975) for count in runs.dropna().unique()})
-    return pd.DataFrame(
-        {
-            "effect": mean / precision,
-            "low": (mean - margin) / precision,
-            "high": (mean + margin) / precision,
-            "score": mean * runs,
-            "squares": (scores**2).sum(),
-            "pooled_p": 2 * ndtr(-mean.abs() * np.sqrt(runs)),
-            "p": 2 * stdtr(runs - 1, -(mean / error).abs()),
-        }
+def _across_runs(fits: list[_RunRegression], simplicity: np.ndarray) -> pd.DataFrame:
+    """A t test of each count's slopes, corrected for the number of counts.
+
+    Ten runs are too few for a t test among a thousand equals. But where there is no effect, a t statistic does
+    not depend on the sum of its values' squares. So that may weight the tests: the k-th largest gets 1 / k.
+    """
+    scores, precisions = np.stack([fit.slopes() for fit in fits], axis=1)
+    scores[:, np.isfinite(scores).sum(axis=0) < LEAST_RUNS] = np.nan
+    mean = SampleMean.of(scores, least_sd=1)  # which is each run's own noise
+    precision = SampleMean.of(precisions).value
+    low, high = mean.interval()
+    lengths = pd.Series(np.sqrt(np.nansum(scores**2, axis=0)))
+    weights = 1 / (lengths * simplicity).rank(ascending=False, method="first")
+    table = pd.DataFrame({"effect": mean.value / precision, "low": low / precision, "high": high / precision})
+    return table.assign(
+        score=mean.value * mean.size, q=benjamini_hochberg(pd.Series(mean.p_two_sided), weights)
     )

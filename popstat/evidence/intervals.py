@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+
+from evolve.t_test import SampleMean
 
 
 def mean_interval(
@@ -16,9 +17,7 @@ def mean_interval(
     groups = grouped[value].agg(["mean", "sem", "count"])
     if least_sd:
         groups["sem"] = np.maximum(groups["sem"], grouped[least_sd].mean() / np.sqrt(groups["count"]))
-    with np.errstate(invalid="ignore"):
-        margin = groups["sem"] * stdtrit(groups["count"] - 1, (1 + level) / 2)
-    mean = groups["mean"]
+    low, high = SampleMean(groups["mean"], groups["sem"], groups["count"]).interval(level)
     return pd.DataFrame(
-        {"mean": mean, "low": mean - margin, "high": mean + margin, "runs": groups["count"]}
+        {"mean": groups["mean"], "low": low, "high": high, "runs": groups["count"]}
     ).reset_index()

@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from evolve import Population
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.splicing import relabelled
+from evolve.t_test import SampleMean
 from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.logs import LogSample
 from popstat.evidence.substitutes import Substitutes
@@ -173,6 +173,5 @@ def _errors(variants: Population, runs: np.ndarray, evaluators: Sequence[Evaluat
 def _tested(stages: list[Outcomes]) -> tuple[float, float]:
     """All conditions must hold, so the p-value is that of the weakest."""
     outcomes = np.vstack([np.hstack(stage) for stage in stages])
-    errors = np.maximum(outcomes.std(axis=0, ddof=1), 0.5) / np.sqrt(len(outcomes))
-    weakest = (outcomes.mean(axis=0) / errors).min()
-    return np.vstack([stage.harm for stage in stages]).mean(axis=0).min(), stdtr(len(outcomes) - 1, -weakest)
+    p = SampleMean.of(outcomes, least_sd=0.5).p_above_zero.max()
+    return np.vstack([stage.harm for stage in stages]).mean(axis=0).min(), p

@@ -90,6 +90,7 @@ def mean_ranks(standings: pd.DataFrame, tests: pd.DataFrame) -> pd.DataFrame:
     table = mean_interval(grid.melt(var_name="algorithm", value_name="rank"), ["algorithm"], "rank")
     table = table.rename(columns={"mean": "mean_rank", "runs": "problems"}).set_index("algorithm")
     table[["low", "high"]] = table[["low", "high"]].clip(1, grid.shape[1])
+    table.loc[table.low == table.high, ["low", "high"]] = np.nan  # the same place every time is no certainty
     clear = as_wins(tests[tests.differs])
     counts = pd.DataFrame(
         {

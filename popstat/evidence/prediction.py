@@ -11,7 +11,7 @@ from popstat.evidence.baseline import commonest, placed_symbols, plain_features,
 from popstat.evidence.intervals import mean_interval
 from popstat.evidence.logs import LogSample, Run, read_log, too_few_runs
 from popstat.evidence.pairs import REACH, related_pairs
-from popstat.evidence.regression import Errors, solve, square_root
+from popstat.evidence.regression import ErrorScales, solve, square_root
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, RELATIONS, UNTESTABLE
 
 COLUMNS = ["relation", "evidence", "strength", "low", "high", "verdict", "reason"]
@@ -20,8 +20,10 @@ FOLDS = 5
 MOST_PAIRS = 300  # the commonest pairs of symbols in each relation take part, or fewer in a small log
 MULTIPLIED = 12  # the commonest symbols' counts are also multiplied in pairs
 RIDGE = 0.2
-ROOMY = 0.2  # features for each program, past which the ridge grows
-CRUMBS = 0.01  # of the errors' variance: added to what is missed, so that a near-perfect fit gains nothing
+FEATURES_PER_PROGRAM = 0.2  # past which the ridge grows
+NOISE_FLOOR = (
+    0.01  # of the errors' variance: added to what is missed, so that a near-perfect fit gains nothing
+)
 MARGIN = 0.01  # taken from every strength, for what the baseline can only approximate
 
 
@@ -46,12 +48,13 @@ def predict_relations(runs: Sequence[Run], seed: int = 0) -> pd.DataFrame:
         return _table(pd.DataFrame(), reason)
     # Whether a node has a sibling or an uncle gives away its ancestors' arities. So those relations are tested
     # first, and the ones that add nothing make way, or they could stand in for an ancestor and hide it.
-    regression = _Regression(log)
+    regression = _CrossValidation(log)
     sideways = regression.strengths(RELATIONS[N_ANCESTORS:])
     means = sideways.groupby("relation").strength.mean()
     ancestors = regression.strengths(RELATIONS[:N_ANCESTORS], ignored=list(means.index[means <= 0]))
-    strengths = pd.concat([ancestors, sideways])
-    intervals = mean_interval(strengths, ["relation"], "strength", LEVEL).set_index("relation")
+    # Runs that agree more closely than the margin show only that the baseline left nothing to explain.
+    strengths = pd.concat([ancestors, sideways]).assign(least_sd=MARGIN)
+    intervals = mean_interval(strengths, ["relation"], "strength", LEVEL, "least_sd").set_index("relation")
     return _table(intervals, "the programs have no such pairs, or their shape alone decides the symbols")
 
 
@@ -92,30 +95,29 @@ def _features(log: LogSample) -> tuple[np.ndarray, np.ndarray]:
     return np.hstack([part for _, part in parts]), groups
 
 
-class _Regression:
+class _CrossValidation:
     """The cross products of each fold of runs, from which a model of any groups of features can be fitted."""
 
     def __init__(self, log: LogSample) -> None:
         self.log = log
         self.features, self.groups = _features(log)
         self.folds = [log.rows_by_run[fold::FOLDS] for fold in range(min(FOLDS, len(log.rows_by_run)))]
-        errors = Errors(log)
+        scales = ErrorScales(log)
         self.grams, crosses = [], []
         for members in self.folds:
             centred = np.vstack([log.centred(self.features[rows], rows) for rows in members])
             self.grams.append(centred.T @ centred)
-            crosses.append(centred.T @ np.vstack([errors.ramps[rows] for rows in members]))
+            crosses.append(centred.T @ np.vstack([scales.ramps[rows] for rows in members]))
         self.gram, cross = np.sum(self.grams, axis=0), np.sum(crosses, axis=0)
 
         explained = cross.T @ solve(self.gram, cross)
-        scale = errors.best_scale(explained)
-        self.errors = errors.ramps @ scale
+        scale = scales.best_scale(explained)
+        self.errors = scales.ramps @ scale
         self.crosses_without = [(cross - own) @ scale for own in crosses]
         unexplained = 1 - scale @ explained @ scale / len(self.errors)
-        crowding = len(self.groups) / len(
-            self.errors
-        )  # with few programs for each feature, any fit looks good
-        ridge = RIDGE * min(unexplained + crowding**2, 1) * max(crowding / ROOMY, 1)
+        # With few programs for each feature, any fit looks good.
+        crowding = len(self.groups) / len(self.errors)
+        ridge = RIDGE * min(unexplained + crowding**2, 1) * max(crowding / FEATURES_PER_PROGRAM, 1)
         self.penalties = ridge * _spreads(self.gram, self.groups)
 
     def strengths(self, relations: Sequence[str], ignored: Sequence[str] = ()) -> pd.DataFrame:
@@ -143,7 +145,7 @@ class _Regression:
         errors = self.errors[rows]
         missed = ((errors[:, None] - self.log.centred(self.features[rows] @ models, rows)) ** 2).sum(axis=0)
         whole, without = missed[0], missed[1:-2].clip(max=missed[-2:].min())
-        return (without - whole) / (np.maximum(without, whole) + CRUMBS * errors @ errors + 1e-9)
+        return (without - whole) / (np.maximum(without, whole) + NOISE_FLOOR * errors @ errors + 1e-9)
 
 
 def _spreads(gram: np.ndarray, groups: np.ndarray) -> np.ndarray:

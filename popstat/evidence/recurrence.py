@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtr
 
 from evolve import Population
 from evolve.programs.context import contexts
 from evolve.programs.relatives import DEPTH, NODE_RELATIVES
+from evolve.t_test import SampleMean
+from popstat.evidence.corrections import bonferroni
 from popstat.evidence.logs import too_few_runs
 
 SYMBOLS = 24  # the commonest take part
@@ -104,7 +105,7 @@ def recurrence(runs: Sequence[Pairings]) -> pd.DataFrame:
         by_pair = tables.reshape(len(runs), -1)
         reason = too_few_runs(len(runs)) or ("" if by_pair.any() else "depth and arity decide the symbols")
         p = pd.Series(dtype=float) if reason else _p_values(by_pair)
-        passed = p[p * tested < 0.05]
+        passed = p[bonferroni(p, tested) < 0.05]
         found = passed[lift.ravel()[passed.index] >= LEAST_LIFT].nsmallest(NAMED_PAIRS).index
         if len(passed) and not len(found):
             reason = "the runs agree, but no more than selection for single symbols can make them"
@@ -124,12 +125,10 @@ def _aligned(run: Pairings, table: str, symbols: list[tuple[str, int]]) -> np.nd
 def _p_values(by_pair: np.ndarray) -> pd.Series:
     """For each column that varies, that its mean is above 0."""
     varying = pd.DataFrame(by_pair).loc[:, by_pair.any(axis=0)]
-    means, variances = varying.mean(), varying.var()
     # Among many pairs, one with a small spread has it by luck.
-    errors = np.sqrt(variances.clip(lower=variances.mean() + 1e-12) / len(varying))
+    means = SampleMean.of(varying.to_numpy(), least_sd=np.sqrt(varying.var().mean() + 1e-12))
     tests = len(varying.T.round(6).drop_duplicates())  # two symbols a side make four pairs, but two tests
-    p = tests * stdtr(len(varying) - 1, -means / errors)
-    return p.clip(upper=1)
+    return pd.Series(bonferroni(means.p_above_zero, tests), varying.columns)
 
 
 def _agreement(by_pair: np.ndarray) -> tuple[float, float]:

@@ -10,7 +10,7 @@ ERROR_KNOTS = 48
 JITTER = 1e-6  # a ridge that only makes collinear columns solvable
 
 
-class Errors:
+class ErrorScales:
     """A log's errors on every scale that keeps their order: any sum of `ramps` with positive weights.
 
     A sum over symbols that has been squared, or ranked, is no longer a sum, and pairs of symbols would help

@@ -9,6 +9,7 @@ import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
+from popstat.evidence.corrections import holm
 from popstat.evidence.ranks import rank_test
 
 KEYS = ["problem", "algorithm"]
@@ -122,13 +123,6 @@ def as_wins(tests: pd.DataFrame) -> pd.DataFrame:
         other=tests.other.mask(lost, tests.algorithm),
         effect=tests.effect.mask(lost, 1 - tests.effect),
     )
-
-
-def holm(p: ArrayLike) -> np.ndarray:
-    values = np.asarray(p, np.float64)
-    order = np.argsort(values)
-    adjusted = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1))
-    return adjusted.clip(max=1)[np.argsort(order)]
 
 
 def budget_unit(curves: pd.DataFrame) -> str:

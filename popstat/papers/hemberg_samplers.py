@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from popstat.comparisons import compare
-from popstat.evidence.standings import LEVEL, holm, rank_tests
+from popstat.evidence.corrections import holm
+from popstat.evidence.standings import LEVEL, rank_tests
 from popstat.plots.comparisons import plot_curves, plot_finals
 from popstat.plots.style import GREY
 from popstat.report.figures import saved_panels

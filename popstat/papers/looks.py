@@ -21,9 +21,10 @@ from evolve.problems.looks import Sunspots
 from evolve.search import generator
 from popstat.comparisons import Comparison, compare
 from popstat.comparisons.same_data import note_data, other_data
+from popstat.evidence.corrections import holm
 from popstat.evidence.intervals import mean_interval
 from popstat.evidence.ranks import rank_test
-from popstat.evidence.standings import holm, share_interval
+from popstat.evidence.standings import share_interval
 from popstat.loading import REPRODUCTION
 from popstat.plots.boap import plot_accuracies, plot_beside_thesis
 from popstat.plots.comparisons import plot_curves

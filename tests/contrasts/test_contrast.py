@@ -45,6 +45,13 @@ def test_the_p_values_agree_with_the_definition():
     assert differences(measures(values[:4], values[4:])).p.tolist() == pytest.approx(expected)
 
 
+def test_an_interval_is_welchs_and_never_of_no_width():
+    one, other = np.array([[1.0, 0.1], [2, 0.1], [6, 0.1]]), np.array([[0.0, 0.7]] * 3)
+    table = differences(measures(one, other))
+    assert table.high[0] == pytest.approx(3 + 4.3027 * (7 / 3) ** 0.5, abs=1e-3)
+    assert np.isnan(table.low[1]) and np.isnan(table.high[1])
+
+
 def test_equal_set_ups_seldom_differ_in_anything():
     rng = np.random.default_rng(0)
     found = [

@@ -89,6 +89,12 @@ def test_a_log_that_cannot_tell_says_why(sums, count, error, reason):
     assert table.reason.str.contains(reason).all()
 
 
+def test_an_error_that_the_size_explains_leaves_intervals_of_some_width(sums):
+    table = predict_relations(rescored(sums[:3], lambda part: part.sizes + part.heights / 4))
+    assert set(table.verdict) == {"not detected"}
+    assert (table.low < -0.02).all() and (table.high > 0).all()
+
+
 def test_a_log_with_fewer_programs_than_features_has_no_relation_by_luck():
     rng = np.random.default_rng(0)
     for _ in range(8):

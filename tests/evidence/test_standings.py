@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from popstat.evidence.corrections import holm
 from popstat.evidence.standings import (
-    holm,
     median_interval,
     quartile_curves,
     rank_tests,
