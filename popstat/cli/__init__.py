@@ -99,4 +99,7 @@ def _show(text: str, is_table: bool) -> None:
     from evolve.errors import TEXT_DIRECTIONS, printable
 
     is_data = is_table and not sys.stdout.isatty()
-    print(printable(text, keep=f"\n\r\t{TEXT_DIRECTIONS}" if is_data else "\n"))
+    try:
+        print(printable(text, keep=f"\n\r\t{TEXT_DIRECTIONS}" if is_data else "\n"), flush=True)
+    except BrokenPipeError:  # `head` has seen enough; Python would flush again on exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

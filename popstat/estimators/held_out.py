@@ -1,6 +1,6 @@
 """The quarter of a table that `fit` holds out, and formulas' errors on it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,14 +10,17 @@ import pandas as pd
 from evolve import Formula
 from evolve.problems.classification import split
 from evolve.programs.definitions import Definition
-from popstat.estimators.outliers import outliers
+from popstat.estimators.outliers import far_rows
 from popstat.estimators.scikit import errors
 from popstat.sources.codings import BLANK, Coding
 from popstat.sources.problems import CodedTable
 
 
 class HeldOut:
-    """No row escapes an error by getting no prediction: it counts as a wrong class, or as if given the mean."""
+    """A table's held-out rows, whose targets are `unknown`, and its training rows, whose targets are `known`.
+
+    No row escapes an error by getting no prediction: it counts as a wrong class, or as if given the mean.
+    """
 
     def __init__(self, data: CodedTable, seed: int) -> None:
         self.classify = data.targets.dtype.kind != "f"
@@ -34,12 +37,15 @@ class HeldOut:
     def __len__(self) -> int:
         return len(self.unknown)
 
-    def error(self, predictions: np.ndarray) -> float:
-        """Of the values or the classes that are predicted for these rows."""
+    def error(self, predictions: np.ndarray, counted: np.ndarray | slice = slice(None)) -> float:
+        """Of the values or the classes that are predicted for the held-out rows, or for those that are `counted`."""
+        predictions, targets = predictions[counted], self.unknown[counted]
+        if not len(targets):
+            return np.nan
         if self.classify:
-            return float(np.mean(predictions != self.unknown))
+            return float(np.mean(predictions != targets))
         filled = np.where(np.isnan(predictions), self.known.mean(), predictions)
-        return float(errors(filled[None], self.unknown, classify=False)[0])
+        return float(errors(filled[None], targets, classify=False)[0])
 
     def formula_error(self, formula: Formula, definitions: Mapping[str, Definition], sought: Any) -> float:
         """Of one formula of a front, which gives the log-odds of the class `sought` if there are classes."""
@@ -48,14 +54,20 @@ class HeldOut:
             return float(np.mean(np.isnan(values) | ((values > 0) != (self.unknown == sought))))
         return self.error(values)
 
-    def outliers(self, predictions: np.ndarray, in_training: np.ndarray) -> pd.DataFrame:
-        """The rows `in_training` that the fit left out, and the held-out rows that lie as far from the formula.
+    def outliers(self, predictions: np.ndarray, left_out: np.ndarray, used: Iterable[str]) -> np.ndarray:
+        """A mask of the training rows that the fit `left_out`, and of the held-out rows that lie as far off.
 
-        `predictions` are for the whole table.
+        `predictions` are for the whole table. A row with a blank in a `used` input is expected to be off.
         """
+        is_complete = ~np.isnan(sum((self._data.inputs[name] for name in used), np.zeros(len(self.mask))))
+        is_kept = ~self.mask
+        is_kept[~self.mask] = ~left_out
+        is_far = far_rows(self._data.targets, predictions, is_kept & is_complete)
+        return np.where(self.mask, is_far, ~is_kept) & is_complete
+
+    def described(self, is_outlier: np.ndarray, predictions: np.ndarray) -> pd.DataFrame:
+        """The outliers by their places in the table, the farthest first."""
         targets, table = self._data.targets, self._data.table
-        is_outlier = outliers(targets, predictions)
-        is_outlier[~self.mask] = in_training
         columns = {"target": targets, "prediction": predictions, "held_out": self.mask}
         rows = pd.DataFrame(columns, table.cells.index.rename(table.unit))
         farthest_first = np.argsort(-abs(targets - predictions))

@@ -3,31 +3,39 @@
 import numpy as np
 import pandas as pd
 
-from popstat.estimators.noises import EXACT, likeliest, regression_noises
-from popstat.estimators.units import Unit
+from popstat.estimators.noises import EXACT, OUTLIER_GAP, small_target
 from popstat.results.words import counted
 
 NAMED = 3  # in a summary
 
 
-def outliers(targets: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    """A mask of the rows that the search's rule leaves out. A row without a prediction is not among them."""
-    unit, is_predicted = Unit.of_targets(targets), ~np.isnan(predictions)
-    found = np.zeros(len(targets), bool)
-    with np.errstate(all="ignore"):
-        working, outputs = unit.measured(targets[is_predicted]), unit.measured(predictions[is_predicted])
-        found[is_predicted] = likeliest(regression_noises(working), outputs)[1].outliers(outputs)
-    return found & (abs(targets - predictions) > EXACT * abs(targets))  # which a large origin would hide
+def far_rows(targets: np.ndarray, predictions: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+    """A mask of the rows whose residual is far above that of every kept row, both in size and as a share.
+
+    A row without a prediction is not among them.
+    """
+    residuals = abs(targets - predictions)
+    shares = residuals / (abs(predictions) + small_target(targets[is_kept]))
+    is_far = residuals > EXACT * np.maximum(abs(targets), np.median(abs(targets)))  # more than rounding
+    for measure in residuals, shares:
+        is_far &= measure > OUTLIER_GAP * np.nanmax(measure[is_kept], initial=0)
+    return is_far
 
 
-def outlier_sentences(rows: pd.DataFrame, target: str) -> list[str]:
-    """`rows` is a fit's `outliers`."""
+def outlier_sentences(rows: pd.DataFrame, target: str, error_without: float) -> list[str]:
+    """`rows` is a fit's `outliers`, and `error_without` its held-out error without them."""
     if rows.empty:
         return []
     sentences = [
-        f"The formula is far from {counted(len(rows), 'row')}, which you may want to check for mistakes. "
-        "Such outliers are left out of the fit and of the training errors."
+        f"The formula is far from {counted(len(rows), 'row')}, which you may want to check for mistakes."
     ]
+    if not rows["held_out"].all():
+        sentences.append(
+            "Outliers among the training rows are left out of the fit and of the training errors."
+        )
+    if rows["held_out"].any():
+        without = "" if np.isnan(error_without) else f" Without them it is {error_without:.3g}."
+        sentences.append(f"Outliers among the held-out rows do count in the held-out error.{without}")
     for place, row in rows.head(NAMED).iterrows():
         held_out = ", which was held out," if row["held_out"] else ""
         sentences.append(

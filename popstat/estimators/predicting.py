@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evolve import InputError
-from evolve.errors import warn
+from evolve.errors import counted, warn
 from popstat.estimators.model import Model, predicted
 from popstat.sources.cells import Table, folded
 from popstat.sources.codings import BLANK, category_key
@@ -31,8 +32,11 @@ def table_for(model: Model, source: Any, hints: Hints | None) -> Table:
 
 def predictions(model: Model, table: Table) -> pd.Series:
     """The value or the class for each row. A row that is wholly blank gets none."""
-    values = predicted(table_outputs(model, table, _blank_rows(table)), model.classes)
-    return pd.Series(values, table.cells.index.rename(table.unit), name=model.target)
+    outputs = table_outputs(model, table, _blank_rows(table))
+    classes = np.array(
+        model.classes, object if np.isnan(outputs).any() else None
+    )  # a NaN would make 1 into 1.0
+    return pd.Series(predicted(outputs, classes), table.cells.index.rename(table.unit), name=model.target)
 
 
 def table_outputs(model: Model, table: Table, is_blank: np.ndarray | None = None) -> np.ndarray:
@@ -72,12 +76,13 @@ def outputs_and_causes(
     return np.where(is_unread, np.nan, outputs), causes
 
 
-def check_width(table: Table, inputs: int, with_target: int) -> None:
-    """A table without names must have all the fitted table's columns, with or without the target."""
-    if (width := table.cells.shape[1]) not in (inputs, with_target):
+def check_width(table: Table, header: Sequence[str | None]) -> None:
+    """A table without names must have all the columns of a model's `header`, with or without the target."""
+    inputs = [repr(column) for column in header if column is not None]
+    if (width := table.cells.shape[1]) not in (len(inputs), len(header)):
         raise InputError(
-            f"{table.name} has {width} columns without names, and the fitted table has {inputs} beside its target; "
-            "give them all, in order, or name them"
+            f"{table.name} has {counted(width, 'column')} without names; name them, or give all {len(inputs)} "
+            f"of the fitted table's in order, even if they were ignored: {shorten(', '.join(inputs), 200)}"
         )
 
 
@@ -98,7 +103,7 @@ def _names_by_place(model: Model, table: Table) -> Sequence[str | None]:
             raise InputError(f"{table.name} must name its columns for this model: {', '.join(model.fills)}")
         return list(table.cells) if model.origins else [f"x{place}" for place in range(width)]
     inputs = [column for column in model.header if column is not None]
-    check_width(table, len(inputs), len(model.header))
+    check_width(table, model.header)
     return inputs if width == len(inputs) else model.header
 
 

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn
 
 from evolve import InputError
-from evolve.errors import check_count, printable, warn
+from evolve.errors import check_count, counted, printable, warn
 from evolve.programs.functions import Functions, function_set
 from popstat.estimators import scikit
 from popstat.estimators.fit_folder import FRONT, LATEX, OUTLIERS, PREDICTIONS, FitFolder
@@ -23,6 +23,7 @@ from popstat.estimators.outliers import outlier_sentences
 from popstat.estimators.predicting import check_width, outputs_and_causes, predictions, table_for
 from popstat.options import Names
 from popstat.sources.cells import folded
+from popstat.sources.decisions.columns import class_values
 from popstat.sources.problems import CodedTable, coded_table, renamings
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.tables import load_table
@@ -44,6 +45,7 @@ class Fit:
         held_out: The number of those rows.
         unpredicted: How many of them get no prediction. Each counts as the mean, or as a wrong class.
         outliers: The rows that lie far from the formula, the farthest first, with their target and prediction.
+        test_error_without_outliers: The RMSE on the held-out rows that are not among those. NaN for classes.
         earlier: The folder to which an earlier fit's files were moved, if any were.
     """
 
@@ -54,6 +56,7 @@ class Fit:
     held_out: int
     unpredicted: int = 0
     outliers: pd.DataFrame = field(default_factory=pd.DataFrame)
+    test_error_without_outliers: float = np.nan
     earlier: Path | None = None
 
     def summary(self) -> str:
@@ -70,15 +73,15 @@ class Fit:
         lines += ["", *(f"{side} = {formula}" for side, formula in zip(sides, model.formulas, strict=True))]
         measure, plain = ("share wrong", "commonest class") if sought else ("RMSE", "mean")
         lines.append(
-            f"On {self.held_out:,} held-out rows, which chose nothing, the {measure} is {self.test_error:.3g}; "
-            f"that of the {plain} is {self.baseline:.3g}."
+            f"On {counted(self.held_out, 'held-out row')}, which chose nothing, "
+            f"the {measure} is {self.test_error:.3g}; that of the {plain} is {self.baseline:.3g}."
         )
         if self.unpredicted:
             lines.append(
                 f"The formula has no value, or meets a new category, in {self.unpredicted:,} of those rows. "
                 f"Each counts as {'wrong' if sought else 'if the mean had been predicted'}."
             )
-        lines += outlier_sentences(self.outliers, model.target)
+        lines += outlier_sentences(self.outliers, model.target, self.test_error_without_outliers)
         if legend := renamings(model.origins):
             lines.append(f"In the formula, {'; '.join(legend)}.")
         if self.earlier:
@@ -149,19 +152,28 @@ def fit(
         origins=origins,
         target=data.target if target else "y",
         codings={column: rows.codings[column] for column, _ in origins.values()},
-        header=[None if column == data.target else column for column in data.table.cells],
+        header=_header(data),
         decimal=reading.hints.decimal,
     )
     found = predicted(outputs_and_causes(model, data.table)[0], model.classes)
     error, unpredicted = rows.error(found[rows.mask]), int(pd.isna(found[rows.mask]).sum())
     front = _tested(estimator.front_, model, rows, functions)
-    outliers = pd.DataFrame() if rows.classify else rows.outliers(found, estimator.outliers_)
-    result = Fit(model, front, error, rows.baseline, len(rows), unpredicted, outliers)
+    result = Fit(model, front, error, rows.baseline, len(rows), unpredicted)
+    if rows.classify:
+        result = replace(
+            result, model=replace(model, classes=class_values(model.classes, data.table, data.target))
+        )
+    else:
+        is_outlier = rows.outliers(found, estimator.outliers_, model.fills)
+        without = rows.error(found[rows.mask], ~is_outlier[rows.mask])
+        result = replace(
+            result, outliers=rows.described(is_outlier, found), test_error_without_outliers=without
+        )
     if folder is None:
         return result
     files = _files(result)
     if predict is not None:
-        new = predictions(model, table_for(model, predict, hints))
+        new = predictions(result.model, table_for(model, predict, hints))
         files[PREDICTIONS] = as_csv(new.reset_index(allow_duplicates=True), header=True)
     return replace(result, earlier=folder.write(files))
 
@@ -188,15 +200,20 @@ def _read(table: Any, target: str | None, ignore: Names, reading: Reading) -> Co
     classify = reading.hints.task == "classification" if reading.hints.task else None
     data = coded_table(table, target, ignore, reading, classify)
     if data.targets.dtype.kind == "f" and (classify or (classify is None and len(set(data.targets)) == 2)):
-        return data._replace(targets=np.array([f"{value:.15g}" for value in data.targets]))
+        spellings = dict(zip(data.targets, data.table.texts(data.target), strict=True))
+        return data._replace(targets=np.array([spellings[value] for value in data.targets]))
     return data
+
+
+def _header(data: CodedTable) -> list[str | None]:
+    return [None if column == data.target else column for column in data.table.cells]
 
 
 def _check_predictable(source: Any, data: CodedTable, hints: Hints | None) -> None:
     """Refuse a table that would suit no formula. Which of the inputs it needs is known only after the search."""
     table = load_table(source, Reading(hints), list(data.codings), every_row=True)
     if not table.has_names:
-        check_width(table, data.table.cells.shape[1] - 1, data.table.cells.shape[1])
+        check_width(table, _header(data))
     elif set(map(folded, data.codings)).isdisjoint(map(folded, table.cells)):
         inputs = ", ".join(map(repr, data.codings))
         raise InputError(f"{table.name} has none of the inputs {inputs}; its columns are {table.listing}")

@@ -200,7 +200,8 @@ def is_word(cell: str) -> bool:
 
 
 def folded(name: str) -> str:
-    """For comparing names whatever their case and spacing."""
+    """For comparing names whatever their case and spacing. A header in a comment has lost its first `#`."""
+    name = name.lstrip("# ") or name
     return " ".join(unicodedata.normalize("NFKC", name).replace("_", " ").split()).casefold()
 
 

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,8 +46,7 @@ class Coding:
         """
         if self.categories:
             places, texts = pd.factorize(np.array(table.texts(column), object))
-            keys = {category_key(category): place for place, category in enumerate(self.categories)}
-            found = np.array([_place(category_key(text), keys) for text in texts], int)[places]
+            found = np.array(_places(texts, self.categories), int)[places]
             marks = {name: 1.0 * (found == place) for place, name in enumerate(self.categories) if name}
             return marks, (found < 0) & (not self.is_open)
         values, is_wrong = table.parsed(column, self.words, category_key)
@@ -61,20 +61,29 @@ class Coding:
         return "a finite number" if self.is_open else " or ".join(map(repr, list(self.words)[:2]))
 
 
-def category_key(text: str) -> str:
+def category_key(text: str, keeps_case: bool = False) -> str:
     """What the spellings of one category share: `Red` and `red.`, or `1` and `1.0`. `none` is no blank."""
-    key = unicodedata.normalize("NFKC", text).strip().lower().rstrip(".")
+    cased = unicodedata.normalize("NFKC", text).strip().rstrip(".")
+    key = cased.lower()
     if whole := _WHOLE.fullmatch(key):
         return whole[1]
-    return BLANK if key in BLANKS and key != "none" else key
+    if key in BLANKS and key != "none":
+        return BLANK
+    return cased if keeps_case else key
 
 
-def _place(key: str, keys: Mapping[str, int]) -> int:
-    """Or -1. A number may have been written again in another way, as 2.5 for 2.50."""
-    if key in keys:
-        return keys[key]
-    number = as_number(key)
-    if number is None or abs(number) > 2**53:  # beyond that, distinct codes are equal as floats
-        return -1
-    equal = [place for known, place in keys.items() if as_number(known) == number]
-    return equal[0] if len(equal) == 1 else -1
+def _places(texts: Iterable[str], categories: Sequence[str]) -> list[int]:
+    """Each text's category, or -1. Another case or another way to write a number must fit only one of them."""
+    known = defaultdict(list)
+    for place, category in enumerate(categories):
+        for form in _forms(category):
+            known[form].append(place)
+    return [next((known[form][0] for form in _forms(text) if len(known[form]) == 1), -1) for text in texts]
+
+
+def _forms(text: str) -> Iterator[tuple[str, str | float]]:
+    """The ways in which a text can match a category, the most exact first."""
+    yield "spelling", category_key(text, keeps_case=True)
+    yield "any case", (key := category_key(text))
+    if (number := as_number(key)) is not None and abs(number) <= 2**53:  # beyond it, distinct codes are equal
+        yield "number", number

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evolve import InputError, Language, Numeric, Problem, Scaled, problems
+from evolve.errors import counted
 from evolve.problems.checking import check_problem
 from evolve.problems.classification import FOLDS, Classification, Multiclass, split
 from evolve.problems.numeric import relative_tolerance
@@ -178,8 +179,10 @@ def coded_table(
         *(repr(column) if column else "the row names" for column in table.cells if column in ignored),
     )
     if len(table.cells) < MIN_ROWS:
-        raise InputError(f"{table.name} has {len(table.cells)} rows, and a problem needs {MIN_ROWS}")
-    targets = target_column(table, target, classify)
+        raise InputError(
+            f"{table.name} has {counted(len(table.cells), 'row')}, and a problem needs {MIN_ROWS}"
+        )
+    targets = target_column(table, target, classify, reading)
     codings = _codings(table, [column for column in table.cells if column not in {target, *ignored}], reading)
     found = {
         (column, category): values

@@ -229,7 +229,9 @@ def _plain(value: Any) -> Any:
 def as_csv(table: pd.DataFrame, header: bool) -> bytes:
     table = table.copy()
     for column in table.select_dtypes(["object", "string", "category"]):
-        table[column] = table[column].map({cell: _as_text(cell) for cell in table[column].unique()})
+        cells = table[column].astype(object)
+        risky = {cell: text for cell in cells.unique() if (text := _as_text(cell)) is not cell}
+        table[column] = cells.where(~cells.isin(risky), cells.map(risky))
     return table.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n").encode()
 
 

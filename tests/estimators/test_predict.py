@@ -1,6 +1,7 @@
 """A model reads a new table as it read the first, and its predictions are its printed formula's values."""
 
 import io
+import os
 import pickle
 import warnings
 from pathlib import Path
@@ -77,6 +78,69 @@ def test_a_line_out_for_each_row_in(text, expected):
     assert predicted(text)[0] == [of_medians if value is None else value for value in expected]
 
 
+@pytest.mark.parametrize("classes", [[False, True], [0, 1], [2.5, 10.0], ["01", "02"], ["Aa", "aa"]], ids=str)
+@pytest.mark.filterwarnings("ignore:.*(only in case|gets no prediction)")
+def test_classes_come_back_as_they_were_given(classes, capsys):
+    y = np.where(A < 5, *classes)
+    pd.DataFrame({"a": A, "y": y}).to_csv("old.csv", index=False)
+    popstat.fit("old.csv", target="y", evaluations=2000, out="fitted")
+    for model in popstat.fit({"a": A, "y": y}, target="y", evaluations=2000).model, "fitted":
+        assert repr(popstat.predict(model, {"a": [1, 9]}).tolist()) == repr(classes)
+    Path("new.csv").write_text("a\n1\nlost\n9\n")
+    assert main(["predict", "fitted", "new.csv"]) == 0
+    assert capsys.readouterr().out == f"line,y\n2,{classes[0]}\n3,\n4,{classes[1]}\n"
+
+
+@pytest.mark.parametrize("codes", [["AA", "Aa", "aa"], ["MWH", "MWh", "mWh"]])
+def test_short_codes_that_differ_in_case_are_kept_apart(codes):
+    with pytest.warns(UserWarning, match=f"{str(codes)[1:-1]} differ only in case"):
+        fitted(A + 10 * PICKS, a=A, g=np.array(codes)[PICKS])
+    rows = "".join(f"1,{code}\n" for code in [*codes, codes[1].swapcase()])
+    assert predicted(f"a,g\n{rows}")[0] == [1, 11, 21, NAN]
+
+
+def test_longer_words_that_differ_in_case_are_merged_and_named():
+    table = {"g": ["green", "Green", "green", "blue"] * 2, "s": ["Y", "y", "n", "N"] * 2, "y": range(8)}
+    said = str(popstat.preview(table, target="y"))
+    assert "2 categories" in said and "'Green' in 'g' is read as 'green'" in said and "y is 1" in said
+
+
+def test_a_first_column_whose_name_starts_as_a_comment_does_is_found():
+    fitted(A / B, **{"# kids": A, "b": B})
+    for text in "# kids,b\n6,2\n", "b,# kids\n2,6\n":
+        assert predicted(text) == ([3], [])
+
+
+def test_an_array_without_an_ignored_column_is_told_which_are_wanted():
+    model = popstat.fit({"id": PICKS, "a": A, "y": 2 * A}, target="y", ignore="id", evaluations=2000).model
+    with pytest.raises(InputError, match="even if they were ignored: 'id', 'a'"):
+        popstat.predict(model, A[:, None])
+
+
+def test_every_far_held_out_row_is_named_unless_its_input_was_blank():
+    y, a = A * B + np.random.default_rng(1).normal(0, 0.01, 80), A.copy()
+    typos = np.flatnonzero(IS_HELD_OUT)[:5]
+    y[typos] *= 10
+    others = IS_HELD_OUT & ~np.isin(np.arange(80), typos)
+    for rows in others, ~IS_HELD_OUT:
+        a[(rows * A).argmax()] = NAN
+    result = popstat.fit({"a": a, "b": B, "y": y}, target="y", evaluations=20_000)
+    assert sorted(result.outliers.index) == typos.tolist()
+    residuals = popstat.predict(result.model, {"a": a, "b": B}) - y
+    assert result.test_error_without_outliers == pytest.approx(np.mean(residuals[others] ** 2) ** 0.5)
+    assert "do count in the held-out error. Without them it is" in result.summary()
+
+
+def test_a_reader_that_has_seen_enough_is_no_error(monkeypatch, capsys):
+    fitted(2 * A, a=A)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed_pipe:
+        monkeypatch.setattr("sys.stdout", closed_pipe)
+        assert main(["predict", "fitted", "old.csv"]) == 0
+    assert not capsys.readouterr().err
+
+
 def test_a_category_of_0_and_1_is_no_switch():
     fitted(A + 10 * (PICKS == 1), Hints(categories="g"), a=A, g=1 * (PICKS == 1))
     values, [said] = predicted("a,g\n1,1\n1,0.0\n1,2\n1,\n")
@@ -85,7 +149,7 @@ def test_a_category_of_0_and_1_is_no_switch():
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("q,r\n1,2\n", "none of the inputs 'a', 'b'"), ("1\n2\n", "1 columns without names")]
+    ("text", "cause"), [("q,r\n1,2\n", "none of the inputs 'a', 'b'"), ("1\n2\n", "1 column without names")]
 )
 def test_a_table_that_suits_no_formula_is_refused_before_the_search(text, cause, monkeypatch):
     Path("new.csv").write_text(text)

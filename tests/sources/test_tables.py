@@ -105,7 +105,7 @@ BAD = {
     "line 4: a quotation mark is never closed": CSV.replace("\n1.0,", '\n"1.0,'),
     "2 columns called 'Mass'": CSV.replace("air speed", "Mass"),
     "no rows": "a,b,y\n",
-    "1 rows, and a problem needs": "a,y\n1,2\n",
+    "1 row, and a problem needs": "a,y\n1,2\n",
     "is empty": "\n",
 }
 

@@ -1,7 +1,10 @@
 """What each column of a problem's table holds: numbers, yes and no, categories, or nothing of use."""
 
+import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +15,7 @@ from popstat.sources.reading import Reading
 
 MAX_CATEGORIES = 50
 
+_SWITCH_WORDS = {word for pair in SWITCHES for word in pair}
 _DATE = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?:\d\d|\d{4}[-/](\d\d?|q\d)$"  # 2024-03-01, 9:30, 2024-03
     r"|\d\d?[- ][a-z]{3,9}[- ]\d|[a-z]{3,9}\.? \d\d?,? \d{4}"  # 1 mar 24, march 1, 2024
@@ -55,34 +59,64 @@ def input_coding(table: Table, column: str, is_category: bool, reading: Reading)
         reading.leave_out(f"the column {column!r} holds {cause} (--categories overrides)", "unused")
     else:
         reading.say("inputs", f"{column!r} (1 or 0 for each of {len(kinds)} categories)")
+        _tell_spellings(table, column, found, "inputs", reading)
         return Coding(tuple(categories))
     return None
 
 
-def target_column(table: Table, column: str, classify: bool | None) -> np.ndarray:
+def target_column(table: Table, column: str, classify: bool | None, reading: Reading) -> np.ndarray:
     """Floats, or texts if they can only be classes."""
     found = labels(table, column)
     table.refuse_any(found == "", column, "the target is blank; fill it in or delete the row")
-    if classify is None and table.cells[column].dtype == "category":
-        return found
-    if (
-        classify is not False
-        and not all(map(is_number, set(found.tolist())))
-        and (classify or not _meant_as_numbers(found))
-    ):
+    is_declared = classify is None and table.cells[column].dtype == "category"
+    has_words = classify is not False and not all(map(is_number, set(found.tolist())))
+    if is_declared or (has_words and (classify or not _meant_as_numbers(found))):
+        _tell_spellings(table, column, found, "target", reading)
         return found
     values = table.numbers(column, "; mend it, or give --task classification if the values are classes")
     table.refuse_any(~np.isfinite(values), column, "the target is infinite or blank")
     return values
 
 
+def class_values(classes: Sequence[str], table: Table, column: str) -> list[Any]:
+    """The classes as numbers or truth values, if the table has them so. The label `01` stays a text."""
+    is_text_in_frame = table.unit == "row" and isinstance(table.cells[column].iloc[0], str)
+    try:
+        values = [json.loads(label.lower()) for label in classes]
+    except (ValueError, RecursionError):
+        return list(map(str, classes))
+    kinds = set(map(type, values))
+    is_plain = (kinds == {bool} or kinds <= {int, float}) and len(set(values)) == len(values)
+    return values if is_plain and not is_text_in_frame else list(map(str, classes))
+
+
 def labels(table: Table, column: str) -> np.ndarray:
     """Each text as it is most often spelt, and `BLANK` for blanks."""
     texts = [text.strip() for text in table.texts(column)]
-    keys = {text: category_key(text) for text, _ in Counter(texts).most_common()}
+    counts = Counter(texts)
+    codes = set(map(category_key, filter(_is_code, counts))) - _SWITCH_WORDS
+    keys = {text: category_key(text, category_key(text) in codes) for text, _ in counts.most_common()}
     spellings = {key: text for text, key in reversed(keys.items())} | {BLANK: BLANK}
     # An array of str would give every row the room of the longest text.
     return np.array([spellings[keys[text]] for text in texts], object)
+
+
+def _is_code(text: str) -> bool:
+    """Whether its case counts, as in the genotype Aa or the unit mWh. `red`, `Red` and `RED` are a word."""
+    return len(text) <= 2 or (len(text) == 3 and text not in (text.lower(), text.title(), text.upper()))
+
+
+def _tell_spellings(table: Table, column: str, found: np.ndarray, topic: str, reading: Reading) -> None:
+    """Say which spellings were merged into the labels `found`, and warn of labels that differ only in case."""
+    alike = defaultdict(set)
+    for text, label in dict(zip(map(str.strip, table.texts(column)), found, strict=True)).items():
+        alike[category_key(label)].add(label)
+        if label not in (text, BLANK):
+            reading.say(topic, f"{text!r} in {column!r} is read as {label!r}")
+    for codes in filter(lambda codes: len(codes) > 1, alike.values()):
+        listed = ", ".join(map(repr, sorted(codes)))
+        advice = "if they are one, spell them alike"
+        reading.doubts.append(f"in {column!r}, {listed} differ only in case and are kept apart; {advice}")
 
 
 def _meant_as_numbers(found: np.ndarray) -> bool:
