@@ -18,7 +18,10 @@ from popstat.options import Names
 from popstat.report.repeat import inputs
 from popstat.results.contrast import KIND, RECORD
 from popstat.store import Folder, PathLike
+from popstat.store.archive import Archive
+from popstat.store.layout import DATA, archive_file
 from popstat.store.manifest import MANIFEST
+from popstat.store.runs import extends, run_fingerprint
 from popstat.studies.study import Study
 from popstat.studies.verbs import analyze
 
@@ -76,10 +79,10 @@ def contrast(
 
 
 def _source(study: Study) -> list[str]:
-    """What tells a set-up from others. More runs only add to the end of it."""
+    """Fingerprints of a set-up's settings, and then of each run. Two samplers can have the same name."""
     settings = {name: value for name, value in study.settings.items() if name != "code"}
-    stamp = data_fingerprint([json.dumps(settings, sort_keys=True)])
-    return [stamp, *study.folder.manifest.get("digests", [])]
+    runs = (Archive(study.folder.read(archive_file(DATA, run))) for run in range(study.runs))
+    return [data_fingerprint([json.dumps(settings, sort_keys=True)]), *map(run_fingerprint, runs)]
 
 
 def _other_sources(sources: list[list[str]], folder: Folder) -> str | None:
@@ -87,7 +90,7 @@ def _other_sources(sources: list[list[str]], folder: Folder) -> str | None:
     if "sources" not in manifest:
         return "it does not say which runs its set-ups had"
     for name, held, asked in zip(manifest["settings"]["setups"], manifest["sources"], sources, strict=False):
-        if held != asked[: len(held)]:
+        if not extends(asked, held):
             return f"its set-up {name} has other runs"
     return None
 

@@ -11,7 +11,7 @@ from evolve import InputError, Problem, Sampler
 from evolve.algorithms import Algorithm, check_sampler, start_fingerprint
 from evolve.counts import check_cells
 from evolve.errors import check_count, warn
-from evolve.fingerprint import data_fingerprint, fingerprint
+from evolve.fingerprint import fingerprint
 from evolve.gp import GP
 from popstat.evidence.blocks import commutative_names
 from popstat.options import CONTROLS, MAX_GENERATIONS, MAX_RUNS, Names, check_run
@@ -21,10 +21,10 @@ from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
-from popstat.sources.spool import Run
 from popstat.store import Folder, PathLike
 from popstat.store.layout import EVOLVED
 from popstat.store.origin import Fingerprints
+from popstat.store.runs import extends, run_fingerprint
 from popstat.studies.analysis import Analysis
 from popstat.studies.evolution import evolve_run, store_run
 from popstat.studies.memory import USUAL_SIZE
@@ -228,10 +228,10 @@ def analyze(
         _warn_of_other_rule(problem, reading)
         procedure = procedure.with_problem(problem, logged=runs[0][min(runs[0])])
 
-    folder, digests = Folder(out), list(map(_digest, runs))
+    folder, fingerprints = Folder(out), list(map(run_fingerprint, runs))
     settings = steps.settings | {"code": fingerprint(*_ANALYSERS)}
-    with folder.claim("analysis", settings, partial(_other_populations, digests)):
-        folder.note(digests=digests, error_note="; ".join(notes))
+    with folder.claim("analysis", settings, partial(_other_populations, fingerprints)):
+        folder.note(digests=fingerprints, error_note="; ".join(notes))
         folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
         here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
         return steps.run(
@@ -249,13 +249,5 @@ def _warn_of_other_rule(problem: Problem, reading: Reading) -> None:
             )
 
 
-def _other_populations(digests: list[str], folder: Folder) -> str | None:
-    held = folder.manifest.get("digests", [])  # more runs may follow these
-    return None if held == digests[: len(held)] else "it is of other populations"
-
-
-def _digest(run: Run) -> str:
-    return data_fingerprint(
-        f"{generation} {programs.language}".encode() + programs.hashes.tobytes() + programs.errors.tobytes()
-        for generation, programs in run.items()
-    )
+def _other_populations(fingerprints: list[str], folder: Folder) -> str | None:
+    return None if extends(fingerprints, folder.manifest.get("digests", [])) else "it is of other populations"

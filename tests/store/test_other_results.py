@@ -12,6 +12,7 @@ import pytest
 
 import popstat
 from evolve import InputError, Language, Numeric
+from evolve.gp import GP
 from popstat.cli import main
 from popstat.store import Folder, OtherResults
 
@@ -139,6 +140,30 @@ def test_a_contrast_takes_more_runs_of_the_same_set_ups():
     for runs in 1, 2:
         setups = {name: popstat.study(runs=runs, seed=k, jobs=1, **options) for k, name in enumerate("ab")}
         assert popstat.contrast(setups, out="out", figures=False).measures.run.nunique() == runs
+
+
+@pytest.mark.parametrize(("runs", "tournament"), [(1, 2), (2, 7)])
+def test_a_contrast_keeps_its_folder_from_fewer_runs_and_from_a_sampler_of_the_same_name(runs, tournament):
+    def study(runs, tournament):
+        class Mine(GP):
+            def __init__(self, language, rng, population=20):
+                super().__init__(language, rng, population, tournament=tournament)
+
+        options = {
+            "population": 20,
+            "generations": 1,
+            "views": "labels",
+            "controls": "none",
+            "experiments": 0,
+        }
+        return popstat.study(algorithm=Mine, runs=runs, jobs=1, **options)
+
+    first = study(2, 2)
+    popstat.contrast({"a": first, "b": first}, out="out", figures=False)
+    before = contents(Path("out"))
+    with pytest.raises(OtherResults, match="its set-up b has other runs"):
+        popstat.contrast({"a": first, "b": study(runs, tournament)}, out="out", figures=False)
+    assert contents(Path("out")) == before
 
 
 def with_role(path):
