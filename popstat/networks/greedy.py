@@ -1,56 +1,83 @@
-"""pgmpy's hill climbing and GES, without the steps that stall on dense graphs."""
+"""pgmpy's hill climbing and GES on our scores, with overrides of the steps that stall on dense graphs."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
-from types import FunctionType, SimpleNamespace
+from itertools import permutations
 from typing import Any
 
 import networkx as nx
+import numpy as np
 import pandas as pd
 from pgmpy import causal_discovery
 from pgmpy.base import PDAG
+from pgmpy.structure_score import BaseStructureScore
 
 from popstat.networks.bases import Columns
 from popstat.networks.families import Families
-from popstat.networks.learners import FastScore
 
 
 def climb(learner: str, scores: Families, max_parents: int) -> list[Columns]:
     """The parents of each column, by `hill-climb` or `ges`."""
     columns = range(scores.counts.n_columns)  # not names: ties are broken in the order of their hashes
-    score = FastScore(scores, columns, max_parents)
+    score = PgmpyScore(scores, max_parents)
     search = (
         GES(score, return_type="dag")
         if learner == "ges"
-        else HillClimbSearch(score, max_indegree=max_parents, return_type="dag", show_progress=False)
+        else HillClimbSearch(score, return_type="dag", show_progress=False)
     )
-    graph = search._fit(pd.DataFrame(columns=columns)).causal_graph_  # the score holds the data
+    graph = search.fit(
+        pd.DataFrame([columns] * 2)
+    ).causal_graph_  # any rows will do: the score holds the data
     return [tuple(sorted(graph.predecessors(column))) for column in columns]
 
 
+class PgmpyScore(BaseStructureScore):
+    """Our scores, for pgmpy's learners. Families of more than `max_parents` parents score minus infinity."""
+
+    def __init__(self, scores: Families, max_parents: int) -> None:
+        self._score, self._max_parents = cache(scores.score), max_parents
+
+    def local_score(self, variable: int, parents: Columns) -> float:
+        return self._score(variable, parents) if len(parents) <= self._max_parents else -np.inf
+
+
 class HillClimbSearch(causal_discovery.HillClimbSearch):
-    """To test a flip, pgmpy lists every path between two nodes. Whether there is a detour is enough."""
+    """Hill climbing that finds cycles from each node's descendants. pgmpy lists paths, at 15 times the cost."""
 
-    def _legal_operations_dag(self, model: nx.DiGraph, **options: Any) -> Iterator[Any]:
-        descendants = cache(partial(nx.descendants, model))
+    def _legal_operations_dag(
+        self, model: nx.DiGraph, scoring_method: PgmpyScore, tabu_list: Collection[Any], **_: Any
+    ) -> Iterator[Any]:
+        """Each addition, removal and reversal of an edge that makes no cycle, with its gain in score."""
+        descendants = {node: nx.descendants(model, node) for node in model}
+        score, tabu = scoring_method.local_score, set(tabu_list)
 
-        def detours(_: nx.DiGraph, source: Hashable, target: Hashable) -> Iterator[list[Hashable]]:
-            return ([source, via, target] for via in model[source] if target in descendants(via))
+        def gain(parent: int, child: int) -> float:
+            """From adding an edge, or from removing it if it is there."""
+            old = tuple(model.predecessors(child))
+            new = tuple(node for node in old if node != parent) if parent in old else (*old, parent)
+            return score(child, new) - score(child, old)
 
-        # pgmpy's own method runs, but sees these two functions in place of networkx's.
-        paths = SimpleNamespace(all_simple_paths=detours, has_path=lambda _, a, b: b in descendants(a))
-        stock = causal_discovery.HillClimbSearch._legal_operations_dag
-        return FunctionType(stock.__code__, stock.__globals__ | {"nx": paths})(self, model, **options)
+        for a, b in set(permutations(model, 2)) - set(model.edges):
+            if a not in descendants[b] and ("+", (a, b)) not in tabu:
+                yield ("+", (a, b)), gain(a, b)
+        for a, b in model.edges:
+            if ("-", (a, b)) not in tabu:
+                yield ("-", (a, b)), gain(a, b)
+            has_detour = any(b in descendants[child] for child in model.successors(a))
+            if not has_detour and tabu.isdisjoint([("flip", (a, b)), ("flip", (b, a))]):
+                yield ("flip", (a, b)), gain(a, b) + gain(b, a)
 
 
 class GES(causal_discovery.GES):
-    """pgmpy copies the graph twice for every insertion that it considers. Only the chosen one is made here."""
+    """GES that copies the graph only for the insertion that it chooses. pgmpy does so for all that it considers."""
 
-    def insert(self, u: Hashable, v: Hashable, T: Iterable[Hashable], current_model: PDAG) -> Any:
-        return _Insertion(partial(super().insert, u, v, T, current_model))
+    def insert(self, u: int, v: int, T: Iterable[int], current_model: PDAG) -> Any:
+        return _DeferredInsertion(partial(super().insert, u, v, T, current_model))
 
 
-class _Insertion:
+class _DeferredInsertion:
+    """Stands for a graph with one more edge, which is made only if GES goes on from it."""
+
     def __init__(self, make: Callable[[], PDAG]) -> None:
         self._make = make
 
@@ -58,21 +85,26 @@ class _Insertion:
         return True  # GES has already tested the two conditions that ensure it
 
     def to_cpdag(self) -> PDAG:
-        """The new graph, which GES only reads, so it may remember its answers."""
-        graph = self._make().to_cpdag()
-        for query in ("all_neighbors", "directed_parents", "undirected_neighbors"):
-            setattr(graph, query, cache(getattr(graph, query)))
-
-        @cache
-        def reachable(source: Hashable, blocked: frozenset[Hashable]) -> set[Hashable]:
-            return nx.descendants(nx.restricted_view(graph, blocked, ()) if blocked else graph, source)
-
-        def has_semidirected_path(
-            source: Hashable, target: Hashable, blocked_nodes: set[Hashable], **more: Any
-        ) -> bool:
-            if more:
-                return PDAG.has_semidirected_path(graph, source, target, blocked_nodes, **more)
-            return target in reachable(source, frozenset(blocked_nodes))
-
-        graph.has_semidirected_path = has_semidirected_path
+        graph = _PathCachingPDAG()
+        graph.update(self._make().to_cpdag())
+        graph.calibrate_directed_undirected_edges()
         return graph
+
+
+class _PathCachingPDAG(PDAG):
+    """A graph that GES only reads, so it may remember what each node reaches. That is over ten times as fast."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._reached: dict[tuple[int, frozenset[int]], set[int]] = {}
+
+    def has_semidirected_path(
+        self, source: int, target: int, blocked_nodes: Any = (), ignore_direct_edge: bool = False
+    ) -> bool:
+        if ignore_direct_edge:
+            return super().has_semidirected_path(source, target, blocked_nodes, ignore_direct_edge)
+        start = source, frozenset(blocked_nodes)
+        if start not in self._reached:
+            graph = nx.restricted_view(self, blocked_nodes, ()) if blocked_nodes else self
+            self._reached[start] = nx.descendants(graph, source)
+        return target in self._reached[start]

@@ -1,6 +1,6 @@
-"""The bridge to pgmpy: our order search as one of its learners, and our scores as one of its scores."""
+"""Our order search as one of pgmpy's learners."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import networkx as nx
@@ -8,15 +8,10 @@ import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
 from pgmpy.causal_discovery._base import _BaseCausalDiscovery
-from pgmpy.structure_score import BaseStructureScore
 
 from evolve.counts import Counts, check_cells
 from evolve.errors import InputError, check_choice, check_count, check_number
-from evolve.kernel import kernel
 from evolve.programs.language import MAX_SYMBOLS
-from evolve.programs.population import mix
-from popstat.networks.bases import Columns
-from popstat.networks.families import Families
 from popstat.networks.order import search_orders
 from popstat.networks.scores import families
 
@@ -70,23 +65,6 @@ class OrderSearch(_BaseCausalDiscovery):
         return self
 
 
-class FastScore(BaseStructureScore):
-    """Our scores for pgmpy's learners. Families of more than `max_parents` parents score minus infinity."""
-
-    def __init__(self, scores: Families, names: Sequence[Hashable], max_parents: int) -> None:
-        self.scores, self.max_parents = scores, max_parents
-        self._columns = {name: column for column, name in enumerate(names)}
-        self._known: dict[tuple[Hashable, tuple[Hashable, ...]], float] = {}
-
-    def local_score(self, variable: Hashable, parents: tuple[Hashable, ...]) -> float:
-        if len(parents) > self.max_parents:
-            return -np.inf
-        if (variable, parents) not in self._known:
-            columns: Columns = tuple(self._columns[parent] for parent in parents)
-            self._known[variable, parents] = self.scores.score(self._columns[variable], columns)
-        return self._known[variable, parents]
-
-
 def as_dag(nodes: Iterable[Hashable], edges: Iterable[tuple[Any, ...]], kind: type[DAG] = DAG) -> DAG:
     """Added through networkx, since pgmpy gives each edge a weight of None that GraphML cannot write."""
     graph = kind()
@@ -104,7 +82,8 @@ def encode(frame: pd.DataFrame) -> np.ndarray:
     check_cells(*frame.shape[::-1])
     table = np.empty(frame.shape[::-1], np.int16)
     for column, (name, cells) in enumerate(frame.items()):
-        codes, states = _factorize(cells)
+        codes, values = pd.factorize(cells)
+        states = len(values)
         if codes.min() < 0:
             raise InputError(f"column {name!r} has missing values; make absence a state, such as 'absent'")
         if states > MAX_SYMBOLS:
@@ -117,28 +96,3 @@ def encode(frame: pd.DataFrame) -> np.ndarray:
             )
         table[column] = codes
     return table
-
-
-def _factorize(cells: pd.Series) -> tuple[np.ndarray, int]:
-    if cells.dtype != object and getattr(cells.dtype, "storage", None) != "python":
-        codes, states = pd.factorize(cells)
-        return codes, len(states)
-    # Hashing text is slow, and a column's cells are mostly the same few objects: group by address first.
-    objects = np.asarray(cells.array)
-    groups, examples = _same_objects(np.frombuffer(objects.tobytes(), np.intp))
-    codes, states = pd.factorize(objects[examples])
-    return codes.take(groups), len(states)
-
-
-@kernel
-def _same_objects(addresses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each cell's group, and a cell of each group. A clash in the small table only makes one more group."""
-    known, group_of = np.zeros(1024, np.intp), np.zeros(1024, np.intp)
-    groups, examples, count = np.empty(len(addresses), np.intp), np.empty(len(addresses), np.intp), 0
-    for cell, address in enumerate(addresses):
-        place = mix(np.uint64(address)) & np.uint64(1023)
-        if known[place] != address:
-            known[place], group_of[place], examples[count] = address, count, cell
-            count += 1
-        groups[cell] = group_of[place]
-    return groups, examples[:count]

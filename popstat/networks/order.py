@@ -1,12 +1,10 @@
 """Search over node orders: annealing, while the parent sets near each network are scored."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from evolve.counts import NO_COLUMN
-from evolve.kernel import kernel
 from popstat.networks.bases import Columns
 from popstat.networks.candidates import Candidates
 from popstat.networks.families import Families
@@ -17,17 +15,14 @@ POLISHING_ROUNDS = 10  # at most
 LEADERS = 4  # a lone child's best parent sets, all of which are explored
 USUAL_NODES = 63
 SWEEPS = 5  # in each round
-TANGLED = 0.5  # the share of nodes with several parents that gets the most rounds
+HARDEST = 0.5  # the share of nodes with several parents that gets the most rounds
 HOT, COLD = 0.012, 0.0002  # temperatures, in score a row
 
 
-class Found(NamedTuple):
-    parents: list[Columns]
-    score: float
-
-
-def search_orders(families: Families, max_parents: int, rng: np.random.Generator, effort: float = 1) -> Found:
-    """The best network found.
+def search_orders(
+    families: Families, max_parents: int, rng: np.random.Generator, effort: float = 1
+) -> tuple[list[Columns], float]:
+    """The parents of each column in the best network found, and its score.
 
     Orders are annealed over the parent sets known so far, and after each round the sets near the current
     network are scored. `effort` scales the number of rounds.
@@ -56,8 +51,10 @@ def search_orders(families: Families, max_parents: int, rng: np.random.Generator
         if score > best_score:
             best_score, best_order = score, order.copy()
         candidates.explore(entries)
-        tangle = 1 if extra > 1.5 else _tangle(candidates.network)
-        rounds = FEWEST_ROUNDS + tangle * (MOST_ROUNDS - FEWEST_ROUNDS)
+        # A forest is as good from any root, so only nodes with several parents make orders hard.
+        several = np.count_nonzero(candidates.network[:, -2:-1] != NO_COLUMN)
+        difficulty = 1 if extra > 1.5 else min(several / (HARDEST * n), 1)
+        rounds = FEWEST_ROUNDS + difficulty * (MOST_ROUNDS - FEWEST_ROUNDS)
         if cooled == 0:  # the first round knew only single parents
             rounds = MOST_ROUNDS
         cooled += 1 / (max(effort, 0.01) * extra * rounds)
@@ -67,13 +64,4 @@ def search_orders(families: Families, max_parents: int, rng: np.random.Generator
         if not candidates.explore(entries) and score <= best_score + 1e-6:
             break
         best_score = max(score, best_score)
-    return Found(candidates.parents(), score)
-
-
-@kernel
-def _tangle(network: np.ndarray) -> float:
-    """From 0 to 1. A forest is as good from any root, so only nodes with several parents make orders hard."""
-    several = 0
-    for parents in network:
-        several += len(parents) > 1 and parents[-2] != NO_COLUMN
-    return min(several / (TANGLED * len(network)), 1)
+    return candidates.parents(), score

@@ -46,18 +46,12 @@ class ParentSets(NamedTuple):
         """The same sets, where each node has room for `more`."""
         lengths, room = self.ends - self.starts[:-1], np.diff(self.starts)
         roomier = self._unfilled(np.maximum(room, 2 * (lengths + more)), lengths)
-        _copy(self, roomier)
+        for old, new, length in zip(
+            self.starts.tolist(), roomier.starts.tolist(), lengths.tolist(), strict=False
+        ):
+            roomier.scores[new : new + length] = self.scores[old : old + length]
+            roomier.bits[:, new : new + length] = self.bits[:, old : old + length]
         return roomier
-
-
-@kernel
-def _copy(old: ParentSets, new: ParentSets) -> None:
-    for node in range(len(old.ends)):
-        shift = new.starts[node] - old.starts[node]
-        for entry in range(old.starts[node], old.ends[node]):
-            new.scores[np.uint64(entry + shift)] = old.scores[np.uint64(entry)]
-            for word in range(len(old.bits)):
-                new.bits[word, np.uint64(entry + shift)] = old.bits[word, np.uint64(entry)]
 
 
 @inline

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from itertools import product
 
-import numpy as np
 import pandas as pd
 
 from popstat.evidence.intervals import mean_interval
@@ -12,7 +11,6 @@ from popstat.store.layout import DATA, EVOLVED
 from popstat.views.view import find_view
 
 SIBLING_OVER_CHILDREN = "sibling / children"  # over 62, not 31: the paper may count either way
-_POPULATIONS_AT_ONCE = 4000
 
 
 def best_error(study: StudyTables) -> pd.DataFrame:
@@ -75,11 +73,9 @@ def _means(table: pd.DataFrame, by: list[str], column: str) -> pd.DataFrame:
 
 
 def _by_source_and_view(study: StudyTables, means: Callable[[pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
-    """The `means` of the relations' counts, which are too many to hold at once in a long study."""
-    held = np.unique(study.generations.generation)
-    batches = np.array_split(held, min(1 + len(study.generations) // _POPULATIONS_AT_ONCE, len(held)))
+    """The `means` of the relations' counts, for one source and view at a time."""
     tables = (
-        study.view_relations(source, view, range(study.runs), generations).assign(source=source)
-        for source, view, generations in product([DATA, *study.control_names], study.views, batches)
+        study.view_relations(source, view, range(study.runs)).assign(source=source)
+        for source, view in product([DATA, *study.control_names], study.views)
     )
     return pd.concat(map(means, tables)).sort_values("generation", kind="stable", ignore_index=True)

@@ -189,19 +189,12 @@ class StudyTables:
             return [self._relations(DATA, [0]).head(0).assign(control="")[_CONTROLS]]
         return [getattr(self, name)]
 
-    def view_relations(
-        self, source: str, view: str, runs: Sequence[int], only: np.ndarray | None = None
-    ) -> pd.DataFrame:
-        """Some runs' rows of `relations` in one view of the data or a control, or `only` those of some generations."""
+    def view_relations(self, source: str, view: str, runs: Sequence[int]) -> pd.DataFrame:
+        """Some runs' rows of `relations` in one view of the data or a control."""
         possible = VIEWS[view].possible(self.positions)
         counts = [self.edge_counts(source, view, run) for run in runs]
         generations, numbers, bits, _ = map(np.concatenate, zip(*counts, strict=True))
         owners = np.repeat(runs, [len(one.generations) for one in counts])
-        if only is not None:
-            chosen = np.isin(generations, only)
-            owners, generations, numbers, bits = (
-                part[chosen] for part in (owners, generations, numbers, bits)
-            )
         table = {
             "run": np.repeat(owners, len(possible)),
             "generation": np.repeat(generations, len(possible)),

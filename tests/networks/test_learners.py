@@ -12,8 +12,8 @@ from sklearn.base import clone
 from evolve import InputError
 from evolve.counts import Counts
 from popstat import OrderSearch
-from popstat.networks.greedy import climb
-from popstat.networks.learners import FastScore, encode
+from popstat.networks.greedy import PgmpyScore, climb
+from popstat.networks.learners import encode
 from popstat.networks.scores import families
 
 
@@ -91,7 +91,7 @@ def test_bad_tables_are_refused(frame, cause):
 def test_the_overrides_change_no_result(learner, seed):
     frame = tangled(7, seed)
     scores = families(Counts(encode(frame)), "bdeu", 10)
-    score = FastScore(scores, frame.columns, 3)
+    score = PgmpyScore(scores, 3)
     stock = (
         causal_discovery.GES(score, return_type="dag")
         if learner == "ges"

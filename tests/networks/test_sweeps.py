@@ -90,4 +90,4 @@ def test_a_lone_child_gets_the_best_of_all_parent_sets_in_a_converging_run():
         families = LOCAL.families(LOCAL.tabulate(sampler.population), Method())
         allowed = np.flatnonzero(families.allowed[0]).tolist()
         best = max(families.score(0, each) for size in range(4) for each in combinations(allowed, size))
-        assert search_orders(families, 3, np.random.default_rng(0)).score == pytest.approx(best)
+        assert search_orders(families, 3, np.random.default_rng(0))[1] == pytest.approx(best)

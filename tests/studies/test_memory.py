@@ -18,7 +18,6 @@ from popstat.cli import main
 from popstat.comparisons import progress
 from popstat.evidence import inheritance
 from popstat.options import Method
-from popstat.results import curves
 from popstat.studies.memory import RunMemory
 from popstat.workers import Workers
 
@@ -175,11 +174,3 @@ def test_blocks_are_found_alike_in_slices_of_a_generation(monkeypatch):
     whole = Matcher(TreeIndex(programs), ()).carriers(block)
     assert 0 < whole.sum() < 50
     assert (inheritance._carried(programs, [block], ())[:, 0] == whole).all()
-
-
-def test_curves_are_the_same_from_a_few_generations_at_a_time(monkeypatch):
-    study = popstat.study("pagie", population=60, generations=3, **SMALL | {"runs": 2, "views": "raw"})
-    at_once = curves.relation_ratios(study), curves.total_edges(study)
-    monkeypatch.setattr(curves, "_POPULATIONS_AT_ONCE", 3)
-    assert curves.relation_ratios(study).equals(at_once[0])
-    assert curves.total_edges(study).equals(at_once[1])
