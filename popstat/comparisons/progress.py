@@ -6,7 +6,7 @@ import numpy as np
 
 from evolve import Formula, Population, Problem
 from evolve.search import Step
-from popstat.evidence.standings import without_rounding
+from popstat.evidence.standings import is_below_zero, without_rounding
 from popstat.store.records import Outcome
 
 COMPARED = 10_000_000  # a run's first programs, among which repeats are counted
@@ -70,6 +70,10 @@ class RunProgress:
     def _choose(self, programs: Population, first: int, seconds: float) -> None:
         errors = without_rounding(programs.errors, self._rounding)
         solved = np.asarray(self._problem.solved(programs), bool) & np.isfinite(errors)
+        if is_below_zero(errors.min(initial=self._quality.error), self._rounding):
+            solved[:] = False
+            self._solutions.clear()
+            self._quality = self._quality._replace(is_unsolved=True)
         is_smaller = (errors == self._quality.error) & (programs.sizes < self._quality.size)
         may_win = (errors < self._quality.error) | is_smaller | (solved & self._quality.is_unsolved)
         for program in np.flatnonzero(may_win).tolist():

@@ -47,15 +47,14 @@ def with_ties(results: pd.DataFrame) -> pd.DataFrame:
     return results.assign(**errors)
 
 
-def success_costs(results: pd.DataFrame, unit: str = "evaluations") -> pd.Series:
-    """What each run spent up to its success, or infinity without one.
+def is_below_zero(errors: Any, rounding: Any) -> Any:
+    """Where errors fall below zero although the tolerance is above it, being under it solves nothing."""
+    return (rounding > 0) & (errors < -rounding)
 
-    Where errors fall below zero although the tolerance is above it, being under it solves nothing. No run
-    on such a problem has a cost.
-    """
-    overshoots = (results.rounding > 0) & (results.train_error < -results.rounding)
-    counts = results.success & ~overshoots.groupby(results.problem).transform("any")
-    return results[f"{unit}_to_success"].where(counts, np.inf)
+
+def success_costs(results: pd.DataFrame, unit: str = "evaluations") -> pd.Series:
+    """What each run spent up to its success, or infinity without one."""
+    return results[f"{unit}_to_success"].where(results.success, np.inf)
 
 
 def run_ranks(results: pd.DataFrame, unit: str = "evaluations") -> pd.Series:

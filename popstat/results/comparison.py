@@ -10,7 +10,15 @@ import pandas as pd
 from evolve import Formula, InputError
 from evolve.errors import check_choice, warn
 from popstat.evidence.league import Friedman, friedman_test, mean_ranks, targets_reached
-from popstat.evidence.standings import KEYS, rank_tests, run_ranks, summarise, with_ties, without_rounding
+from popstat.evidence.standings import (
+    KEYS,
+    is_below_zero,
+    rank_tests,
+    run_ranks,
+    summarise,
+    with_ties,
+    without_rounding,
+)
 from popstat.results import typeset
 from popstat.store import Folder
 from popstat.store.records import RunRecord
@@ -86,6 +94,10 @@ class ComparisonTables:
         table = self._runs[_RUN].join(pd.DataFrame(self.records, columns=_RESULTS))
         table = table.astype({"evaluations_to_success": float, "seconds_to_success": float, "success": bool})
         table["has_test_set"] = table.groupby("problem").has_test_set.transform("any")
+        # One such run shows that no run on its problem was a success.
+        is_void = is_below_zero(table.train_error, table.rounding).groupby(table.problem).transform("any")
+        table.loc[is_void, ["success", "train_success"]] = False
+        table.loc[is_void, ["evaluations_to_success", "seconds_to_success"]] = np.nan
         return table.assign(rank=run_ranks(table, self.unit))
 
     @cached_property

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evolve import Language, Numeric, parse
+from evolve import Language, Numeric, Problem, parse
 from evolve.algorithms import Algorithm
 from popstat import compare
 from popstat.comparisons import RunFailed
@@ -54,6 +54,22 @@ def test_a_success_must_pass_the_test_set():
     run = comparison.results.iloc[0]
     assert (run.train_success, run.success, run.test_error) == (True, False, 1)
     assert "0/1" in comparison.summary() and "fails the test set" in comparison.summary()
+
+
+@pytest.mark.parametrize("stop_at_success", [False, True])
+def test_errors_below_zero_solve_nothing(stop_at_success):
+    class Shifted(Problem):
+        name, language = "shifted", LANGUAGE
+
+        def errors(self, programs):
+            return 1.0 - programs.sizes
+
+    algorithms = [script("(+ x x)", "(+ x (+ x x))", name="far"), script("x", name="zero")]
+    comparison = compare(Shifted(), algorithms=algorithms, stop_at_success=stop_at_success, **SMALL)
+    results = comparison.results
+    assert (results.evaluations[0], results.train_error[0], results["rank"].tolist()) == (12, -4, [1, 2])
+    assert not results.success.any() and results.evaluations_to_success.isna().all()
+    assert "succeed" not in comparison.headline
 
 
 @pytest.mark.parametrize("stop_at_success", [False, True])

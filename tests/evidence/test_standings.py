@@ -6,6 +6,7 @@ import pytest
 
 from popstat.evidence.corrections import holm
 from popstat.evidence.standings import (
+    is_below_zero,
     median_interval,
     quartile_curves,
     rank_tests,
@@ -62,8 +63,9 @@ def test_successes_rank_first_by_their_cost_and_the_rest_by_error():
     assert runs["rank"].tolist() == [2, 1, 4.5, 3, 4.5]
 
 
-def test_speed_does_not_count_where_errors_pass_below_zero_by_default():
-    assert results([1, 5], a=[-3, -9])["rank"].tolist() == [2, 1]
+def test_errors_below_zero_are_no_surprise_to_a_tolerance_below_zero():
+    assert is_below_zero(-3, rounding=1e-6) and not is_below_zero(-3, rounding=-2)
+    assert not is_below_zero(-1e-9, rounding=1e-6)
     assert results([1, 5], a=[-3, -9], rounding=-2)["rank"].tolist() == [1, 2]
 
 
