@@ -218,8 +218,8 @@ def time():
         "the DEAP runs, with the problem": (runs, problem),
         "a log of 7 generations with 10 symbols": (wide, None),
     }
-    time_calls(Analysis, "records", "networks")
-    for name in "store", "evidence":  # without a problem or a folder, verdicts wait until they are read
+    time_calls(Analysis, "files", "networks")
+    for name in "_experiment", "_concluded":
         time_calls(VerdictProcedure, name, "verdicts")
     print("| study | networks, s | verdicts and blocks, s |")
     for name, (logs, faced) in cases.items():

@@ -8,6 +8,7 @@ from collections import Counter
 from time import process_time
 
 import popstat
+from popstat.studies.analysis import Analysis
 from popstat.studies.steps import StudySteps
 from popstat.studies.verdicts import VerdictProcedure
 
@@ -17,9 +18,9 @@ SECONDS = Counter()
 def time_calls(owner, name, label):
     untimed = getattr(owner, name)
 
-    def timed(*arguments):
+    def timed(*arguments, **options):
         start = process_time()
-        result = untimed(*arguments)
+        result = untimed(*arguments, **options)
         SECONDS[label] += process_time() - start
         return result
 
@@ -30,8 +31,9 @@ if __name__ == "__main__":
     popstat.study(
         *sys.argv[1:], runs=3, population=100, generations=1, experiments=20_000, jobs=1
     )  # warms up
-    time_calls(VerdictProcedure, "store", "verdicts and blocks")
-    time_calls(StudySteps, "_analyse", "networks")
+    for name in "_experiment", "_concluded":
+        time_calls(VerdictProcedure, name, "verdicts and blocks")
+    time_calls(Analysis, "files", "networks")
     time_calls(StudySteps, "run", "whole study")
     study = popstat.study(*sys.argv[1:], jobs=1)
     print(study.summary(), *(f"{label}: {seconds:.1f} s" for label, seconds in SECONDS.items()), sep="\n")

@@ -41,6 +41,7 @@ _WRAPPERS: Any = (
     type(cache(len)),
     type(intrinsic(lambda _: None)),
 )  # they add nothing to their function's meaning
+_DISPLAYS = ("plot", "_repr_html_")  # ours change no run, and would bring in matplotlib's version
 _ANNOTATORS = (
     "__annotate__",
     "__annotate_func__",
@@ -218,7 +219,8 @@ def _class(cls: type) -> Iterator[Any]:
     yield cls.__bases__
     for name, member in sorted(vars(cls).items()):
         is_pythons_own = name.startswith(("__", "_abc_")) and not callable(member)
-        if not is_pythons_own and name not in _ANNOTATORS:
+        is_display = name in _DISPLAYS and _package(cls.__module__) in _BUNDLED
+        if not is_pythons_own and not is_display and name not in _ANNOTATORS:
             yield name, member
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:  # editors and mypy read these; a test keeps them in step with
     from popstat.loading import redraw as redraw
     from popstat.networks.learners import OrderSearch as OrderSearch
     from popstat.papers import reproduce as reproduce
-    from popstat.report.faces import Profile as Profile
+    from popstat.profile import Profile as Profile
     from popstat.sources.deap_problem import DeapProblem as DeapProblem
     from popstat.sources.formulas import formulas as formulas
     from popstat.sources.preview import preview as preview
@@ -38,7 +38,7 @@ else:
         "Hints": "sources.reading",
         "Model": "estimators.model",
         "OrderSearch": "networks.learners",
-        "Profile": "report.faces",
+        "Profile": "profile",
         "Recorder": "sources.recorder",
         "Regressor": "estimators.scikit",
         "Study": "studies.study",
@@ -55,15 +55,14 @@ else:
         "reproduce": "papers",
         "study": "studies.verbs",
     }
-    _MODULES = ("comparisons", "curves", "informed", "plots", "sources")
     __all__ = list(_HOMES)
 
     def __getattr__(name: str) -> object:
-        if name in _MODULES:
-            return import_module(f"popstat.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'popstat' has no attribute {name!r}")
-        return getattr(import_module(f"popstat.{_HOMES[name]}"), name)
+        if name in _HOMES:
+            return getattr(import_module(f"popstat.{_HOMES[name]}"), name)
+        from evolve.submodules import submodule
+
+        return submodule(__name__, name)
 
     def __dir__() -> list[str]:
         return __all__

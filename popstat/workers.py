@@ -43,6 +43,11 @@ class Workers:
         if self.jobs is not None:
             check_count("jobs", self.jobs, 1)
 
+    @property
+    def local_jobs(self) -> int:
+        """How many tasks run at once on this machine."""
+        return min(self.jobs or joblib.cpu_count(), processes_that_fit(self.task_bytes))
+
     def run(
         self,
         label: str,
@@ -61,7 +66,7 @@ class Workers:
             meanwhile()
             return
         calls = (partial(_keyed, key, task, *arguments(key)) for key in keys)
-        jobs = min(self.jobs or joblib.cpu_count(), processes_that_fit(self.task_bytes))
+        jobs = self.local_jobs
         if self.scheduler is None:
             outcomes = _on_this_machine(calls, 1 if len(keys) == 1 else jobs)
         else:

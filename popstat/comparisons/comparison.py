@@ -50,7 +50,7 @@ class Comparison(ComparisonTables):
 
     def summary(self) -> str:
         """Who wins, the standings and the pairs that differ, as plain text."""
-        return str(winners.summary(self)) if self.records else "<Comparison of no runs>"
+        return printable(winners.summary(self)) if self.records else "<Comparison of no runs>"
 
     def __repr__(self) -> str:
         return self.summary()

@@ -166,13 +166,13 @@ def _budget(problem: Problem, evaluations: int | None, seconds: float | None) ->
 def _placed(setups: list[RunSetup], fingerprints: Fingerprints) -> dict[str, RunSetup]:
     """Each setup by the directory of its runs, which changes with anything that makes them."""
     problems = {setup.problem.name: setup.problem for setup in setups}
-    stamps = {name: fingerprints.of_problem(problem) for name, problem in problems.items()}
+    by_problem = {name: fingerprints.of_problem(problem) for name, problem in problems.items()}
     placed = {}
     for setup in setups:
         words = re.sub(r"[^A-Za-z0-9]+", "-", f"{setup.problem.name[:40]} {setup.label[:60]}")
         sampler = fingerprints.of(RunSetup, setup.compared), setup.start_fingerprint()
-        stamp = fingerprint(stamps[setup.problem.name], sampler, setup.budget)
-        placed[f"runs/{words}-{stamp}"] = setup
+        origin = fingerprint(by_problem[setup.problem.name], sampler, setup.budget)
+        placed[f"runs/{words}-{origin}"] = setup
     return placed
 
 

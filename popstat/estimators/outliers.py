@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from popstat.estimators.noises import EXACT, OUTLIER_GAP, small_target
-from popstat.results.words import counted
+from popstat.words import counted
 
 NAMED = 3  # in a summary
 

@@ -18,9 +18,9 @@ from popstat.learning.programs import given_folds
 from popstat.learning.runs import LearningRuns
 from popstat.learning.saving import ProfileFile
 from popstat.options import Names
+from popstat.profile import Profile
 from popstat.profile.best_programs import BestProgram
 from popstat.profile.training import TrainingData
-from popstat.report.faces import Profile
 from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
@@ -113,7 +113,7 @@ def learn(
             "learn; allow more evaluations, or learn from an easier problem"
         )
     names += [problem.name for problem in problems]
-    profile = Profile(**vars(training.profile(names=names, roles=roles or {}, context=stated_context)))
+    profile = training.profile(names=names, roles=roles or {}, context=stated_context)
     if file:
         file.write(profile)
     return profile

@@ -1,19 +1,20 @@
 """The combinations of symbols behind an edge."""
 
 import numpy as np
+import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
 from popstat.plots.style import axes, label
-from popstat.results.explanations import Explanation
 
 MAX_STATES = 14
+SIZE = 5.6, 4.2  # inches
 _DOUBLINGS = 2  # at either end of the colour scale
 
 
-def plot_combinations(explanation: Explanation, ax: Axes | None = None) -> Axes:
-    """The commonest symbols' pairs: each count, coloured by how far it is from the expected one."""
-    ax, table = axes(ax, (5.6, 4.2)), explanation.table
+def plot_combinations(table: pd.DataFrame, source: str, target: str, ax: Axes | None = None) -> Axes:
+    """The commonest pairs in an explanation's `table`: each count, coloured by how far it is from the expected one."""
+    ax = axes(ax, SIZE)
     rows, columns = (
         table.groupby(side)["count"].sum().nlargest(MAX_STATES).index.sort_values()
         for side in ("source", "target")
@@ -45,7 +46,7 @@ def plot_combinations(explanation: Explanation, ax: Axes | None = None) -> Axes:
         ha="right" if slant else "center",
     )
     ax.set_yticks(np.arange(len(rows)) + 0.5, list(map(label, rows)), parse_math=False)
-    ax.set(xlabel=explanation.target, ylabel=explanation.source, ylim=(max(len(rows), 1), 0))
+    ax.set(xlabel=target, ylabel=source, ylim=(max(len(rows), 1), 0))
     bar = ax.figure.colorbar(mesh, ax=ax, label="count / expected if independent")
     bar.set_ticks([-2, -1, 0, 1, 2], labels=["1/4", "1/2", "1", "2", "4"])
     return ax

@@ -1,11 +1,14 @@
-"""What all figures share: colours, type and bands."""
+"""What all figures share: colours, type, bands, and how they are rendered."""
 
+import io
+import re
 from typing import Any
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -29,6 +32,8 @@ STYLE: Any = {
     "svg.hashsalt": "popstat",
     "text.parse_math": False,  # a `$` in a user's name is text
 }
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.0)) -> Axes:
@@ -59,3 +64,9 @@ def band(ax: Axes, curve: pd.DataFrame, x: str, colour: str, name: str | None = 
     curve = curve.iloc[evenly_spaced(len(curve), MAX_POINTS)]
     ax.fill_between(curve[x], curve["low"], curve["high"], color=colour, alpha=0.18, linewidth=0)
     ax.plot(curve[x], curve["mean"], color=colour, label=name, marker="o" if len(curve) == 1 else "", **line)
+
+
+def rendered(figure: Figure, suffix: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=suffix, metadata=_UNDATED.get(suffix))
+    return _NOT_IN_XML.sub(b"?", buffer.getvalue()) if suffix == "svg" else buffer.getvalue()

@@ -13,8 +13,7 @@ from evolve import InputError
 from evolve.programs.positions import Positions
 from popstat.evidence.verdicts import REAL
 from popstat.plots import style
-from popstat.results.study import StudyTables
-from popstat.results.words import counted
+from popstat.words import counted
 
 CUT_OFF = 0.1
 RELATION_COLOURS = {
@@ -29,13 +28,13 @@ RELATION_COLOURS = {
 
 
 def plot_network(
-    study: StudyTables,
+    study: Any,
     run: int = 0,
     generation: int | None = None,
     view: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """One population's network, by default the run's last. An edge's width grows with its strength."""
+    """One network of a Study, by default the run's last. An edge's width grows with its strength."""
     view, generation = positional_view(study, view), study.checked_generation(run, generation)
     return draw_network(study.positions, study.run_edges(run), view, generation, ax)
 
@@ -51,7 +50,7 @@ def draw_network(
 
 
 def plot_consensus(
-    study: StudyTables, view: str | None = None, cut_off: float = CUT_OFF, ax: Axes | None = None
+    study: Any, view: str | None = None, cut_off: float = CUT_OFF, ax: Axes | None = None
 ) -> Axes:
     """The pairs joined in at least `cut_off` of all networks. Width grows with that share (the paper's Fig. 5)."""
     return draw_consensus(study.positions, study.consensus, positional_view(study, view), cut_off, ax)
@@ -107,7 +106,7 @@ def relation_key() -> list[Line2D]:
     ]
 
 
-def positional_view(study: StudyTables, view: str | None) -> str:
+def positional_view(study: Any, view: str | None) -> str:
     views = study.positional_views
     if not views or (view and view not in views):
         raise InputError(f"this needs a view with positions, and the study has {', '.join(views) or 'none'}")

@@ -9,13 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from evolve.programs.relatives import CONTEXT
 from popstat.plots import style
-from popstat.profile import Profile
-from popstat.results.curves import SIBLING_OVER_CHILDREN
-from popstat.results.sentences import CAUSES
 from popstat.store.layout import DATA
+from popstat.words import SIBLING_OVER_CHILDREN
 
+_CAUSES = {"shuffle": "tree shape", "random": "the operators", "hash": "common descent"}  # that a control has
 _SOURCES = {  # colour, dashes, marker
     DATA: (style.BLUE, "-", "o"),
     "shuffle": (style.GREY, ":", "s"),
@@ -41,7 +39,7 @@ def source_key(sources: Iterable[str], markers: bool = False) -> list[Line2D]:
     key = []
     for source in sources:
         colour, dashes, marker = _SOURCES[source]
-        label = f"{source} ({CAUSES[source]})" if source in CAUSES else source
+        label = f"{source} ({_CAUSES[source]})" if source in _CAUSES else source
         look = {"marker": marker, "linestyle": ""} if markers else {"linestyle": dashes}
         key.append(Line2D([], [], color=colour, label=label, **look))  # type: ignore[arg-type]
     return key
@@ -129,26 +127,17 @@ def plot_excess(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def plot_profile(profile: Profile, ax: Axes | None = None) -> Axes:
+def plot_profile(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """What each relative tells about a node's symbol, from `Profile.bits_table()`."""
     ax = style.axes(ax)
-    rows = np.arange(len(CONTEXT))
-    ax.barh(rows - 0.2, [profile.bits[name] for name in CONTEXT], 0.4, color=style.BLUE, label="alone")
-    added = [profile.added_bits.get(name, 0) for name in CONTEXT]
-    ax.barh(rows + 0.2, added, 0.4, color=style.SKY, label="added to better ones")
-    for control, bits in profile.control_bits.items():
+    rows = np.arange(len(table))
+    ax.barh(rows - 0.2, table.bits, 0.4, color=style.BLUE, label="alone")
+    ax.barh(rows + 0.2, table.added_bits.fillna(0), 0.4, color=style.SKY, label="added to better ones")
+    for control, bits in table.drop(columns=["relative", "bits", "added_bits"]).items():
         colour, _, marker = _SOURCES[control]
-        alone = [bits[name] for name in CONTEXT]
-        ax.scatter(
-            alone,
-            rows - 0.2,
-            16,
-            colour,
-            marker=marker,
-            label=f"alone, in {control}",
-            zorder=3,
-            clip_on=False,
-        )
-    ax.set_yticks(rows, CONTEXT)
+        name = f"alone, in {control}"
+        ax.scatter(bits, rows - 0.2, 16, colour, marker=marker, label=name, zorder=3, clip_on=False)
+    ax.set_yticks(rows, table.relative)
     ax.set(xlabel="bits about a node's symbol", xlim=(0, None), ylim=(len(rows) - 0.5, -0.5))
     legend_above(ax, columns=2)
     return ax

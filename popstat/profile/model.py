@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from math import fsum
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pandas as pd
 from deap import gp
@@ -23,6 +24,9 @@ from popstat.profile.provenance import Provenance
 from popstat.sources.deap_sets import language_of
 from popstat.sources.problems import find_problem
 from popstat.store import PathLike, write_file
+
+if TYPE_CHECKING:  # matplotlib is slow to import, so it waits until something is drawn
+    from matplotlib.axes import Axes
 
 FORMAT = 2  # format 1 is a profile without a prior, which a study with no errors still makes
 FINGERPRINT = "stamp"  # the field by which `learn` knows a file as its own
@@ -127,6 +131,17 @@ class Profile:
         check_choice("part", of, ("symbols", "branching"))
         return words.chance_table(self._needed_prior(), of)
 
+    def plot(self, of: str = "symbols", ax: "Axes | None" = None) -> "Axes":
+        """Draw `chances(of)` on `ax`, or on new Axes."""
+        from popstat.plots.priors import plot_chances
+
+        return plot_chances(self.chances(of), ax)
+
+    def bits_table(self) -> pd.DataFrame:
+        """A row for each relative: its `bits`, its `added_bits`, and its bits in each control."""
+        table = pd.DataFrame({"bits": self.bits, "added_bits": self.added_bits, **self.control_bits})
+        return table.loc[list(CONTEXT)].reset_index(names="relative")
+
     def initializer(
         self, pset: gp.PrimitiveSetTyped, max_height: int = 17, max_size: int = MAX_SIZE
     ) -> Callable[[], list[Any]]:
@@ -214,6 +229,20 @@ class Profile:
     def summary(self) -> str:
         """The profile in words."""
         return str(self)
+
+    def _repr_html_(self) -> str:
+        from popstat.plots.notebook import LEAD, TEXT, drawing
+        from popstat.plots.priors import fitting_size
+        from popstat.plots.trends import plot_profile
+
+        if not self.prior:
+            figure = drawing(partial(plot_profile, self.bits_table()), "what each relative tells", (4.2, 2.8))
+            return LEAD.format(words.told_alone(self.context, self.bits)) + figure
+        parts = [TEXT.format(line) for line in str(self).splitlines()]
+        for of in "symbols", "branching":
+            size = fitting_size(self.chances(of))
+            parts.append(drawing(partial(self.plot, of), f"the prior's chances of {of}", size))
+        return "".join(parts)
 
     def __str__(self) -> str:
         if self.prior and self.grounds:

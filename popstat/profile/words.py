@@ -1,7 +1,7 @@
 """A prior in plain words, and as small tables."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from evolve.prior import Prior
 from evolve.prior.conditional import Conditional, Value
 from evolve.prior.model import BRANCHES, MOST_UNUSED
 from popstat.profile.provenance import Provenance
+from popstat.words import listed
 
 SHOWN = 6  # items of a list
 RULES = 3
@@ -37,6 +38,14 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
         *([f"Real blocks: {_some(real)}."] if real else []),
         *([f"Subtrees that recur: {_some(recurring, 3)}."] if recurring else []),
     ]
+
+
+def told_alone(context: Sequence[str], bits: Mapping[str, float]) -> str:
+    if not context:
+        return "No relative tells much about a node's symbol."
+    best = sorted(context, key=lambda name: -bits[name])[:3]
+    parts = listed(f"{name} ({bits[name]:.2f} bits)" for name in best)
+    return f"Alone, these tell most about a node's symbol: {parts}."
 
 
 def mapping(prior: Prior, language: Language) -> dict[str, list[str]]:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from popstat.results.words import counted, listed
 from popstat.store import Folder
+from popstat.words import counted, listed
 
 
 class Claims(NamedTuple):

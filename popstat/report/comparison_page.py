@@ -8,7 +8,7 @@ from popstat.report.overviews import figure_names, is_league
 from popstat.report.repeat import command
 from popstat.results import typeset, winners
 from popstat.results.comparison import ComparisonTables
-from popstat.results.words import counted
+from popstat.words import counted
 
 FEW_PROBLEMS = 3  # with no more, each problem's headline and formula open the page, and nothing is folded
 

@@ -16,7 +16,7 @@ from popstat.results.contrast import (
     own_findings,
     side_by_side,
 )
-from popstat.results.words import listed
+from popstat.words import listed
 
 _AXES = {
     BLOCK: "share of the last generation",

@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from evolve.errors import check_count
 from popstat.plots import relations, trees
-from popstat.report.markup import drawing, render
+from popstat.plots.notebook import drawing
+from popstat.report.markup import render
 from popstat.report.packing import pack_runs, packed
 from popstat.report.terms import VIEW_MEANINGS
 from popstat.results.study import StudyTables

@@ -1,21 +1,16 @@
 """Writing a figure into a folder, with its table."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure, SubFigure
 
-from popstat.plots.style import COLUMN, STYLE
+from popstat.plots.style import COLUMN, STYLE, rendered
 from popstat.store import Folder
 from popstat.store.drawn import IMAGE_FORMATS
-
-_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
-_NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 @contextmanager
@@ -60,9 +55,3 @@ def in_every_format(figure: Figure) -> dict[str, bytes]:
         layout.execute(figure)  # once: left to `savefig`, it costs a further drawing for each format
         figure.set_layout_engine(None)
     return {suffix: rendered(figure, suffix) for suffix in IMAGE_FORMATS}
-
-
-def rendered(figure: Figure, suffix: str) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=suffix, metadata=_UNDATED.get(suffix))
-    return _NOT_IN_XML.sub(b"?", buffer.getvalue()) if suffix == "svg" else buffer.getvalue()

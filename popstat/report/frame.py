@@ -9,8 +9,9 @@ from urllib.parse import quote
 import pandas as pd
 from markupsafe import Markup
 
+from popstat.plots.notebook import svg_address
 from popstat.report.figures import panel_heights
-from popstat.report.markup import data_address, render
+from popstat.report.markup import render
 from popstat.report.mathml import mathml
 from popstat.results.typeset import latex_table
 from popstat.store import Folder
@@ -48,7 +49,7 @@ class FolderMarkup:
         return render(
             "figure",
             name=re.sub(r"\W", "-", name),
-            address=data_address(svg.encode(), "image/svg+xml"),
+            address=svg_address(svg.encode()),
             width=width,
             height=height,
             least_width=round(_LEAST_SCALE * width),

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
-from evolve.programs.relatives import CONTEXT
 from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.plots import relations, style, trees, trends
 from popstat.plots.blocks import plot_block, plot_rise
@@ -100,10 +99,8 @@ class _StudyFigures:
         return table, Chart(_by_view(trends.plot_ratios, table, self.study.views, _CURVE + 0.2))
 
     def profile(self) -> TableAndChart:
-        profile = self.study.profile
-        table = pd.DataFrame({"bits": profile.bits, "added_bits": profile.added_bits, **profile.control_bits})
-        chart = Chart([Panel(2.8, [partial(trends.plot_profile, profile)])])
-        return table.loc[list(CONTEXT)].reset_index(names="relative"), chart
+        table = self.study.profile.bits_table()
+        return table, Chart([Panel(2.8, [partial(trends.plot_profile, table)])])
 
     def best_error(self) -> TableAndChart:
         table = curves.best_error(self.study)

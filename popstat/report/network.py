@@ -1,4 +1,4 @@
-"""A study's network. It stands apart from the other faces because pgmpy is slow to import."""
+"""A study's network. It has a module of its own because pgmpy is slow to import."""
 
 from pgmpy.base import DAG
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import partial
 
+from popstat.profile.words import told_alone
 from popstat.report.claims import Claims
 from popstat.report.explorer import explorer_values
 from popstat.report.frame import write_page
@@ -25,7 +26,8 @@ def write_study_report(study: StudyTables) -> None:
         command=_reproduction(study) if claims else command(study.folder.manifest),
         study=study,
         claims=claims,
-        summary=sentences.summary(study),
+        headline=sentences.headline(study),
+        details=sentences.details(study),
         scope=typeset_study.scope(study),
         tables=TABLES,
         findings=defaultdict(str, findings(study)),
@@ -35,7 +37,7 @@ def write_study_report(study: StudyTables) -> None:
         verdicts=typeset_study.brief_verdicts(study),
         blocks=typeset_study.brief_blocks(study),
         groups=typeset_study.brief_groups(study),
-        profile=typeset_study.told_alone(study.profile),
+        profile=told_alone(study.profile.context, study.profile.bits),
         view_meanings=VIEW_MEANINGS,
         control_meanings=CONTROL_MEANINGS,
         **explorer_values(study),

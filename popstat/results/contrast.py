@@ -6,8 +6,8 @@ import pandas as pd
 
 from popstat.evidence.differences import KEYS, differences
 from popstat.evidence.verdicts import REAL, UNTESTABLE
-from popstat.results.words import counted, listed
 from popstat.store import Folder
+from popstat.words import counted, listed
 
 KIND = "contrast"
 RECORD = "contrast.json.gz"

@@ -9,8 +9,7 @@ from popstat.evidence.intervals import mean_interval
 from popstat.results.study import StudyTables
 from popstat.store.layout import DATA, EVOLVED
 from popstat.views.view import find_view
-
-SIBLING_OVER_CHILDREN = "sibling / children"  # over 62, not 31: the paper may count either way
+from popstat.words import SIBLING_OVER_CHILDREN as SIBLING_OVER_CHILDREN
 
 
 def best_error(study: StudyTables) -> pd.DataFrame:

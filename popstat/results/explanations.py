@@ -1,6 +1,8 @@
 """What stands behind an edge: the combinations of symbols, and programs that have them."""
 
 from dataclasses import dataclass
+from textwrap import shorten
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,11 +14,15 @@ from popstat.results.study import StudyTables
 from popstat.views.learning import fittest
 from popstat.views.view import LOCAL, Tabulation, View, find_view
 
+if TYPE_CHECKING:  # matplotlib is slow to import, so it waits until something is drawn
+    from matplotlib.axes import Axes
+
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
-    """`table` has a row for each pair of states, the most telling first.
+    """The combinations of symbols at the two ends of an edge.
 
+    `table` has a row for each pair of states, the most telling first.
     `expected` is the count if the two ends were independent: given their arities, in `labels` and `local`.
     `bits` is the row's part of their mutual information. `example` is the smallest program with the pair.
     """
@@ -29,6 +35,22 @@ class Explanation:
     @property
     def title(self) -> str:
         return f"{self.source} and {self.target} share {self.table.bits.sum():.3f} bits ({self.place})"
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the counts of the commonest pairs on `ax`, or on new Axes."""
+        from popstat.plots.combinations import plot_combinations
+
+        return plot_combinations(self.table, self.source, self.target, ax)
+
+    def _repr_html_(self) -> str:
+        from popstat.plots.combinations import SIZE
+        from popstat.plots.notebook import LEAD, ROWS, drawing, table
+
+        rows = self.table.head(ROWS)
+        rows = rows.assign(example=[shorten(text, 200) for text in rows.example])
+        return (
+            LEAD.format(self.title) + drawing(self.plot, "the counts of pairs of symbols", SIZE) + table(rows)
+        )
 
     def __repr__(self) -> str:
         rows = self.table.head(10).round(3).to_string(index=False, max_colwidth=60)

@@ -5,8 +5,8 @@ import pandas as pd
 from popstat.evidence.experiments import NOISY_REPEATS, SHARE_FOR_BLOCKS, USUAL_FOR_RELATIONS
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 from popstat.results.study import StudyTables
-from popstat.results.words import counted, listed
 from popstat.store.layout import DATA
+from popstat.words import counted, listed
 
 RUGGED = 0.05  # a baseline worth a mention
 NAMED_BLOCKS = 3

@@ -5,11 +5,9 @@ import pandas as pd
 from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.results.findings import description, findings
 from popstat.results.study import StudyTables
-from popstat.results.summary import Summary
 from popstat.results.typeset_study import stall
-from popstat.results.words import counted
+from popstat.words import counted
 
-CAUSES = {"shuffle": "tree shape", "random": "the operators", "hash": "common descent"}  # that a control has
 LEADING = ("relations", "blocks", "groups", "recurrence")  # the topics of the headline
 LISTED_BLOCKS = 5
 
@@ -18,11 +16,12 @@ def headline(study: StudyTables) -> str:
     return " ".join(sentence for topic, sentence in findings(study) if topic in LEADING)
 
 
-def summary(study: StudyTables) -> Summary:
+def details(study: StudyTables) -> str:
+    """What follows the headline in a summary."""
     caveats = "\n".join(sentence for topic, sentence in findings(study) if topic not in LEADING)
     parts = [_verdict_table(study.verdicts), _block_table(study.blocks), caveats, stall(study)]
     parts.append(_populations(study))
-    return Summary(lead=headline(study), details="\n\n".join(filter(None, parts)))
+    return "\n\n".join(filter(None, parts))
 
 
 def _verdict_table(verdicts: pd.DataFrame) -> str:

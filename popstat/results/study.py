@@ -39,7 +39,7 @@ _BATCH = 10  # runs
 
 
 class StudyTables:
-    """Each of TABLES is a data frame here and a CSV file in the folder. docs/formats.md lists their columns."""
+    """A study's results. Each of TABLES is a data frame here and a CSV file in the folder."""
 
     def __init__(self, folder: Folder) -> None:
         if "runs" not in folder.manifest:
@@ -153,6 +153,7 @@ class StudyTables:
 
     @cached_property
     def profile(self) -> Profile:
+        """What the runs have in common, for samplers."""
         controls = {name: Profile.mean(self.run_profiles(name)).bits for name in self.control_names}
         measured = Profile.mean(self.run_profiles(), runs=self.runs, control_bits=controls)
         training = TrainingData()

@@ -7,10 +7,9 @@ import pandas as pd
 
 from popstat.evidence.logs import best_lead
 from popstat.evidence.verdicts import REAL, UNTESTABLE
-from popstat.profile import Profile
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
-from popstat.results.words import counted, listed
+from popstat.words import counted
 
 # A fall in the best error of less than this share of the first generation's `best_lead`.
 LITTLE_PROGRESS = 0.2
@@ -68,14 +67,6 @@ def explained(study: StudyTables) -> str:
         for row in totals.dropna(subset="control").itertuples()
     ]
     return " ".join([f"A network of the view {view} has {edges:.1f} edges on average.", *shares])
-
-
-def told_alone(profile: Profile) -> str:
-    if not profile.context:
-        return "No relative tells much about a node's symbol."
-    best = sorted(profile.context, key=lambda name: -profile.bits[name])[:3]
-    parts = listed(f"{name} ({profile.bits[name]:.2f} bits)" for name in best)
-    return f"Alone, these tell most about a node's symbol: {parts}."
 
 
 def brief_verdicts(study: StudyTables) -> pd.DataFrame:

@@ -10,8 +10,7 @@ from popstat.evidence.league import OVERALL_LEVEL, SHUFFLES
 from popstat.evidence.standings import KEYS, LEVEL, as_wins, least_p
 from popstat.results import typeset
 from popstat.results.comparison import ComparisonTables
-from popstat.results.summary import Summary
-from popstat.results.words import counted, listed
+from popstat.words import counted, listed
 
 MOST_ROWS = 40  # of the standings, or of pairs, in plain text
 WIDTH = 110
@@ -130,7 +129,7 @@ def cautions(comparison: ComparisonTables) -> list[str]:
     return notes
 
 
-def summary(comparison: ComparisonTables) -> Summary:
+def summary(comparison: ComparisonTables) -> str:
     standings = comparison.standings
     lead = [headline(comparison)]
     parts = []
@@ -145,7 +144,7 @@ def summary(comparison: ComparisonTables) -> Summary:
         parts.append("Each problem's figures are in `standings`, which is summary.csv.")
     parts += [_pairs(comparison), _changes(comparison.changes)]
     sentences = (fill(sentence, WIDTH, break_on_hyphens=False) for sentence in lead + cautions(comparison))
-    return Summary(lead="\n".join(sentences), details="\n\n".join(filter(None, parts)))
+    return "\n\n".join(filter(None, ["\n".join(sentences), *parts]))
 
 
 def _pairs(comparison: ComparisonTables) -> str:

@@ -5,7 +5,6 @@ import subprocess
 import sys
 import weakref
 
-import joblib
 import numpy as np
 
 from evolve import Language, random_trees
@@ -24,7 +23,7 @@ class EarlyCompiler:
 
     def __init__(self, workers: Workers) -> None:
         self._process = None
-        has_spare_core = workers.scheduler is None and (workers.jobs or joblib.cpu_count()) > 1
+        has_spare_core = workers.scheduler is None and workers.local_jobs > 1
         if has_spare_core and awaits_compiling(sweep_orders):
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],

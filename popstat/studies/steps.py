@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, fields, replace
-from functools import partial
 from itertools import product
 from typing import Any
 
@@ -73,18 +72,22 @@ class StudySteps:
         for key, (archive, census) in makers.run("populations", task, missing, arguments):
             folder.write(archive_file(*key), archive)
             folder.write_record(census_file(*key), census)
-        censuses = (folder.read_record(census_file(*key)) for key in evolved)
-        self.workers = replace(self.workers, task_bytes=max(map(self.memory.for_stored, censuses)))
+        occupied: Counter[Route] = Counter({(): 1})  # the root, even if every program is empty
+        task_bytes = 0.0
+        for source, run in evolved:
+            census = folder.read_record(census_file(source, run))
+            task_bytes = max(task_bytes, self.memory.for_stored(census))
+            if source == DATA:
+                occupied.update({route_to(name): count for name, count in census["occupancy"].items()})
+        self.workers = replace(self.workers, task_bytes=task_bytes)
+        positions = Positions.most_occupied(occupied, self.method.max_positions)
 
-        positions = self._positions(folder, runs)
-        analyse = partial(self._analyse, folder, keys, views, positions)
         contents = {"runs": runs, "views": views, "controls": controls, "positions": positions.names}
+        conclude = None
         # Verdicts that need no problem, no option and no report can wait until they are read.
-        if folder.temporary and procedure == VerdictProcedure(seed=self.seed):
-            analyse(meanwhile=lambda: None)
-        else:
-            contents["evidence"] = name = procedure.experiment(folder, runs, self.workers)
-            analyse(meanwhile=partial(procedure.conclude, folder, runs, name))
+        if not folder.temporary or procedure != VerdictProcedure(seed=self.seed):
+            contents["evidence"], conclude = procedure.experiment(folder, runs, self.workers)
+        self._analyse(folder, keys, views, positions, meanwhile=conclude or (lambda: None))
 
         if runs != held.get("runs"):  # `reproduce` adds these, about the runs that there were
             folder.remove_stale(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
@@ -93,13 +96,6 @@ class StudySteps:
         if not folder.temporary:
             result.report(1 if self.workers.scheduler else self.workers.jobs, self.figures)
         return result
-
-    def _positions(self, folder: Folder, runs: int) -> Positions:
-        occupied: Counter[Route] = Counter({(): 1})  # the root, even if every program is empty
-        for run in range(runs):
-            counts = folder.read_record(census_file(DATA, run))["occupancy"]
-            occupied.update({route_to(name): count for name, count in counts.items()})
-        return Positions.most_occupied(occupied, self.method.max_positions)
 
     def _analyse(
         self,

@@ -4,8 +4,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from evolve.errors import InputError, printable, warn
-from popstat.report.faces import Explanation, Profile
+from popstat.profile import Profile
 from popstat.results import explanations, sentences
+from popstat.results.explanations import Explanation
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
 from popstat.store.records import Evidence
@@ -30,11 +31,6 @@ class Study(StudyTables):
             return super()._evidence
         return built_in_procedure(self.folder).evidence(self.folder, self.runs)  # none were stored
 
-    @cached_property
-    def profile(self) -> Profile:
-        """What the runs have in common, for samplers."""
-        return Profile(**vars(super().profile))
-
     @property
     def headline(self) -> str:
         """The verdicts in words."""
@@ -42,7 +38,7 @@ class Study(StudyTables):
 
     def summary(self) -> str:
         """The verdicts, then what was studied and the networks' sizes."""
-        return str(sentences.summary(self))
+        return printable(f"{self.headline}\n\n{sentences.details(self)}")
 
     def report(self, jobs: int | None = 1, figures: bool = True) -> None:
         """Write the tables and the profile into the folder.
@@ -109,7 +105,7 @@ class Study(StudyTables):
             generation: By default the run's last.
             view: By default the one that is least misled by tree shape.
         """
-        return Explanation(**vars(explanations.explain(self, source, target, run, generation, view)))
+        return explanations.explain(self, source, target, run, generation, view)
 
     def explorer(self, view: str | None = None, runs: list[int] | None = None) -> "Explorer":
         """In a notebook, the report's explorer of networks and blocks. `slider` is another name for it.

@@ -115,14 +115,14 @@ def study(
     commutative_names(commutative, problem.language.symbols)  # refuses a wrong name before any run
 
     folder = Folder(out)
-    makers = kind.sampler, evolve_run, *_ANALYSERS
-    with Fingerprints(problem, *makers, is_stored=out is not None) as fingerprints:
+    with Fingerprints(problem, kind.sampler, is_stored=out is not None) as fingerprints:
         check_sampler(kind.start(problem, np.random.default_rng(0)))  # refuses wrong settings now
-        procedure = replace(procedure, problem=problem, problem_stamp=fingerprints.of_problem(problem))
+        procedure = replace(procedure, problem=problem, problem_fingerprint=fingerprints.of_problem(problem))
+        sampler = fingerprints.of(kind.sampler), start_fingerprint(kind, problem)
         settings = {
-            "problem": f"{problem.name}#{procedure.problem_stamp}",
+            "problem": f"{problem.name}#{procedure.problem_fingerprint}",
             "algorithm": kind.name,
-            "code": fingerprint(fingerprints.of(*makers), start_fingerprint(kind, problem)),
+            "code": fingerprint(sampler, evolve_run, *_ANALYSERS),
             "generations": generations,
             **{name: kind.defaults[name] for name in typed if name in kind.defaults},
             **kind.settings,

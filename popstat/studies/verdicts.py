@@ -1,6 +1,6 @@
 """The last step of a study: verdicts on the problem, from the stored populations and their errors."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -45,7 +45,7 @@ class VerdictProcedure:
     """How a study's verdicts are reached. A folder may get new ones by another, and keeps its runs."""
 
     problem: Problem | None = None
-    problem_stamp: str = ""
+    problem_fingerprint: str = ""
     experiments: int = EXPERIMENTS
     commutative: Names | None = None
     seed: int = 0
@@ -64,27 +64,31 @@ class VerdictProcedure:
             else ",".join(commutative) or "none",
         }
 
-    def experiment(self, folder: Folder, runs: int, workers: Workers) -> str:
-        """Run the experiments that the folder lacks, and give the name under which it keeps this evidence."""
-        options = self.problem_stamp, self.options, self.seed, runs
-        name = fingerprint(
-            options, VerdictProcedure._experiment, VerdictProcedure._concluded, VerdictProcedure._verdicts
-        )[:12]
+    def experiment(self, folder: Folder, runs: int, workers: Workers) -> tuple[str, Callable[[], None]]:
+        """Run the experiments that the folder lacks.
+
+        Returns:
+            The name under which the folder keeps this evidence, and a function that stores the verdicts and
+            blocks, for the caller to run while its workers are busy.
+        """
+        cls = VerdictProcedure
+        options = self.problem_fingerprint, self.options, self.seed, runs
+        name = fingerprint(options, cls._experiment, cls._concluded, cls._verdicts)[:12]
+        if folder.finished(evidence_file(name)):
+            return name, lambda: None
 
         def arguments(run: int) -> tuple[Any, ...]:
             return self, folder.read(archive_file(DATA, run)), run, runs
 
-        files = self._experiment_files(name, runs)
-        missing = [run for run, file in enumerate(files) if not folder.finished(file)]
-        for run, record in workers.run("experiments", VerdictProcedure._experiment, missing, arguments):
-            folder.write_record(files[run], record)
-        return name
-
-    def conclude(self, folder: Folder, runs: int, name: str) -> None:
-        """After `experiment`, store the verdicts and blocks, unless the folder has them."""
-        if not folder.finished(evidence_file(name)):
-            records = list(map(folder.read_record, self._experiment_files(name, runs)))
+        def conclude() -> None:
+            records = list(map(folder.read_record, files))
             folder.write_record(evidence_file(name), self._concluded(folder, runs, records))
+
+        files = [experiments_file(name, run) for run in self._experimented(runs)]
+        missing = [run for run, file in enumerate(files) if not folder.finished(file)]
+        for run, record in workers.run("experiments", cls._experiment, missing, arguments):
+            folder.write_record(files[run], record)
+        return name, conclude
 
     def evidence(self, folder: Folder, runs: int) -> Evidence:
         """The same evidence, made in this process and without writing to the folder."""
@@ -96,9 +100,6 @@ class VerdictProcedure:
 
     def _experimented(self, runs: int) -> range:
         return range(runs if self.problem is not None and self.experiments else 0)
-
-    def _experiment_files(self, name: str, runs: int) -> list[str]:
-        return [experiments_file(name, run) for run in self._experimented(runs)]
 
     def _instance(self, run: int) -> Problem:
         assert self.problem is not None
@@ -165,7 +166,7 @@ class VerdictProcedure:
     def with_problem(self, problem: Problem, logged: Population) -> "VerdictProcedure":
         """With a problem that did not score the runs itself, and so is checked against a logged population."""
         with Fingerprints(problem, is_stored=False) as fingerprints:
-            procedure = replace(self, problem=problem, problem_stamp=fingerprints.of_problem(problem))
+            procedure = replace(self, problem=problem, problem_fingerprint=fingerprints.of_problem(problem))
             rescored = LoggedErrorCheck(procedure._instance(0), logged)
             rescored.check_runnable()
             disagreement = rescored.disagreement()
@@ -178,7 +179,7 @@ class VerdictProcedure:
             )
         if disagreement:
             warn(
-                f"the errors of {problem.name} differ from the logged ones {disagreement}; "
+                f"the errors that the problem {problem.name!r} gives differ from the logged ones {disagreement}; "
                 "unless it is noisy, these runs faced another problem",
                 stacklevel=3,
             )
@@ -188,25 +189,22 @@ class VerdictProcedure:
 def replace_verdicts(folder: Folder, problem: Any = None, **options: Any) -> None:
     """Give a finished study's folder new verdicts. The caller holds its lock."""
     procedure = replace(built_in_procedure(folder), **options)
+    had_experiments = folder.has(experiments_file(folder.manifest.get("evidence", "none"), run=0))
     if problem is not None:
         procedure = procedure.with_problem(find_problem(problem), _first_population(folder))
-    elif procedure.problem is None and _had_experiments(folder):
+    elif procedure.problem is None and had_experiments:
         raise InputError(f"the verdicts in {folder.path} rest on experiments, so give the problem again")
-    name = procedure.experiment(folder, folder.manifest["runs"], Workers(jobs=1))
-    procedure.conclude(folder, folder.manifest["runs"], name)
+    name, conclude = procedure.experiment(folder, folder.manifest["runs"], Workers(jobs=1))
+    conclude()
     folder.note(evidence=name)
-
-
-def _had_experiments(folder: Folder) -> bool:
-    return folder.has(experiments_file(folder.manifest.get("evidence", "none"), run=0))
 
 
 def built_in_procedure(folder: Folder) -> VerdictProcedure:
     """For a folder without verdicts: with the built-in problem that it names, if that gives its errors."""
     settings = folder.manifest["settings"]
-    name, _, stamp = settings.get("problem", "").rpartition("#")
+    name, _, problem_fingerprint = settings.get("problem", "").rpartition("#")
     with suppress(InputError):
-        procedure = VerdictProcedure(problems.find_problem(name), stamp, seed=settings["seed"])
+        procedure = VerdictProcedure(problems.find_problem(name), problem_fingerprint, seed=settings["seed"])
         rescored = LoggedErrorCheck(procedure._instance(0), _first_population(folder))
         if len(rescored.own) and np.allclose(rescored.logged, rescored.own):
             return procedure

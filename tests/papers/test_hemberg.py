@@ -14,7 +14,11 @@ def test_the_reproduction_judges_every_claim(tmp_path, capsys):
     assert float(claims.found["About 70 edges at first"]) == first
     assert len(claims) == 16 and claims.index[-1] in capsys.readouterr().out
     assert set(claims.verdict) <= {"reproduced", "partly", "not reproduced", "inconclusive"}
-    assert first > 88 and claims.verdict["About 70 edges at first"] == "not reproduced"
+    assert claims.verdict["About 70 edges at first"] == _near(first, 70)
+    edges = pd.read_csv(tmp_path / "edges.csv").query("generation > 20")
+    joined = (edges.relation == "parent").sum() / (20 * 62)  # 20 generations, and 62 nodes with a parent
+    found = claims.found["After generation 20 almost every node is joined to its parent"]
+    assert float(found) == pytest.approx(joined, abs=0.005)
     limited = pd.read_csv(tmp_path / "figures/sensitivity.csv").query(
         "setting == 'max_parents' and value == '1'"
     )

@@ -13,6 +13,7 @@ import pytest
 
 import popstat
 from evolve import InputError, Language, Numeric
+from evolve.fingerprint import fingerprint
 from evolve.gp import GP
 from evolve.ofgp import OFGP
 from evolve.problems.looks import Sunspots
@@ -22,6 +23,7 @@ STUDY |= {"experiments": 1000, "figures": False}
 CELL = """
 import numpy as np
 from evolve import Language, Problem
+from evolve.fingerprint import fingerprint
 from evolve.gp import GP
 
 WEIGHT, CALLS = 1, []
@@ -191,3 +193,10 @@ def test_a_folder_is_still_held_by_one_command_where_files_cannot_be_locked(code
     with folder.locked(), pytest.raises(InputError, match="in use"):
         popstat.study(out=tmp_path, **STUDY)
     assert popstat.study(out=tmp_path, **STUDY).runs == 1
+
+
+def test_the_way_that_a_profile_is_drawn_changes_no_run(monkeypatch):
+    before = fingerprint(popstat.Profile)
+    for method in "plot", "_repr_html_":
+        monkeypatch.setattr(popstat.Profile, method, lambda _: None)
+    assert fingerprint(popstat.Profile) == before

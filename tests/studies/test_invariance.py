@@ -30,7 +30,10 @@ class Moved(Problem):
         self.factor, self.offset = factor, offset
 
     def fitness(self, programs):
-        copies = [programs.text(index).count("(* x y)") for index in range(len(programs))]
+        names = np.array([symbol.name for symbol in programs.language.symbols])[programs.symbols]
+        starts = np.flatnonzero((names[:-2] == "*") & (names[1:-1] == "x") & (names[2:] == "y"))
+        owners = np.repeat(np.arange(len(programs)), programs.sizes)
+        copies = np.bincount(owners[starts], minlength=len(programs))
         return (20 + programs.sizes / 70 - copies) * self.factor + self.offset
 
     def errors(self, programs):
