@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.counts.index import Index, is_known, number
+from evolve.counts.numbering import HashNumbering, is_known, number
 from evolve.kernel import inline, kernel
 from evolve.programs.index import NONE
 
@@ -23,7 +23,7 @@ class ContextTrie(NamedTuple):
 
     columns: np.ndarray  # where the context's values stand in a node's row of relatives
     shortest: int  # no shorter start has counts
-    cells: Index  # by the hash of a start
+    cells: HashNumbering  # by the hash of a start
     ceilings: np.ndarray  # by cell: a value seen next, which any greater one counts as; or NO_CEILING
 
 
@@ -52,9 +52,9 @@ class ContextCounts(NamedTuple):
     ) -> "ContextCounts":
         """`contexts[observation]` has a value, from NONE up, for each of the `columns`."""
         cells = np.zeros((len(contexts), len(columns) + 1 - shortest), np.int32)
-        index = Index.empty(cells.size + 1)
-        shorter = _assign_cells(np.ascontiguousarray(contexts, np.int16), shortest, index, cells)
-        trie = ContextTrie(columns, shortest, index, np.full(len(shorter), NO_CEILING, np.int16))
+        numbering = HashNumbering.empty(cells.size + 1)
+        shorter = _assign_cells(np.ascontiguousarray(contexts, np.int16), shortest, numbering, cells)
+        trie = ContextTrie(columns, shortest, numbering, np.full(len(shorter), NO_CEILING, np.int16))
         smoothings = np.full(len(shorter), float(smoothing))
         return cls(
             trie, outcomes, weights, cells, shorter, smoothings, *_list_by_cell(cells, weights, len(shorter))
@@ -128,19 +128,21 @@ def _extended(hashed: int, value: int) -> int:
 
 
 @kernel
-def _assign_cells(contexts: np.ndarray, shortest: int, index: Index, cells: np.ndarray) -> np.ndarray:
-    """Fill in `index` and `cells`. Returns the cell that each backs off to."""
+def _assign_cells(
+    contexts: np.ndarray, shortest: int, numbering: HashNumbering, cells: np.ndarray
+) -> np.ndarray:
+    """Fill in `numbering` and `cells`. Returns the cell that each backs off to."""
     shorter = np.empty(cells.size + 1, np.int32)
-    shorter[number(index, 0)] = NONE
+    shorter[number(numbering, 0)] = NONE
     for observation in range(len(contexts)):
         cell = hashed = 0
         for level in range(contexts.shape[1]):
             hashed = _extended(hashed, contexts[observation, level])
             if level + 1 >= shortest:
-                longer = number(index, hashed)
+                longer = number(numbering, hashed)
                 shorter[longer] = cell
                 cell = cells[observation, level + 1 - shortest] = longer
-    return shorter[: index.used[0]]
+    return shorter[: numbering.used[0]]
 
 
 @kernel

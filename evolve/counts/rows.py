@@ -1,4 +1,4 @@
-"""A table's rows in two forms that are quick to add up. A slot is a column in a state other than 0."""
+"""A table's rows in two forms that are quick to add up. An indicator is a column in a state other than 0."""
 
 from typing import NamedTuple
 
@@ -7,55 +7,57 @@ import numpy as np
 from evolve.counts.vectors import VECTOR, sum_rows
 from evolve.kernel import inline, kernel
 
-BLOCK = 8
+CHUNK = 8
 _NIBBLE_LIMIT = 15
 _BYTE_LIMIT = 255
 _LOW_NIBBLES = np.uint64(0x0F0F0F0F0F0F0F0F)
 _FEW_TO_PACK = 4  # rows of a cell, below which emptying the packed counters costs more than they save
 
 
-class Rows(NamedTuple):
-    """Every row is a list of its slots. Long rows are also packed, so that one addition counts 16 slots."""
+class IndicatorRows(NamedTuple):
+    """Every row is a list of its indicators. Long rows are also packed, so that one addition counts 16 indicators."""
 
     weights: np.ndarray  # by row: how many equal rows it stands for
     total_weight: int
-    starts: np.ndarray  # row r's slots fill the blocks from starts[r] up to starts[r + 1]
-    blocks: np.ndarray  # of BLOCK slots each, end to end
-    column_of_slot: np.ndarray
-    first_slots: np.ndarray  # by column, and then the number of slots
-    totals: np.ndarray  # by slot: its count in the whole table
-    packed: np.ndarray  # [row, word]: four bits for each slot. It has the first rows, whose weight is 1
+    starts: np.ndarray  # row r's indicators fill the chunks from starts[r] up to starts[r + 1]
+    chunks: np.ndarray  # of CHUNK indicators each, end to end
+    column_of_indicator: np.ndarray
+    first_indicators: np.ndarray  # by column, and then the number of indicators
+    totals: np.ndarray  # by indicator: its count in the whole table
+    packed: np.ndarray  # [row, word]: four bits for each indicator. It has the first rows, whose weight is 1
     nibbles: np.ndarray  # scratch: the sum of a few packed rows
-    byte_counts: np.ndarray  # scratch: by slot
-    byte_words: np.ndarray  # the same memory, eight slots at a time
+    byte_counts: np.ndarray  # scratch: by indicator
+    byte_words: np.ndarray  # the same memory, eight indicators at a time
 
 
-def arranged(codes: np.ndarray, weights: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, Rows]:
-    """The order that the rows must stand in, and their slots in that order.
+def arranged(
+    codes: np.ndarray, weights: np.ndarray, frequencies: np.ndarray
+) -> tuple[np.ndarray, IndicatorRows]:
+    """The order that the rows must stand in, and their indicators in that order.
 
     Rows of one length come together, since loops of few lengths end predictably.
     """
     columns, states = np.nonzero(frequencies[:, 1:])
-    n_slots = len(columns)
-    slots = np.zeros(frequencies.shape, np.uint16 if n_slots + BLOCK < 2**16 else np.uint32)
-    slots[columns, states + 1] = np.arange(n_slots)
-    words = -(-n_slots // (16 * VECTOR)) * VECTOR
+    n_indicators = len(columns)
+    indicators = np.zeros(frequencies.shape, np.uint16 if n_indicators + CHUNK < 2**16 else np.uint32)
+    indicators[columns, states + 1] = np.arange(n_indicators)
+    words = -(-n_indicators // (16 * VECTOR)) * VECTOR
 
-    lengths = -(-np.count_nonzero(codes, axis=0) // BLOCK)
-    is_packed = (weights == 1) & (4 * BLOCK * lengths > words)  # a word costs about a quarter of a slot
+    lengths = -(-np.count_nonzero(codes, axis=0) // CHUNK)
+    is_packed = (weights == 1) & (4 * CHUNK * lengths > words)  # a word costs about a quarter of an indicator
     order = np.argsort(np.where(is_packed, 0, lengths + 1).astype(np.uint16), kind="stable")
     starts = np.append(0, lengths[order].cumsum()).astype(np.uint32)
-    blocks = np.empty(int(starts[-1]) * BLOCK + 1, slots.dtype)
+    chunks = np.empty(int(starts[-1]) * CHUNK + 1, indicators.dtype)
     packed = np.zeros((is_packed.sum(), 8 * words), np.uint8)
-    _fill(codes, order, starts, slots, n_slots, blocks, packed)
+    _fill(codes, order, starts, indicators, n_indicators, chunks, packed)
     byte_counts = np.zeros(16 * words, np.uint8)
-    return order, Rows(
+    return order, IndicatorRows(
         weights=weights[order],
         total_weight=int(weights.sum()),
         starts=starts,
-        blocks=blocks,
-        column_of_slot=columns.astype(np.uint32),
-        first_slots=columns.searchsorted(np.arange(len(codes) + 1)).astype(np.uint32),
+        chunks=chunks,
+        column_of_indicator=columns.astype(np.uint32),
+        first_indicators=columns.searchsorted(np.arange(len(codes) + 1)).astype(np.uint32),
         totals=frequencies[columns, states + 1].astype(np.uint32),
         packed=packed.view(np.uint64),
         nibbles=np.zeros(words, np.uint64),
@@ -69,28 +71,28 @@ def _fill(
     codes: np.ndarray,
     order: np.ndarray,
     starts: np.ndarray,
-    slots: np.ndarray,
-    n_slots: int,
-    blocks: np.ndarray,
+    indicators: np.ndarray,
+    n_indicators: int,
+    chunks: np.ndarray,
     packed: np.ndarray,
 ) -> None:
-    """Lists are padded to whole blocks with spare slots. Of a word's 16 slots, the first 8 take low nibbles."""
+    """Lists are padded to whole chunks with spare indicators. Of the 16 in a word, the first 8 take low nibbles."""
     for row in range(len(order)):
-        start = end = starts[row] * BLOCK
+        start = end = starts[row] * CHUNK
         original = np.uint64(order[row])
         for column in range(len(codes)):
-            blocks[np.uint64(end)] = slots[column, codes[column, original]]
+            chunks[np.uint64(end)] = indicators[column, codes[column, original]]
             end += codes[column, original] != 0
-        for spare in range(starts[row + 1] * BLOCK - end):
-            blocks[end + spare] = n_slots + spare
+        for spare in range(starts[row + 1] * CHUNK - end):
+            chunks[end + spare] = n_indicators + spare
         if row < len(packed):
-            for slot in blocks[start:end]:
-                packed[row, np.uint64(slot >> 4 << 3 | slot & 7)] |= 1 << (slot >> 1 & 4)
+            for indicator in chunks[start:end]:
+                packed[row, np.uint64(indicator >> 4 << 3 | indicator & 7)] |= 1 << (indicator >> 1 & 4)
 
 
 @inline
-def tally_rows(tally: np.ndarray, rows: Rows, members: np.ndarray) -> None:
-    """Count the slots of some rows, given in increasing order. The tally's last entry gets their weight."""
+def tally_rows(tally: np.ndarray, rows: IndicatorRows, members: np.ndarray) -> None:
+    """Count the indicators of some rows, given in increasing order. The tally's last entry gets their weight."""
     n_packed = len(members)
     while n_packed and (n_packed < _FEW_TO_PACK or members[np.uint64(n_packed - 1)] >= len(rows.packed)):
         n_packed -= 1
@@ -100,16 +102,16 @@ def tally_rows(tally: np.ndarray, rows: Rows, members: np.ndarray) -> None:
     for row in members[n_packed:]:
         weight = rows.weights[row]
         n_rows += weight
-        block, end = rows.starts[row], rows.starts[row + np.uint32(1)]
-        while block < end:
-            for entry in range(BLOCK):
-                tally[rows.blocks[np.uint64(block * BLOCK + entry)]] += weight
-            block += 1
+        chunk, end = rows.starts[row], rows.starts[row + np.uint32(1)]
+        while chunk < end:
+            for entry in range(CHUNK):
+                tally[rows.chunks[np.uint64(chunk * CHUNK + entry)]] += weight
+            chunk += 1
     tally[-1] = n_rows
 
 
 @inline
-def _tally_packed(tally: np.ndarray, rows: Rows, members: np.ndarray) -> None:
+def _tally_packed(tally: np.ndarray, rows: IndicatorRows, members: np.ndarray) -> None:
     """Nibbles are added until they could overflow, then poured into bytes, and at last into the tally."""
     packed, nibbles, byte_words = rows.packed, rows.nibbles, rows.byte_words
     words = packed.shape[1]
@@ -120,7 +122,7 @@ def _tally_packed(tally: np.ndarray, rows: Rows, members: np.ndarray) -> None:
             byte_words[np.uint64(2 * word)] += nibbles[word] & _LOW_NIBBLES
             byte_words[np.uint64(2 * word + 1)] += nibbles[word] >> np.uint64(4) & _LOW_NIBBLES
     byte_counts = rows.byte_counts
-    for slot in range(len(byte_counts)):
-        tally[slot] += byte_counts[slot]
+    for indicator in range(len(byte_counts)):
+        tally[indicator] += byte_counts[indicator]
     for word in range(len(byte_words)):
         byte_words[word] = 0

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evolve.counts.cells import NO_COLUMN, cell_keys
-from evolve.counts.index import Index, numbers
-from evolve.counts.priors import Strata, TermTable
+from evolve.counts.numbering import HashNumbering, numbers
 from evolve.counts.rows import arranged
+from evolve.counts.term_table import Strata, TermTable
 from evolve.counts.terms import nested_terms
 from evolve.errors import InputError
 from evolve.kernel import kernel
@@ -16,10 +16,13 @@ MAX_CELLS = 500_000_000  # rows times columns
 
 
 class Counts:
-    """Equal rows are merged into weights. Each column's states are those that occur, the commonest first."""
+    """A table of discrete columns, ready for counting the rows that agree on any set of them.
+
+    Equal rows are merged into weights. Each column's states are those that occur, the commonest first.
+    """
 
     def __init__(
-        self, table: np.ndarray, weights: np.ndarray | None = None, priors: TermTable | None = None
+        self, table: np.ndarray, weights: np.ndarray | None = None, term_table: TermTable | None = None
     ) -> None:
         """`table[column, row]` holds integers from -1 up. A row of weight w counts as w rows, and w is not 0."""
         check_cells(*table.shape)
@@ -34,7 +37,7 @@ class Counts:
         self.n_states = np.maximum((frequencies > 0).sum(axis=1), 1)
         self.values = ranked - 1  # [column, state]: the value in `table`
         self.frequencies = np.take_along_axis(frequencies, ranked, axis=1)  # [column, state]
-        self.priors = priors or TermTable()
+        self.term_table = term_table or TermTable()
         codes = _recode(distinct, np.argsort(ranked, axis=1))
         order, self._rows = arranged(codes, copies, self.frequencies)
         self.codes = codes.take(order, axis=1)  # [column, merged row]: the state
@@ -53,7 +56,7 @@ class Counts:
         return _by_state(self.codes, self.origins, beside, self.frequencies.shape[1])
 
     def nested_terms(
-        self, sets: np.ndarray, is_nested: np.ndarray, priors: np.ndarray, strata: Strata | None = None
+        self, sets: np.ndarray, is_nested: np.ndarray, term_rows: np.ndarray, strata: Strata | None = None
     ) -> np.ndarray:
         """[set, level, x]: the sum of the cell terms of the table of a set of columns by each column x.
 
@@ -63,18 +66,18 @@ class Counts:
         Args:
             sets: [set, member], padded at the front with NO_COLUMN.
             is_nested: For each set, whether level 1 is wanted.
-            priors: [set, level, x], as rows of `self.priors`. They are 0 if `strata` has the priors.
+            term_rows: [set, level, x], as rows of `self.term_table`. They are 0 if `strata` has them.
             strata: Of the last column's states.
         """
         strata = strata or self.no_strata
         return nested_terms(
-            sets, is_nested, priors, strata, self.priors.terms, self.codes, self.n_states, self._rows
+            sets, is_nested, term_rows, strata, self.term_table.terms, self.codes, self.n_states, self._rows
         )
 
     def log_likelihood_terms(self, columns: tuple[int, ...]) -> np.ndarray:
         """For every column x, the sum of n ln n over the cells of `columns` and x."""
-        priors = np.full((1, 2, self.n_columns), self.priors.rows(np.array(LIKELIHOOD)))
-        return self.nested_terms(np.array([(NO_COLUMN, *columns)]), np.array([False]), priors)[0, 0]
+        term_rows = np.full((1, 2, self.n_columns), self.term_table.rows(np.array(LIKELIHOOD)))
+        return self.nested_terms(np.array([(NO_COLUMN, *columns)]), np.array([False]), term_rows)[0, 0]
 
 
 def check_cells(columns: int, rows: int) -> None:
@@ -86,7 +89,7 @@ def check_cells(columns: int, rows: int) -> None:
 
 def _distinct_rows(table: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
     """One row of each set of copies, and their summed weights. Rows of equal hash count as the same."""
-    copy_of = numbers(Index.empty(table.shape[1]), _row_hashes(table).view(np.int64))
+    copy_of = numbers(HashNumbering.empty(table.shape[1]), _row_hashes(table).view(np.int64))
     copies = np.bincount(copy_of, weights).astype(np.uint32)
     examples = np.empty(len(copies), np.int64)
     examples[copy_of] = np.arange(len(copy_of))

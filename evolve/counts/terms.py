@@ -5,18 +5,18 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.counts.cells import NO_COLUMN, cell_keys, group_others
-from evolve.counts.priors import Strata
-from evolve.counts.rows import BLOCK, Rows, tally_rows
+from evolve.counts.rows import CHUNK, IndicatorRows, tally_rows
+from evolve.counts.term_table import Strata
 from evolve.kernel import inline, kernel
 from evolve.scores import TABULATED, cell_term
 
 
-class _Scoring(NamedTuple):
-    """How the cells of one level are scored. A cell's row of `terms` is the sum of its two priors."""
+class _LevelSums(NamedTuple):
+    """The sums of one level's terms. A cell's row of `terms` is its column's offset plus its digit's."""
 
     terms: np.ndarray
-    by_column: np.ndarray  # the prior of each column x
-    by_digit: np.ndarray  # the prior of the key's last digit, in base len(by_digit)
+    by_column: np.ndarray  # the offset for each column x
+    by_digit: np.ndarray  # the offset for the key's last digit, in base len(by_digit)
     sums: np.ndarray  # by column
     in_column: np.ndarray  # scratch: by column, a cell's rows that are not in state 0
 
@@ -25,12 +25,12 @@ class _Scoring(NamedTuple):
 def nested_terms(
     sets: np.ndarray,
     is_nested: np.ndarray,
-    priors: np.ndarray,
+    term_rows: np.ndarray,
     strata: Strata,
     terms: np.ndarray,
     codes: np.ndarray,
     n_states: np.ndarray,
-    rows: Rows,
+    rows: IndicatorRows,
 ) -> np.ndarray:
     """See `Counts.nested_terms`."""
     sums = np.zeros((len(sets), 2, len(codes)))
@@ -42,9 +42,12 @@ def nested_terms(
         if last != NO_COLUMN:
             states = n_states[last]
             n_strata = _append_stratum_and_state(keys, codes[last], strata.of_state[last, :states])
-        by_state, by_stratum = strata.state_priors[last, :states], strata.stratum_priors[last, :n_strata]
-        of_cells = _Scoring(terms, priors[index, 0], by_state, sums[index, 0], in_column)
-        of_outer_cells = _Scoring(terms, priors[index, 1], by_stratum, sums[index, 1], in_column)
+        by_state, by_stratum = (
+            strata.state_term_rows[last, :states],
+            strata.stratum_term_rows[last, :n_strata],
+        )
+        of_cells = _LevelSums(terms, term_rows[index, 0], by_state, sums[index, 0], in_column)
+        of_outer_cells = _LevelSums(terms, term_rows[index, 1], by_stratum, sums[index, 1], in_column)
         _sum_terms(keys, states if is_nested[index] else 0, rows, of_cells, of_outer_cells)
     return sums
 
@@ -65,18 +68,20 @@ def _append_stratum_and_state(keys: np.ndarray, codes: np.ndarray, strata: np.nd
 
 
 @kernel
-def _sum_terms(keys: np.ndarray, base: int, rows: Rows, of_cells: _Scoring, of_outer_cells: _Scoring) -> None:
+def _sum_terms(
+    keys: np.ndarray, base: int, rows: IndicatorRows, of_cells: _LevelSums, of_outer_cells: _LevelSums
+) -> None:
     """Sum the terms of each cell (the rows of one key), and of each outer cell (those of one key // base).
 
     The cells are visited in order of key, so those of one outer cell come together. Each is tallied and
     scored, and its tally is poured into its outer cell's, which is scored in turn when it is complete.
     The commonest cell is never visited: it is what is left of the totals at the end.
 
-    A tally has a count for each slot, then the padding's, and last the number of rows. Indices are unsigned
+    A tally has a count for each indicator, then the padding's, and last the number of rows. Indices are unsigned
     throughout, which spares numba its test for negative ones.
     """
-    n_slots = len(rows.totals)
-    tallies = np.zeros((4, max(n_slots + BLOCK, len(rows.byte_counts)) + 1), np.uint32)
+    n_indicators = len(rows.totals)
+    tallies = np.zeros((4, max(n_indicators + CHUNK, len(rows.byte_counts)) + 1), np.uint32)
     cell, outer, common_outer, done = tallies[0], tallies[1], tallies[2], tallies[3]
 
     common = _common_key(keys)
@@ -100,8 +105,8 @@ def _sum_terms(keys: np.ndarray, base: int, rows: Rows, of_cells: _Scoring, of_o
             _score(of_outer_cells, key // base, outer, done, rows, order[outer_start:end])
             outer_start = end
 
-    for slot in range(n_slots):
-        cell[slot] = rows.totals[slot] - done[slot] - common_outer[slot]
+    for indicator in range(n_indicators):
+        cell[indicator] = rows.totals[indicator] - done[indicator] - common_outer[indicator]
     cell[-1] = rows.total_weight - done[-1] - common_outer[-1]
     unlisted = order[:0]
     _score(of_cells, common, cell, common_outer, rows, unlisted)
@@ -111,34 +116,39 @@ def _sum_terms(keys: np.ndarray, base: int, rows: Rows, of_cells: _Scoring, of_o
 
 @inline
 def _score(
-    scoring: _Scoring, key: int, tally: np.ndarray, receiver: np.ndarray, rows: Rows, members: np.ndarray
+    level: _LevelSums,
+    key: int,
+    tally: np.ndarray,
+    receiver: np.ndarray,
+    rows: IndicatorRows,
+    members: np.ndarray,
 ) -> None:
     """Add a tally's terms to the sums, and pour it into `receiver`. `members` are its rows, if they are known."""
-    digit_prior = scoring.by_digit[key % len(scoring.by_digit)]
-    if 0 < len(members) * len(scoring.sums) < len(rows.totals) // 2:
-        _score_by_rows(scoring, digit_prior, tally, receiver, rows, members)
+    digit_offset = level.by_digit[key % len(level.by_digit)]
+    if 0 < len(members) * len(level.sums) < len(rows.totals) // 2:
+        _score_by_rows(level, digit_offset, tally, receiver, rows, members)
     else:
-        _score_by_slots(scoring, digit_prior, tally, receiver, rows)
+        _score_by_indicators(level, digit_offset, tally, receiver, rows)
     receiver[-1] += tally[-1]
     tally[-1] = 0
 
 
 @inline
-def _score_by_slots(
-    scoring: _Scoring, digit_prior: int, tally: np.ndarray, receiver: np.ndarray, rows: Rows
+def _score_by_indicators(
+    level: _LevelSums, digit_offset: int, tally: np.ndarray, receiver: np.ndarray, rows: IndicatorRows
 ) -> None:
-    terms, by_column, _, sums, _ = scoring
-    slot, n_rows = np.uint32(0), tally[-1]
+    terms, by_column, _, sums, _ = level
+    indicator, n_rows = np.uint32(0), tally[-1]
     for column in range(len(sums)):
-        prior, total, left = by_column[column] + digit_prior, 0.0, n_rows
-        end = rows.first_slots[column + 1]
-        while slot != end:
-            count = tally[slot]
+        term_row, total, left = by_column[column] + digit_offset, 0.0, n_rows
+        end = rows.first_indicators[column + 1]
+        while indicator != end:
+            count = tally[indicator]
             # The first test is the same throughout, so most cells get a loop that only looks up.
-            total += terms[prior, count] if n_rows < TABULATED else cell_term(terms, prior, count)
+            total += terms[term_row, count] if n_rows < TABULATED else cell_term(terms, term_row, count)
             left -= count
-            slot += np.uint32(1)
-        sums[column] += total + cell_term(terms, prior, left)  # state 0 has the rows that are left
+            indicator += np.uint32(1)
+        sums[column] += total + cell_term(terms, term_row, left)  # state 0 has the rows that are left
     for filled in range(len(rows.totals)):
         receiver[filled] += tally[filled]
     for filled in range(len(rows.totals)):
@@ -147,27 +157,27 @@ def _score_by_slots(
 
 @inline
 def _score_by_rows(
-    scoring: _Scoring,
-    digit_prior: int,
+    level: _LevelSums,
+    digit_offset: int,
     tally: np.ndarray,
     receiver: np.ndarray,
-    rows: Rows,
+    rows: IndicatorRows,
     members: np.ndarray,
 ) -> None:
-    """For a cell of so few rows that revisiting them is quicker than going through all the slots."""
-    terms, by_column, _, sums, in_column = scoring
+    """For a cell of so few rows that revisiting them is quicker than going through all the indicators."""
+    terms, by_column, _, sums, in_column = level
     for row in members:
-        for entry in range(rows.starts[row] * BLOCK, rows.starts[row + 1] * BLOCK):
-            slot = rows.blocks[np.uint64(entry)]
-            if slot >= len(rows.totals):
+        for entry in range(rows.starts[row] * CHUNK, rows.starts[row + 1] * CHUNK):
+            indicator = rows.chunks[np.uint64(entry)]
+            if indicator >= len(rows.totals):
                 break
-            column, count = rows.column_of_slot[slot], tally[slot]
-            sums[column] += cell_term(terms, by_column[column] + digit_prior, count)
+            column, count = rows.column_of_indicator[indicator], tally[indicator]
+            sums[column] += cell_term(terms, by_column[column] + digit_offset, count)
             in_column[column] += count
-            receiver[slot] += count
-            tally[slot] = 0
+            receiver[indicator] += count
+            tally[indicator] = 0
     for column in range(len(sums)):
-        sums[column] += cell_term(terms, by_column[column] + digit_prior, tally[-1] - in_column[column])
+        sums[column] += cell_term(terms, by_column[column] + digit_offset, tally[-1] - in_column[column])
         in_column[column] = 0
 
 

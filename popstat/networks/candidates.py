@@ -3,10 +3,10 @@
 import numpy as np
 
 from evolve.counts import NO_COLUMN
-from evolve.counts.index import Index, is_known, number
+from evolve.counts.numbering import HashNumbering, is_known, number
 from evolve.kernel import inline, kernel
-from popstat.networks.bases import Bases, Columns, column_marks, set_mark
-from popstat.networks.families import Families
+from popstat.networks.bases import BaseFamilies, Columns, column_hashes, set_hash
+from popstat.networks.families import FamilyScores
 from popstat.networks.parent_sets import ParentSets, first_within, insert, members, toggle
 
 # Only so many extensions of a base are kept, so that a node's list does not grow with the number of nodes.
@@ -16,8 +16,10 @@ _NODE_BITS = 0xFFFF  # a key's lowest bits hold its node, so no two keys tie
 _NOISE = 1e-7  # smaller gains are rounding
 
 
-class Candidates:
-    def __init__(self, families: Families, max_parents: int, breadth: float) -> None:
+class CandidateParents:
+    """The parent sets scored so far for each node, from which an order picks."""
+
+    def __init__(self, families: FamilyScores, max_parents: int, breadth: float) -> None:
         """`breadth` is the share of BEST_EXTENSIONS to keep."""
         n = len(families.allowed)
         self.families = families
@@ -25,13 +27,13 @@ class Candidates:
         self.network = np.full((n, self.max_parents), NO_COLUMN)  # the one last explored
         self._kept = round(BEST_EXTENSIONS * breadth)
         self.sets = ParentSets.empty(families.alone(), BEST_SINGLES + _USUAL_BASES * self._kept)
-        self._marks = column_marks(n)
-        self._expanded = Index.empty(_USUAL_BASES * n)  # of the bases' marks
+        self._hashes = column_hashes(n)
+        self._expanded = HashNumbering.empty(_USUAL_BASES * n)  # of the bases' hashes
         self._takes_parents = np.flatnonzero(families.allowed.any(axis=1) & (self.max_parents > 0))
         # [node, x]: what a set with x must beat. That is the score with x alone, or infinity if x is barred.
         self._floors = np.where(families.allowed, -np.inf, np.inf)
         if len(self._takes_parents):
-            bases = Bases(self._takes_parents, self.network[self._takes_parents, 1:].copy())
+            bases = BaseFamilies(self._takes_parents, self.network[self._takes_parents, 1:].copy())
             singles = self._expand(bases, BEST_SINGLES)
             self._floors[bases.children] = np.maximum(self._floors[bases.children], singles)
 
@@ -42,7 +44,7 @@ class Candidates:
     def explore(self, entries: np.ndarray) -> bool:
         """Score the families one added or exchanged parent away from a network. False if all were known."""
         self.network = members(self.sets, entries, self.max_parents)
-        bases = Bases(*_new_bases(self.network, self._takes_parents, self._marks, self._expanded))
+        bases = BaseFamilies(*_new_bases(self.network, self._takes_parents, self._hashes, self._expanded))
         if not len(bases.children):
             return False
         self._expand(bases, self._kept)
@@ -56,27 +58,29 @@ class Candidates:
         while any(self.explore(self.sets.ranked(rank)) for rank in range(count)):
             pass
 
-    def _expand(self, bases: Bases, most: int) -> np.ndarray:
+    def _expand(self, bases: BaseFamilies, most: int) -> np.ndarray:
         """Returns the bases' extensions."""
-        offers, done = self.families.extensions(bases), 0
-        self._expanded = self._expanded.with_room(len(offers))
+        extensions, done = self.families.extensions(bases), 0
+        self._expanded = self._expanded.with_room(len(extensions))
         while True:
-            done = _admit(self.sets, bases, offers, self._floors, self._marks, self._expanded, most, done)
-            if done == len(offers):
-                return offers
+            done = _admit(
+                self.sets, bases, extensions, self._floors, self._hashes, self._expanded, most, done
+            )
+            if done == len(extensions):
+                return extensions
             self.sets = self.sets.with_room(
                 most * np.bincount(bases.children[done:], minlength=len(self._floors))
             )
 
 
 @inline
-def _base_mark(marks: np.ndarray, child: int, parents: np.ndarray) -> int:
-    return set_mark(marks, parents) - marks[child]
+def _base_hash(hashes: np.ndarray, child: int, parents: np.ndarray) -> int:
+    return set_hash(hashes, parents) - hashes[child]
 
 
 @kernel
 def _new_bases(
-    network: np.ndarray, nodes: np.ndarray, marks: np.ndarray, expanded: Index
+    network: np.ndarray, nodes: np.ndarray, hashes: np.ndarray, expanded: HashNumbering
 ) -> tuple[np.ndarray, np.ndarray]:
     """Leaving out a parent makes room for an exchange, and leaving out the padding for an addition."""
     width = network.shape[1]
@@ -90,32 +94,32 @@ def _new_bases(
             children[count] = node
             for member in range(width - 1):
                 parents[count, member] = network[node, member + (member >= left_out)]
-            count += not is_known(expanded, _base_mark(marks, node, parents[count]))
+            count += not is_known(expanded, _base_hash(hashes, node, parents[count]))
     return children[:count], parents[:count]
 
 
 @kernel
 def _admit(
     sets: ParentSets,
-    bases: Bases,
-    offers: np.ndarray,
+    bases: BaseFamilies,
+    extensions: np.ndarray,
     floors: np.ndarray,
-    marks: np.ndarray,
-    expanded: Index,
+    hashes: np.ndarray,
+    expanded: HashNumbering,
     most: int,
     start: int,
 ) -> int:
-    """Insert the best of each base's `offers`, and return the base at which a node's room ran out."""
+    """Insert the best of each base's `extensions`, and return the base at which a node's room ran out."""
     family = np.empty(len(sets.bits), np.uint64)
     keys, ranked = np.empty(len(floors), np.int64), np.empty(len(floors), np.uint32)
-    for base in range(start, len(offers)):
-        child, scores = bases.children[base], offers[base]
-        mark = _base_mark(marks, child, bases.parents[base])
-        if is_known(expanded, mark):
+    for base in range(start, len(extensions)):
+        child, scores = bases.children[base], extensions[base]
+        hashed = _base_hash(hashes, child, bases.parents[base])
+        if is_known(expanded, hashed):
             continue
         if sets.ends[child] + most > sets.starts[child + 1]:
             return base
-        number(expanded, mark)
+        number(expanded, hashed)
         for word in range(len(family)):
             family[word] = 0
         for parent in bases.parents[base]:
@@ -131,7 +135,7 @@ def _admit(
             count += scores[x] > sets.scores[first_within(sets.bits, best, family)] + _NOISE
             toggle(family, x)
         insert(sets, child, family, ranked[:count], scores)
-    return len(offers)
+    return len(extensions)
 
 
 @inline

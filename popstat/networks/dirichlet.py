@@ -1,33 +1,37 @@
-"""Scores whose priors depend only on the child's state."""
+"""Scores whose pseudo-counts depend only on the child's state."""
 
 import numpy as np
 from scipy.special import gammaln
 
 from evolve.counts import Counts
-from evolve.counts.priors import Strata
-from popstat.networks.bases import Bases
-from popstat.networks.families import Families
+from evolve.counts.term_table import Strata
+from popstat.networks.bases import BaseFamilies
+from popstat.networks.families import FamilyScores
 
 
-class Dirichlet(Families):
-    """Each family needs a pass of its own."""
+class DirichletScores(FamilyScores):
+    """Bayesian Dirichlet scores with given pseudo-counts. Each family needs a pass over the rows of its own."""
 
     def __init__(
-        self, counts: Counts, strata: np.ndarray, state_priors: np.ndarray, stratum_priors: np.ndarray
+        self, counts: Counts, strata: np.ndarray, pseudo_counts: np.ndarray, totals: np.ndarray
     ) -> None:
-        """The arrays are [column, state], [column, state] and [column, stratum]."""
+        """`strata` and `pseudo_counts` are [column, state], and their `totals` [column, stratum]."""
         super().__init__(counts)
         self.strata = strata
-        self._priors = Strata(strata, counts.priors.rows(state_priors), counts.priors.rows(stratum_priors))
+        self._term_rows = Strata(
+            strata, counts.term_table.rows(pseudo_counts), counts.term_table.rows(totals)
+        )
 
-    def extensions(self, bases: Bases) -> np.ndarray:
+    def extensions(self, bases: BaseFamilies) -> np.ndarray:
         count = len(bases.children)
         by_column = np.zeros((count, 2, self.counts.n_columns), np.uint32)
-        terms = self.counts.nested_terms(bases.members, np.ones(count, bool), by_column, self._priors)
+        terms = self.counts.nested_terms(bases.members, np.ones(count, bool), by_column, self._term_rows)
         return terms[:, 0] - terms[:, 1]
 
 
-class K2(Dirichlet):
+class K2(DirichletScores):
+    """Cooper and Herskovits's score, in which every pseudo-count is 1."""
+
     def __init__(self, counts: Counts) -> None:
         ones = np.ones(counts.values.shape)
         super().__init__(counts, counts.no_strata.of_state, ones, counts.n_states[:, None] * 1.0)

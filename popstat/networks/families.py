@@ -5,15 +5,18 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from evolve.counts import Counts
-from popstat.networks.bases import Bases, Columns
+from popstat.networks.bases import BaseFamilies, Columns
 
 
 def joined(columns: Columns, column: int) -> Columns:
     return tuple(sorted((*columns, column)))
 
 
-class Families(ABC):
-    """Scores come a row at a time, because counting for every next parent costs little more than for one."""
+class FamilyScores(ABC):
+    """The scores of the families of one table's columns.
+
+    They come a row at a time, because counting for every next parent costs little more than for one.
+    """
 
     def __init__(self, counts: Counts) -> None:
         self.counts = counts
@@ -23,24 +26,24 @@ class Families(ABC):
         self._asked: dict[tuple[int, Columns], np.ndarray] = {}
 
     @abstractmethod
-    def extensions(self, bases: Bases) -> np.ndarray:
+    def extensions(self, bases: BaseFamilies) -> np.ndarray:
         """[base, x]: the score of the child given its parents and x, for every column x outside the family."""
 
     @abstractmethod
     def alone(self) -> np.ndarray:
         """The score of every column without parents."""
 
-    def free_bases(self, bases: Bases) -> Bases:
+    def free_bases(self, bases: BaseFamilies) -> BaseFamilies:
         """Other bases whose extensions need no more counting than these had.
 
         On ECJ's populations they cost a fifteenth of the search's time, and raise its score by 0.06%.
         """
-        return Bases(bases.children[:0], bases.parents[:0])
+        return BaseFamilies(bases.children[:0], bases.parents[:0])
 
     def extended(self, child: int, parents: Columns) -> np.ndarray:
         """One row of `extensions`."""
         if (child, parents) not in self._asked:
-            self._asked[child, parents] = self.extensions(Bases.of([child], [parents]))[0]
+            self._asked[child, parents] = self.extensions(BaseFamilies.of([child], [parents]))[0]
         return self._asked[child, parents]
 
     def score(self, child: int, parents: Columns) -> float:

@@ -13,10 +13,10 @@ from pgmpy.base import PDAG
 from pgmpy.structure_score import BaseStructureScore
 
 from popstat.networks.bases import Columns
-from popstat.networks.families import Families
+from popstat.networks.families import FamilyScores
 
 
-def climb(learner: str, scores: Families, max_parents: int) -> list[Columns]:
+def climb(learner: str, scores: FamilyScores, max_parents: int) -> list[Columns]:
     """The parents of each column, by `hill-climb` or `ges`."""
     columns = range(scores.counts.n_columns)  # not names: ties are broken in the order of their hashes
     score = PgmpyScore(scores, max_parents)
@@ -34,7 +34,7 @@ def climb(learner: str, scores: Families, max_parents: int) -> list[Columns]:
 class PgmpyScore(BaseStructureScore):
     """Our scores, for pgmpy's learners. Families of more than `max_parents` parents score minus infinity."""
 
-    def __init__(self, scores: Families, max_parents: int) -> None:
+    def __init__(self, scores: FamilyScores, max_parents: int) -> None:
         self._score, self._max_parents = cache(scores.score), max_parents
 
     def local_score(self, variable: int, parents: Columns) -> float:

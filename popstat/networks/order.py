@@ -6,8 +6,8 @@ import numpy as np
 
 from evolve.counts import NO_COLUMN
 from popstat.networks.bases import Columns
-from popstat.networks.candidates import Candidates
-from popstat.networks.families import Families
+from popstat.networks.candidates import CandidateParents
+from popstat.networks.families import FamilyScores
 from popstat.networks.sweeps import sweep_orders
 
 FEWEST_ROUNDS, MOST_ROUNDS = 4, 22
@@ -20,7 +20,7 @@ HOT, COLD = 0.012, 0.0002  # temperatures, in score a row
 
 
 def search_orders(
-    families: Families, max_parents: int, rng: np.random.Generator, effort: float = 1
+    families: FamilyScores, max_parents: int, rng: np.random.Generator, effort: float = 1
 ) -> tuple[list[Columns], float]:
     """The parents of each column in the best network found, and its score.
 
@@ -30,7 +30,7 @@ def search_orders(
     n = len(families.allowed)
     extra = np.clip(USUAL_NODES / n, 1, 2)  # a longer search costs little with few nodes
     breadth = min(math.sqrt(USUAL_NODES / n), 1)  # and a narrower one loses little with many
-    candidates = Candidates(families, max_parents, breadth)
+    candidates = CandidateParents(families, max_parents, breadth)
     movers = np.flatnonzero(families.allowed.any(axis=0) | families.allowed.any(axis=1))
     order = rng.permutation(movers).astype(np.uint32)
     entries = np.zeros(n, np.int64)

@@ -99,13 +99,13 @@ def members(sets: ParentSets, entries: np.ndarray, width: int) -> np.ndarray:
 
 
 @inline
-def insert(sets: ParentSets, node: int, base: np.ndarray, added: np.ndarray, offers: np.ndarray) -> None:
-    """Merge in the set `base` with each of the `added` nodes, best first. `offers` has their scores by node."""
+def insert(sets: ParentSets, node: int, base: np.ndarray, added: np.ndarray, extensions: np.ndarray) -> None:
+    """Merge in the set `base` with each of the `added` nodes, best first. `extensions` has their scores by node."""
     starts, ends, scores, bits = sets
     end = ends[node]  # of the old entries that have not moved yet
     ends[node] += len(added)
     for rank in range(len(added) - 1, -1, -1):
-        start, score = end, offers[added[rank]]
+        start, score = end, extensions[added[rank]]
         while start > starts[node] and scores[np.uint64(start - 1)] < score:
             scores[np.uint64(start + rank)] = scores[np.uint64(start - 1)]
             bits[0, np.uint64(start + rank)] = bits[0, np.uint64(start - 1)]

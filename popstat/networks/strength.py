@@ -7,17 +7,17 @@ import numpy as np
 from evolve.counts import NO_COLUMN
 from evolve.counts.cells import append_digit, cell_keys, merge
 from evolve.kernel import kernel
-from popstat.networks.bases import Bases, Columns
-from popstat.networks.families import Families
+from popstat.networks.bases import BaseFamilies, Columns
+from popstat.networks.families import FamilyScores
 
 
-def edge_bits(families: Families, parents: list[Columns]) -> np.ndarray:
+def edge_bits(families: FamilyScores, parents: list[Columns]) -> np.ndarray:
     """For each child in turn and each of its parents, their mutual information given the other parents.
 
     It is in bits a row. Where the score has strata, it is also given those of the edge's two ends.
     """
     counts = families.counts
-    members = Bases.of(list(range(len(parents))), parents).members
+    members = BaseFamilies.of(list(range(len(parents))), parents).members
     information = _information(members, counts.codes, counts.n_states, families.strata, counts.weights)
     return np.maximum(information[members[:, :-1] != NO_COLUMN], 0) / (max(counts.n_rows, 1) * log(2))
 

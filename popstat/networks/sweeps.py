@@ -11,8 +11,11 @@ from popstat.networks.parent_sets import ParentSets, first_within, toggle, withi
 _NEGLIGIBLE = 15  # temperatures below the best place, from which a place is never drawn
 
 
-class _Lineup(NamedTuple):
-    """By place in the order. Indices are unsigned where it counts, which spares numba its test for negatives."""
+class _NodeOrder(NamedTuple):
+    """An order of the nodes with their parent sets, as arrays by place.
+
+    Indices are unsigned where it counts, which spares numba its test for negatives.
+    """
 
     nodes: np.ndarray
     entries: np.ndarray  # of the nodes' parent sets
@@ -39,14 +42,14 @@ def sweep_orders(
     """
     n, words = len(order), len(sets.bits)
     held, crossed, own = np.empty(n, np.uint32), np.empty(n, np.uint32), np.empty(n, np.uint32)
-    lineup = _Lineup(order, held, np.zeros((n + 1, words), np.uint64), crossed, own, np.empty(n))
-    _recount(lineup, 0, n)
+    state = _NodeOrder(order, held, np.zeros((n + 1, words), np.uint64), crossed, own, np.empty(n))
+    _recount(state, 0, n)
     for place in range(n):
-        held[place] = first_within(sets.bits, sets.starts[order[place]], lineup.before[place])
+        held[place] = first_within(sets.bits, sets.starts[order[place]], state.before[place])
     first = _first_entries(sets)
     for sweep in range(len(draws)):
         for turn, mover in enumerate(movers):
-            _move(sets, lineup, mover, first[mover], draws[sweep, turn], temperature)
+            _move(sets, state, mover, first[mover], draws[sweep, turn], temperature)
     for node in range(len(entries)):
         entries[node] = sets.ends[node] - 1
     for place in range(n):
@@ -59,13 +62,13 @@ def sweep_orders(
 
 @inline
 def _move(
-    sets: ParentSets, lineup: _Lineup, mover: int, first: np.ndarray, uniform: float, temperature: float
+    sets: ParentSets, state: _NodeOrder, mover: int, first: np.ndarray, uniform: float, temperature: float
 ) -> None:
-    nodes, entries, _, crossed, own, gains = lineup
+    nodes, entries, _, crossed, own, gains = state
     margin = _NEGLIGIBLE * temperature
-    home = _cross_earlier(sets, lineup, mover, first)
-    end = _cross_later(sets, lineup, home, margin)
-    start, top = _add_own(sets, lineup, home, end, margin)
+    home = _cross_earlier(sets, state, mover, first)
+    end = _cross_later(sets, state, home, margin)
+    start, top = _add_own(sets, state, home, end, margin)
     chosen = start + _draw(gains[start:end], top, temperature, uniform)
 
     step = 1 if chosen > home else -1
@@ -73,13 +76,13 @@ def _move(
         nodes[np.uint64(place)] = nodes[np.uint64(place + step)]
         entries[np.uint64(place)] = crossed[np.uint64(place + step)]
     nodes[chosen], entries[chosen] = mover, own[chosen]
-    _recount(lineup, min(home, chosen), max(home, chosen))
+    _recount(state, min(home, chosen), max(home, chosen))
 
 
 @inline
-def _cross_earlier(sets: ParentSets, lineup: _Lineup, mover: int, first: np.ndarray) -> int:
+def _cross_earlier(sets: ParentSets, state: _NodeOrder, mover: int, first: np.ndarray) -> int:
     """The nodes before the mover may gain a parent. Returns the mover's place."""
-    nodes, entries, before, crossed, _, gains = lineup
+    nodes, entries, before, crossed, _, gains = state
     place, gain = np.uint64(0), 0.0
     while nodes[place] != mover:
         gains[place] = gain
@@ -93,9 +96,9 @@ def _cross_earlier(sets: ParentSets, lineup: _Lineup, mover: int, first: np.ndar
 
 
 @inline
-def _cross_later(sets: ParentSets, lineup: _Lineup, home: int, margin: float) -> int:
+def _cross_later(sets: ParentSets, state: _NodeOrder, home: int, margin: float) -> int:
     """Those after it may lose one. Returns the place at which that costs more than the mover could ever gain."""
-    nodes, entries, before, crossed, _, gains = lineup
+    nodes, entries, before, crossed, _, gains = state
     mover, gain = int(np.int64(nodes[home])), gains[home]
     least = gain + sets.scores[entries[home]] - sets.scores[sets.starts[mover]] - margin
     word, bit = np.uint64(mover >> 6), np.uint64(1) << np.uint64(mover & 63)
@@ -112,12 +115,12 @@ def _cross_later(sets: ParentSets, lineup: _Lineup, home: int, margin: float) ->
 
 
 @inline
-def _add_own(sets: ParentSets, lineup: _Lineup, home: int, end: int, margin: float) -> tuple[int, float]:
+def _add_own(sets: ParentSets, state: _NodeOrder, home: int, end: int, margin: float) -> tuple[int, float]:
     """Add the mover's own score to the gains, from `end` backwards. Returns the last place reached, and the top.
 
     It can stop early: going further only costs the mover, and gives the others at most the first place's 0.
     """
-    nodes, _, before, _, own, gains = lineup
+    nodes, _, before, _, own, gains = state
     entry, top, start = sets.starts[nodes[home]], -np.inf, end
     while start and sets.scores[np.uint64(entry)] > top - margin:
         start -= 1
@@ -139,14 +142,14 @@ def _first_when_toggled(bits: np.ndarray, entry: int, allowed: np.ndarray, node:
 
 
 @inline
-def _recount(lineup: _Lineup, start: int, end: int) -> None:
+def _recount(state: _NodeOrder, start: int, end: int) -> None:
     """Bring `before` up to date after the nodes at these places."""
-    for word in range(lineup.before.shape[1]):
-        seen = lineup.before[start, word]
+    for word in range(state.before.shape[1]):
+        seen = state.before[start, word]
         for place in range(start, end):
-            node = lineup.nodes[np.uint64(place)]
+            node = state.nodes[np.uint64(place)]
             seen |= np.uint64(node >> 6 == word) << np.uint64(node & 63)
-            lineup.before[np.uint64(place + 1), word] = seen
+            state.before[np.uint64(place + 1), word] = seen
 
 
 @inline

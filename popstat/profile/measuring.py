@@ -10,7 +10,7 @@ import numpy as np
 from evolve import Population
 from evolve.programs.relatives import CONTEXT, N_ANCESTORS
 from popstat.networks.bases import Columns
-from popstat.networks.families import Families, joined
+from popstat.networks.families import FamilyScores, joined
 from popstat.options import Method
 from popstat.views.view import LOCAL
 
@@ -33,7 +33,7 @@ def measure(programs: Population) -> dict[str, Any]:
     )
 
 
-def _chain(families: Families, choose: Callable[[np.ndarray, int], int]) -> np.ndarray:
+def _chain(families: FamilyScores, choose: Callable[[np.ndarray, int], int]) -> np.ndarray:
     """What each part of the context gains when parts are added as `choose` says, while any gains."""
     gained = np.zeros(1 + len(CONTEXT))
     parents: Columns = ()

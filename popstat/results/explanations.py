@@ -12,7 +12,7 @@ from evolve.errors import check_choice, printable
 from evolve.programs.positions import ABSENT
 from popstat.results.study import StudyTables
 from popstat.views.learning import fittest
-from popstat.views.view import LOCAL, Tabulation, View, find_view
+from popstat.views.view import LOCAL, View, ViewTable, find_view
 
 if TYPE_CHECKING:  # matplotlib is slow to import, so it waits until something is drawn
     from matplotlib.axes import Axes
@@ -87,7 +87,7 @@ def explain(
     return Explanation(source, target, f"{chosen.name}, run {run}, generation {generation}", pairs)
 
 
-def _rows(view: View, table: Tabulation, ends: dict[str, str]) -> pd.DataFrame:
+def _rows(view: View, table: ViewTable, ends: dict[str, str]) -> pd.DataFrame:
     """The states at the two ends, each with the arity that it is judged within. Small programs come first."""
     rows = pd.DataFrame({"program": view.row_programs(table)})
     for side, end in ends.items():

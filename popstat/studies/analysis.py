@@ -18,7 +18,7 @@ from popstat.store.folder import encoded
 from popstat.store.layout import DATA, profile_file
 from popstat.store.records import EdgeRow, NetworkRow, ViewRecord
 from popstat.views.controls import shuffled
-from popstat.views.learning import Structure, bootstrap, fittest, learn
+from popstat.views.learning import LearnedNetwork, bootstrap, fittest, learn
 from popstat.views.view import View
 
 
@@ -80,7 +80,7 @@ class Analysis:
 
 
 def _edges(
-    structure: Structure, generation: int, shares: Mapping[frozenset[int], float] | None
+    structure: LearnedNetwork, generation: int, shares: Mapping[frozenset[int], float] | None
 ) -> Iterator[EdgeRow]:
     ends = [(parent, child) for child, parents in enumerate(structure.parents) for parent in parents]
     strengths = edge_bits(structure.families, structure.parents).round(6).tolist()

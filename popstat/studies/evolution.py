@@ -16,7 +16,7 @@ from popstat.store.archive import pack
 from popstat.store.layout import DATA
 from popstat.store.records import Census, CensusRow
 from popstat.studies.memory import RunMemory
-from popstat.views.controls import Blind
+from popstat.views.controls import ControlProblem
 
 
 class StoredRun(NamedTuple):
@@ -36,7 +36,9 @@ def evolve_run(
     """A control starts from the same first generation as its run of the data."""
     real = problem.for_run(run, generator(seed, run, "problem"))
     faced = (
-        real if source == DATA else Blind(source, real, generator(seed, run, source), algorithm.sampler is GP)
+        real
+        if source == DATA
+        else ControlProblem(source, real, generator(seed, run, source), algorithm.sampler is GP)
     )
     sampler = algorithm.start(faced, generator(seed, run, "search"))
     populations = (_population(sampler) for _ in islice(search(sampler, faced), generations + 1))

@@ -17,8 +17,8 @@ def shuffled(population: Population, rng: np.random.Generator) -> Population:
     return replace(population, symbols=population.symbols[donors], constants=population.constants[donors])
 
 
-class Blind(Problem):
-    """A problem's language without its meaning.
+class ControlProblem(Problem):
+    """The problem that a control faces: the real one's language, with errors that mean nothing.
 
     For `random` errors are drawn afresh. With `tied` they are all equal instead, which makes a tournament's
     winner exactly uniform, but would make a sampler that keeps one program of each error collapse.

@@ -11,18 +11,20 @@ import numpy as np
 from evolve import Population
 from evolve.programs.positions import Positions
 from popstat.networks.bases import Columns
-from popstat.networks.families import Families
+from popstat.networks.families import FamilyScores
 from popstat.networks.order import search_orders
 from popstat.options import Method
-from popstat.views.view import Tabulation, View
+from popstat.views.view import View, ViewTable
 
 MIN_DISTINCT = 10  # among fewer programs, any edge would be an accident
 
 
-class Structure(NamedTuple):
+class LearnedNetwork(NamedTuple):
+    """Each column's parents, with the scores that chose them."""
+
     parents: list[Columns]
     score: float
-    families: Families
+    families: FamilyScores
     note: str = ""  # why it is empty, if it had to be
 
 
@@ -32,7 +34,7 @@ def fittest(population: Population, share: float) -> Population:
     return best if best.sizes.all() else best.take(best.sizes > 0)
 
 
-def learn(view: View, table: Tabulation, method: Method, rng: np.random.Generator) -> Structure:
+def learn(view: View, table: ViewTable, method: Method, rng: np.random.Generator) -> LearnedNetwork:
     families = view.families(table, method)
     note = ""
     if len(table.programs.first_copies) < MIN_DISTINCT:
@@ -40,13 +42,13 @@ def learn(view: View, table: Tabulation, method: Method, rng: np.random.Generato
     elif (families.counts.n_states > 1).sum() < 2:
         note = "fewer than 2 columns vary"
     if note or not families.allowed.any():
-        return Structure([()] * len(table.columns), float(families.alone().sum()), families, note)
+        return LearnedNetwork([()] * len(table.columns), float(families.alone().sum()), families, note)
     if method.learner == "order" or view.is_conditional:
-        return Structure(*search_orders(families, method.max_parents, rng), families)
+        return LearnedNetwork(*search_orders(families, method.max_parents, rng), families)
     from popstat.networks.greedy import climb  # pgmpy takes each worker over a second to import
 
     parents = climb(method.learner, families, method.max_parents)
-    return Structure(parents, families.total(parents), families)
+    return LearnedNetwork(parents, families.total(parents), families)
 
 
 def bootstrap(

@@ -13,14 +13,16 @@ from evolve.programs.context import contexts
 from evolve.programs.positions import ABSENT, Positions
 from evolve.programs.relatives import CONTEXT, SLOT, closeness
 from popstat.networks.centred import centred
-from popstat.networks.families import Families
+from popstat.networks.families import FamilyScores
 from popstat.networks.scores import families
 from popstat.options import Method
 from popstat.store.layout import DATA, analysis_file
 
 
 @dataclass(frozen=True)
-class Tabulation:
+class ViewTable:
+    """One population in one view."""
+
     programs: Population  # those that the rows come from
     columns: list[str]
     cells: np.ndarray  # [column, row]: a symbol's index (its arity in `shape`; a slot or depth), or ABSENT
@@ -40,7 +42,7 @@ class View(ABC):
     is_conditional = False  # it counts each distinct program once, and asks about a symbol given its arity
 
     @abstractmethod
-    def families(self, table: Tabulation, method: Method) -> Families:
+    def families(self, table: ViewTable, method: Method) -> FamilyScores:
         """The scores that a search for a network needs."""
 
     def lists_in_tree_order(self, score: str | None) -> bool:
@@ -67,16 +69,16 @@ class View(ABC):
         """The programs that the rows come from."""
         return population.distinct() if self.is_conditional else population
 
-    def tabulate(self, population: Population, positions: Positions) -> Tabulation:
+    def tabulate(self, population: Population, positions: Positions) -> ViewTable:
         programs = self.counted(population)
         check_cells(len(positions), len(programs))
-        return Tabulation(programs, positions.names, positions.flatten(programs))
+        return ViewTable(programs, positions.names, positions.flatten(programs))
 
-    def row_programs(self, table: Tabulation) -> np.ndarray:
+    def row_programs(self, table: ViewTable) -> np.ndarray:
         """The program that each row comes from."""
         return np.arange(len(table.programs))
 
-    def coverage(self, table: Tabulation) -> float:
+    def coverage(self, table: ViewTable) -> float:
         """The share of the programs' nodes that the table holds."""
         return np.count_nonzero(table.cells != ABSENT) / max(len(table.programs.symbols), 1)
 
@@ -104,7 +106,7 @@ class Raw(View):
     name = "raw"
     default_score = "bdeu"
 
-    def families(self, table: Tabulation, method: Method) -> Families:
+    def families(self, table: ViewTable, method: Method) -> FamilyScores:
         return families(Counts(table.cells), method.score or self.default_score, method.ess)
 
 
@@ -117,9 +119,9 @@ class Shape(Raw):
     def differs_in(self, control: str) -> bool:
         return control != "shuffle"  # which keeps every shape
 
-    def tabulate(self, population: Population, positions: Positions) -> Tabulation:
+    def tabulate(self, population: Population, positions: Positions) -> ViewTable:
         table = super().tabulate(population, positions)
-        return Tabulation(table.programs, table.columns, table.arities[table.cells])
+        return ViewTable(table.programs, table.columns, table.arities[table.cells])
 
     def number_in(self, column: str) -> str:
         return "arity"
@@ -132,7 +134,7 @@ class Labels(View):
     is_directed = False
     is_conditional = True
 
-    def families(self, table: Tabulation, method: Method) -> Families:
+    def families(self, table: ViewTable, method: Method) -> FamilyScores:
         may_have_parents = np.ones(len(table.columns), bool)
         return centred(table.cells, table.arities[table.cells], may_have_parents, method.ess)
 
@@ -145,7 +147,7 @@ class Local(View):
     is_conditional = True
     COLUMNS = ("node", *CONTEXT)
 
-    def families(self, table: Tabulation, method: Method) -> Families:
+    def families(self, table: ViewTable, method: Method) -> FamilyScores:
         # An edge between two relatives would repeat one that ends at some other node.
         may_have_parents = np.arange(len(table.columns)) == 0
         shapes = np.zeros_like(table.cells)
@@ -163,18 +165,18 @@ class Local(View):
     def possible(self, positions: Positions) -> dict[str, int]:
         return dict.fromkeys(CONTEXT, 1)
 
-    def tabulate(self, population: Population, positions: Positions | None = None) -> Tabulation:
+    def tabulate(self, population: Population, positions: Positions | None = None) -> ViewTable:
         programs = self.counted(population)
         check_cells(len(self.COLUMNS), len(programs.symbols))
         cells = np.empty((len(self.COLUMNS), len(programs.symbols)), np.int16)
         cells[0] = programs.symbols
         cells[1:] = contexts(programs).T
-        return Tabulation(programs, list(self.COLUMNS), cells)
+        return ViewTable(programs, list(self.COLUMNS), cells)
 
-    def row_programs(self, table: Tabulation) -> np.ndarray:
+    def row_programs(self, table: ViewTable) -> np.ndarray:
         return super().row_programs(table).repeat(table.programs.sizes)
 
-    def coverage(self, table: Tabulation) -> float:
+    def coverage(self, table: ViewTable) -> float:
         return 1
 
     def number_in(self, column: str) -> str | None:

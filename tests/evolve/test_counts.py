@@ -9,7 +9,7 @@ from evolve.counts import NO_COLUMN, Counts, check_cells
 
 
 def terms(counts, columns, priors, is_nested=False):
-    rows = counts.priors.rows(np.array([priors]))
+    rows = counts.term_table.rows(np.array([priors]))
     return counts.nested_terms(np.array([(NO_COLUMN, *columns)]), np.array([is_nested]), rows)[0]
 
 
