@@ -23,7 +23,7 @@ class HeldOut:
     """
 
     def __init__(self, data: CodedTable, seed: int) -> None:
-        self.classify = data.targets.dtype.kind != "f"
+        self.classify = data.has_classes
         is_held_out = _every_fourth(data.targets, self.classify, seed)
         (train, _), (test, _) = split(data.inputs, data.targets, is_held_out)
         self._data, self.mask = data, is_held_out

@@ -197,9 +197,8 @@ def _read(table: Any, target: str | None, ignore: Names, reading: Reading) -> Co
     """The targets are text if they are classes."""
     if reading.hints.scaling:
         raise InputError("scaling does not apply to fit, which fits all its constants")
-    classify = reading.hints.task == "classification" if reading.hints.task else None
-    data = coded_table(table, target, ignore, reading, classify)
-    if data.targets.dtype.kind == "f" and (classify or (classify is None and len(set(data.targets)) == 2)):
+    data = coded_table(table, target, ignore, reading)
+    if data.has_classes and data.targets.dtype.kind == "f":
         spellings = dict(zip(data.targets, data.table.texts(data.target), strict=True))
         return data._replace(targets=np.array([spellings[value] for value in data.targets]))
     return data

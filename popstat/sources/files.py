@@ -32,7 +32,7 @@ MAX_BYTES = 1 << 28  # of a file that is read whole
 MAX_GROWTH = 100  # unpacked bytes for each packed one, past the first SMALL
 SMALL = 1 << 27
 MAX_LINES = 10_000_000  # of a file that is read whole
-BLOCK = 1 << 21  # characters at a time
+CHUNK = 1 << 21  # characters at a time
 MAX_MEMBERS = 100_000
 
 _SAMPLE = 1 << 18  # bytes that show the encoding
@@ -66,7 +66,7 @@ def documents(path: Path, reading: Reading) -> Iterator[tuple[Path, IO[bytes]]]:
 def read_text(path: Path, reading: Reading) -> str:
     """The text of the one file at `path`."""
     texts = {
-        name: whole(str(name), blocks(name, stream, reading))
+        name: whole(str(name), chunks(name, stream, reading))
         for name, stream in islice(documents(path, reading), 2)
     }
     if len(texts) != 1:
@@ -80,7 +80,7 @@ def stem(path: Path) -> str:
     return Path(path.stem).stem if path.suffix.lower() in _OPENERS else path.stem
 
 
-def blocks(name: Path, stream: IO[bytes], reading: Reading) -> Iterator[str]:
+def chunks(name: Path, stream: IO[bytes], reading: Reading) -> Iterator[str]:
     """The text, some whole lines at a time. A workbook's sheet comes as cells between tabs."""
     start = stream.read(4)
     if re.match(b"\x80[\x02-\x05]", start):
@@ -95,20 +95,20 @@ def blocks(name: Path, stream: IO[bytes], reading: Reading) -> Iterator[str]:
         text = io.TextIOWrapper(stream, encoding)
     refusal: type[InputError] = OtherKindError
     try:
-        while block := text.read(BLOCK):
-            block += text.readline(MAX_PROGRAM_BYTES)
-            if block.count('"') % 2:  # a quoted cell may go on over several lines
-                block += _rest_of_cell(text)
-            if len(block) >= BLOCK + MAX_PROGRAM_BYTES:
+        while chunk := text.read(CHUNK):
+            chunk += text.readline(MAX_PROGRAM_BYTES)
+            if chunk.count('"') % 2:  # a quoted cell may go on over several lines
+                chunk += _rest_of_cell(text)
+            if len(chunk) >= CHUNK + MAX_PROGRAM_BYTES:
                 raise InputError(f"{name} has a line past the limit of {MAX_PROGRAM_BYTES:,} characters")
-            if "\0" in block:
+            if "\0" in chunk:
                 raise OtherKindError(
                     f"{name} holds NUL bytes, so it is not text; save it as plain text or CSV"
                 )
             refusal = InputError  # a file that began as text is damaged, and not of another kind
-            if "```" in block:
-                block = re.sub(r"(?m)^```\w*$", "", block)
-            yield block if block.isascii() else _LOOKALIKE.sub(_plain, unicodedata.normalize("NFC", block))
+            if "```" in chunk:
+                chunk = re.sub(r"(?m)^```\w*$", "", chunk)
+            yield chunk if chunk.isascii() else _LOOKALIKE.sub(_plain, unicodedata.normalize("NFC", chunk))
     except UnicodeError as error:
         raise refusal(f"{name} is not text in one encoding ({error}); give --encoding") from None
     finally:
@@ -198,7 +198,7 @@ def _unpacked(path: Path, reading: Reading) -> Iterator[tuple[Path, IO[bytes]]]:
         members = _members(path, stack, allowance)
         for name in members if path in members else _outside_results(members, path, reading):
             opener, member = _OPENERS.get(name.suffix.lower()), members[name]
-            with member.open() as stream, tempfile.SpooledTemporaryFile(BLOCK) as copy:
+            with member.open() as stream, tempfile.SpooledTemporaryFile(CHUNK) as copy:
                 if name == path and not opener and stream.seekable():
                     yield name, stream
                     continue

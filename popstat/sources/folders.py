@@ -107,7 +107,7 @@ def _files(
         if name.suffix == ".npz":
             listings = _recorded(name, stream, own)
         else:
-            listings = read_programs(str(name), files.blocks(name, stream, own), own)
+            listings = read_programs(str(name), files.chunks(name, stream, own), own)
         try:
             found.append((name, spooled(str(name), listings, spool, tree)))
             reading.add(own)

@@ -35,6 +35,7 @@ class CodedTable(NamedTuple):
 
     inputs: dict[str, np.ndarray]  # by names fit for formulas, with NaN for blanks
     targets: np.ndarray  # floats, or labels
+    has_classes: bool  # by the user's word, or since the targets are labels or have two values
     table: Table
     target: str  # as the table spells it
     codings: dict[str, Coding]  # by column
@@ -124,14 +125,12 @@ def table_problem(
     if not 0 < test_fraction < 1:
         raise InputError(f"test_fraction must lie between 0 and 1, not {test_fraction!r}")
     reading = reading or Reading()
-    if reading.hints.task:
-        classify = reading.hints.task == "classification"
     chosen: Any = function_set(functions) if functions else None
-    inputs, targets, *_ = coded_table(table, target, ignore, reading, classify)
+    inputs, targets, has_classes, *_ = coded_table(table, target, ignore, reading, classify)
     name = stem(Path(table)) if isinstance(table, str | os.PathLike) else "table"
-    classes = len(np.unique(targets))
     problem: Problem
-    if classify or targets.dtype.kind != "f" or (classify is None and classes == 2):
+    if has_classes:
+        classes = len(np.unique(targets))
         problem = (Multiclass if classes > 2 else Classification)(name, inputs, targets, chosen)
         reading.say("rows", f"each run holds out one of {FOLDS} folds")
         reading.say("target", f"{classes} classes")
@@ -182,7 +181,11 @@ def coded_table(
         raise InputError(
             f"{table.name} has {counted(len(table.cells), 'row')}, and a problem needs {MIN_ROWS}"
         )
+    classify = reading.hints.task == "classification" if reading.hints.task else classify
     targets = target_column(table, target, classify, reading)
+    has_classes = targets.dtype.kind != "f" or (
+        len(np.unique(targets)) == 2 if classify is None else classify
+    )
     codings = _codings(table, [column for column in table.cells if column not in {target, *ignored}], reading)
     found = {
         (column, category): values
@@ -197,7 +200,7 @@ def coded_table(
     reading.say("inputs", *renamings(origins))
     reading.warn()
     inputs = {name: found[origin] for name, origin in origins.items()}
-    return CodedTable(inputs, targets, table, target, codings, origins)
+    return CodedTable(inputs, targets, has_classes, table, target, codings, origins)
 
 
 def renamings(origins: Mapping[str, tuple[str, str]]) -> list[str]:

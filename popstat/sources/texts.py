@@ -33,7 +33,7 @@ class _Lines(NamedTuple):
 
 
 def read_programs(name: str, texts: Iterator[str], reading: Reading) -> Iterator[Listing]:
-    """From a file's text, a part at a time. The first decides the format, whatever the file is called."""
+    """From a file's text, a chunk at a time. The first decides the format, whatever the file is called."""
     first = next(texts, "")
     if is_ecj(first):
         yield read_ecj(name, files.whole(name, chain([first], texts)), reading)
@@ -67,7 +67,7 @@ def frame_programs(table: Table, reading: Reading) -> Iterator[Listing]:
 
 
 class _LogReader:
-    """Reads a log a part at a time, and keeps what carries over from one part to the next."""
+    """Reads a log a chunk at a time, and keeps what carries over from one chunk to the next."""
 
     def __init__(self, name: str, reading: Reading) -> None:
         self.name = name
@@ -85,11 +85,11 @@ class _LogReader:
         lines, headings = text.split("\n"), self.headings.find(text, above)
         for line in headings:
             lines[line - above - 1] = ""
-        self.headings.is_cut |= len(text) >= files.BLOCK
+        self.headings.is_cut |= len(text) >= files.CHUNK
         return _Lines(above, lines)
 
-    def of_lines(self, parts: Iterator[_Lines]) -> Iterator[Listing]:
-        for above, lines in parts:
+    def of_lines(self, chunks: Iterator[_Lines]) -> Iterator[Listing]:
+        for above, lines in chunks:
             numbers, texts = _filled(lines, above)
             start = 0 if above else programs.first_program(self.name, texts, numbers, self.reading)
             if texts[start:]:

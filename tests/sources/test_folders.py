@@ -107,7 +107,7 @@ def test_what_unpacks_to_far_more_than_its_size_is_refused_early(saved, tmp_path
 def test_other_limits(saved, monkeypatch):
     monkeypatch.setattr(folders, "MAX_POPULATION", 100)
     monkeypatch.setattr(files, "MAX_LINES", 100)
-    monkeypatch.setattr(files, "BLOCK", 100)
+    monkeypatch.setattr(files, "CHUNK", 100)
     monkeypatch.setattr(files, "MAX_PROGRAM_BYTES", 100)
     for text, cause in {
         "x\n" * 101: "limit of 100 programs",

@@ -39,7 +39,7 @@ def test_the_size_of_the_blocks_makes_no_difference(saved, monkeypatch, form):
     path = saved(form(log(3)))
     at_once = listed(path)
     assert [[len(programs) for programs in run.values()] for run in at_once] == [[10] * 4] * 3
-    monkeypatch.setattr(files, "BLOCK", 150 if form is marked else 450)
+    monkeypatch.setattr(files, "CHUNK", 150 if form is marked else 450)
     monkeypatch.setattr(files, "_SAMPLE", 200)
     monkeypatch.setattr(spool, "IN_MEMORY", 100)
     assert listed(path) == at_once
@@ -52,14 +52,14 @@ def test_nor_for_a_frame(monkeypatch):
 
 
 def test_a_late_fault_has_its_own_line(saved, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK", 100)
+    monkeypatch.setattr(files, "CHUNK", 100)
     for text in ("f(x)\n" * 99 + "f(x\n", "program,loss\n" + "f(x),1\n" * 98 + "f(x),bad\n"):
         with pytest.raises(InputError, match="line 100"):
             listed(saved(text))
 
 
 def test_memory_does_not_follow_the_runs(saved, monkeypatch):
-    monkeypatch.setattr(files, "BLOCK", 30_000)
+    monkeypatch.setattr(files, "CHUNK", 30_000)
     monkeypatch.setattr(files, "_SAMPLE", 1000)
     monkeypatch.setattr(spool, "IN_MEMORY", 100)
     peaks = []

@@ -20,7 +20,7 @@ class Headings:
     def __init__(self, name: str) -> None:
         self.name = name
         self.starts: dict[str, dict[int, int]] = {"run": {}, "generation": {}}  # from line to number
-        self.is_cut = False  # the file comes in several parts, so a second heading may be yet to come
+        self.is_cut = False  # the file comes in several chunks, so a second heading may be yet to come
         self._first_program = 0  # its line
 
     def find(self, text: str, above: int) -> list[int]:
