@@ -9,7 +9,7 @@ from evolve import search
 from evolve.counts import Counts
 from evolve.gp import GP
 from evolve.problems import find_problem
-from popstat.networks.candidates import Candidates
+from popstat.networks.candidates import CandidateParents
 from popstat.networks.equivalent import BDeu
 from popstat.networks.order import search_orders
 from popstat.networks.sweeps import sweep_orders
@@ -18,13 +18,13 @@ from popstat.views.view import LOCAL
 
 
 def explored(n, seed):
-    """Candidates after a few rounds on a table whose columns echo each other, with an order and its entries."""
+    """CandidateParents after a few rounds on a table whose columns echo each other, with an order and its entries."""
     rng = np.random.default_rng(seed)
     table = rng.integers(3, size=(n, 60))
     for column in range(2, n):
         echo = table[rng.integers(column, size=2)].max(axis=0)
         table[column] = np.where(rng.random(60) < 0.9, echo, table[column])
-    candidates = Candidates(BDeu(Counts(table), 10), max_parents=3, breadth=1)
+    candidates = CandidateParents(BDeu(Counts(table), 10), max_parents=3, breadth=1)
     order, entries = rng.permutation(n).astype(np.uint32), np.zeros(n, np.int64)
     for _ in range(4):
         sweep_orders(candidates.sets, order, entries, np.arange(n), rng.random((1, n)), 5.0)
