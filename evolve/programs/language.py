@@ -34,6 +34,8 @@ class Language:
     types: Types = field(default=Types(), repr=False)
 
     def __post_init__(self) -> None:
+        for name in "symbols", "constant_range":  # a list would make the language unhashable
+            object.__setattr__(self, name, tuple(getattr(self, name)))
         if len(self.symbols) > MAX_SYMBOLS:
             raise InputError(f"{len(self.symbols):,} symbols are past the limit of {MAX_SYMBOLS:,}")
         if len(set(self.symbols)) < len(self.symbols):

@@ -21,3 +21,10 @@ def test_random_trees_are_whole_and_fill_their_limits():
 def test_what_cannot_be_grown_is_refused(language, count, cause):
     with pytest.raises(InputError, match=cause):
         random_trees(language, np.random.default_rng(0), count)
+
+
+def test_a_language_may_be_given_in_lists():
+    usual = Language.of({"+": 2}, ["x"], (0, 1))
+    listed = Language(list(usual.symbols), [0, 1])
+    first, second = (random_trees(language, np.random.default_rng(0), 5) for language in (usual, listed))
+    assert first.hashes.tolist() == second.hashes.tolist()
