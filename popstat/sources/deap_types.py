@@ -11,11 +11,12 @@ from evolve.programs.types import ANY, Signature, Types
 def deap_types(nodes: Iterable[tuple[Symbol, Any]], roots: Iterable[type]) -> Types:
     """The types that these nodes give their symbols. As in DEAP, a class may stand for those that it inherits.
 
-    The root's type is the narrowest that all of `roots` fit.
+    The root's type is the narrowest that all of `roots` fit. A node that was made by hand may have None, or
+    anything else, in place of a class, and then says nothing.
     """
-    roots = set(roots)
-    listed = ((symbol.name, node.ret, *getattr(node, "args", ())) for symbol, node in nodes)
-    described: dict[tuple[Any, ...], None] = dict.fromkeys(listed)
+    roots = {root for root in roots if isinstance(root, type)}
+    listed = dict.fromkeys((symbol.name, node.ret, *getattr(node, "args", ())) for symbol, node in nodes)
+    described = [one for one in listed if all(isinstance(kind, type) for kind in one[1:])]
     names = _names(chain(*(classes for _, *classes in described), roots))
     candidates = [kind for kind in names if all(issubclass(root, kind) for root in roots)]
     narrowest = [kind for kind in candidates if all(issubclass(kind, other) for other in candidates)]

@@ -16,6 +16,7 @@ from popstat.sources import recorder as recording
 from popstat.sources.constants import name_constants
 from popstat.sources.deap_sets import language_of
 from popstat.sources.runs import read_runs
+from popstat.sources.trees import population_of
 from popstat.store.archive import Archive, pack
 
 
@@ -177,3 +178,19 @@ def test_a_store_keeps_types_parents_operators_and_the_cases_fingerprints():
     assert kept == {
         name: getattr(typed, name).tolist() for name in typed.optional_columns.keys() - {"case_errors"}
     }
+
+
+@pytest.mark.parametrize("kind", [None, "number"])
+def test_a_node_made_by_hand_needs_no_class_for_its_type(kind):
+    pset = gp.PrimitiveSet("main", 1)
+    pset.addPrimitive(max, 2)
+    number = gp.Terminal(1.5, False, kind)
+    trees = [
+        gp.PrimitiveTree([pset.mapping["max"], pset.mapping["ARG0"], number]),
+        gp.PrimitiveTree([number]),
+    ]
+    programs = population_of(trees)
+    assert [programs.text(0), programs.text(1)] == [
+        "(max ARG0 1.5)",
+        "1.5",
+    ] and not programs.language.is_typed
