@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import chain, compress, cycle, islice, pairwise, repeat
+from operator import is_not
 from random import Random
 from typing import Any, NamedTuple
 
@@ -51,14 +52,19 @@ class Fitness(float):
 
 
 class Tree(gp.PrimitiveTree):
+    """One individual, as DEAP's operators take it: a list of nodes in prefix order, with a fitness."""
+
     __slots__ = ("fitness",)
     __init__ = list.__init__
     __setitem__ = list.__setitem__  # DEAP would check that each slice is a whole subtree, which is slow
 
 
 class _Offspring(NamedTuple):
+    """A new generation, with the record of how it was bred."""
+
     children: list[Tree]
-    parents: list[Tree]  # child k began as a copy of parent k; one more may be the last child's mate
+    parents: list[Tree]  # one for each child, and one more that may be the last child's mate
+    clones: list[Tree]  # of the parents, as the operators got them
     matings: list[int]  # each k such that children k and k + 1 were mated
 
 
@@ -95,7 +101,7 @@ class GP(Configurable):
 
     def ask(self) -> Population:
         with _no_collection():
-            offspring = self._breed() if self._trees else _Offspring(self._initial_trees(), [], [])
+            offspring = self._breed() if self._trees else _Offspring(self._initial_trees(), [], [], [])
         programs = self._encode(offspring.children)
         self._offspring = offspring
         self._fits = (programs.heights <= self.max_height) & (programs.sizes <= self.max_size)
@@ -150,16 +156,17 @@ class GP(Configurable):
         count = size + 1  # the last child may need a mate
         selected = toolbox.select(self._trees + self._adopted, count)
         parents = list(islice(cycle(selected), count))  # some of DEAP's selections return no tree twice
-        copies = map(toolbox.clone, parents)
+        clones = list(map(toolbox.clone, parents))
+        waiting = iter(clones)
         children: list[Tree] = []
         matings = []
         while len(children) < size:
             if self._random.random() < OPERATORS[self.operators]:
                 matings.append(len(children))
-                children += toolbox.mate(next(copies), next(copies))
+                children += toolbox.mate(next(waiting), next(waiting))
             else:
-                children += toolbox.mutate(next(copies))
-        return _Offspring(children[:size], parents, matings)
+                children += toolbox.mutate(next(waiting))
+        return _Offspring(children[:size], parents, clones, matings)
 
     def _encode(self, trees: list[Tree]) -> Population:
         names = "".join([node.name for tree in trees for node in tree])
@@ -187,8 +194,17 @@ def _origins(offspring: _Offspring, fits: np.ndarray, last: list[Tree]) -> dict[
     firsts = np.array(offspring.matings, np.intp)
     donors[firsts], donors[firsts + 1] = parents[firsts + 1], parents[firsts]
     operators[firsts] = operators[firsts + 1] = "mate"
-    replaced = np.flatnonzero(~fits)
-    donors[replaced], operators[replaced] = NO_PARENT, COPY
+    is_copy = ~fits
+    mated_with_next = set(offspring.matings)
+    # A user's operator may return a pair in either order or, as DEAP's staticLimit does, either parent.
+    for child in np.flatnonzero(fits & list(map(is_not, offspring.children, offspring.clones))):
+        tree, own = offspring.children[child], child
+        if operators[child] == "mate":
+            mate = child + 1 if child in mated_with_next else child - 1
+            if tree is offspring.clones[mate] or tree == offspring.parents[mate]:
+                own, parents[child], donors[child] = mate, donors[child], parents[child]
+        is_copy[child] = tree == offspring.parents[own]
+    donors[:size][is_copy], operators[:size][is_copy] = NO_PARENT, COPY
     order = np.argsort(~fits, kind="stable")
     return {"parents": parents[order], "donors": donors[order], "operators": operators[order]}
 

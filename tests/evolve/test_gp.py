@@ -177,6 +177,33 @@ def test_each_program_names_its_true_parent_donor_and_operator(size):
     assert seen == {"mate", "mutate", "copy"}
 
 
+def bred_with(decorator):
+    """Two generations, of which the second is made by crossover under this decorator."""
+    sampler = GP(
+        Language.of({"f": 2}, "xyz"), np.random.default_rng(0), population=101, operators="crossover"
+    )
+    sampler.toolbox.decorate("mate", decorator)
+    sampler.tell(sampler.ask().hashes / 2.0**64)
+    last = sampler.population
+    sampler.tell(sampler.ask().hashes / 2.0**64)
+    return last, sampler.population
+
+
+def test_a_parent_that_deaps_limit_returns_is_a_copy_of_that_parent():
+    random.seed(0)
+    last, now = bred_with(gp.staticLimit(len, 0))
+    assert set(now.operators) == {"copy"} and set(now.donors) == {-1}
+    assert now.hashes.tolist() == last.hashes[now.parents].tolist()
+
+
+def test_a_crossover_may_return_its_children_in_either_order():
+    _, usual = bred_with(lambda mate: mate)
+    _, turned = bred_with(lambda mate: lambda *pair, rng: mate(*pair, rng)[::-1])
+    mates = np.arange(100) ^ 1
+    assert turned.hashes[mates].tolist() == usual.hashes[:100].tolist()
+    assert turned.parents[mates].tolist() == usual.parents[:100].tolist()
+
+
 def test_an_adopted_parent_has_no_index():
     language = Language.of({"f": 2}, "xyz")
     sampler = GP(language, np.random.default_rng(0), population=20, tournament=500)
