@@ -1,5 +1,7 @@
 """The one way in which any sampler takes a prior."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evolve.prior.sampler import PriorSampler
@@ -44,7 +46,12 @@ class Guided:
 
     @property
     def population(self) -> Population:
-        return self.sampler.population if self._has_started else self.guide.population
+        if not self._has_started:
+            return self.guide.population
+        if self._last_told == _SAMPLER:
+            return self.sampler.population
+        # The same generation again, whose parents are no longer in the one before.
+        return replace(self.sampler.population, parents=None, donors=None, operators=None)
 
     def ask(self) -> Population:
         while self._owed > 0:
@@ -63,6 +70,7 @@ class Guided:
         return self._asked
 
     def tell(self, errors: np.ndarray) -> None:
+        self._last_told = self._turn
         self._errors.update(zip(self._asked.hashes.tolist(), errors.tolist(), strict=True))
         if self._has_started:  # the first gains come easily, to whoever is first
             self._guide_share.record(self._turn, errors, self._best)

@@ -1,13 +1,14 @@
 """The prior: what it learns, how it moves between languages, and what it draws."""
 
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
 
 from evolve import InputError, Language, Population, Problem, Symbol, parse, random_trees, search
 from evolve.algorithms import ALGORITHMS, Algorithm
+from evolve.gp import GP
 from evolve.prior import Fold, Guided, Prior, PriorSampler
 from evolve.prior.conditional import SMOOTHINGS, Conditional, Observations
 from evolve.prior.grower import Grower
@@ -245,3 +246,21 @@ def test_a_sampler_is_told_known_errors_for_free_whatever_its_language():
         if len(sampler.told) == 2:
             break
     assert sampler.told == ([-1, 0, -1], [0, -1, -2]) and len(step.evaluated) < 3
+
+
+def test_a_guided_samplers_parents_are_in_the_generation_before():
+    rng = np.random.default_rng(0)
+    sampler = Guided(
+        GP(ARITHMETIC, rng, population=50, max_height=2), PriorSampler(ARITHMETIC, rng, max_height=2)
+    )
+    generations = []
+    for _ in range(40):
+        sampler.tell(1 + sampler.ask().hashes / 2.0**70)
+        generations.append(sampler.population)
+    copies = [
+        (last.hashes[now.parents[k]], now.hashes[k])
+        for last, now in pairwise(generations)
+        for k in np.flatnonzero(now.operators == "copy" if now.parents is not None else [])
+        if now.parents[k] >= 0
+    ]
+    assert copies and all(parent == copy for parent, copy in copies)
