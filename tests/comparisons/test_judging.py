@@ -154,7 +154,8 @@ def test_a_samplers_own_probe_is_charged_from_its_constructor_on():
 
 def test_a_budget_in_seconds(monkeypatch):
     clock = [0.0]
-    monkeypatch.setattr("time.thread_time", lambda: clock[0])
+    for name in "thread_time", "process_time":
+        monkeypatch.setattr(f"time.{name}", lambda: clock[0])
 
     class Timed(Script):
         def __init__(self, language, rng, texts, pace):
