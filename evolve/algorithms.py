@@ -36,7 +36,7 @@ ALGORITHMS = {  # imported on use
     "gp-elite": "evolve.patterns.EliteGP",
     "prior": "evolve.prior.PriorSampler",
 }
-OPTIONS = ("population", "max_height", "max_size")  # the settings that every command offers
+OPTIONS = ("population", "max_height", "max_size")  # the settings that every command takes
 
 
 @dataclass(frozen=True)

@@ -37,15 +37,9 @@ _STATELESS = (
     type(threading.RLock()),
     ContextVar,
 )
-_WRAPPERS: Any = (
-    type(cache(len)),
-    type(intrinsic(lambda _: None)),
-)  # they add nothing to their function's meaning
+_WRAPPERS: Any = (type(cache(len)), type(intrinsic(lambda _: None)))  # they add nothing to a function
 _DISPLAYS = ("plot", "_repr_html_")  # ours change no run, and would bring in matplotlib's version
-_ANNOTATORS = (
-    "__annotate__",
-    "__annotate_func__",
-)  # what Python 3.14 and later make of a class's annotations
+_ANNOTATORS = ("__annotate__", "__annotate_func__")  # a class's annotations, from Python 3.14 on
 _LARGEST_TYPED_SEED = 2**64  # the system's entropy has 128 bits
 
 
@@ -54,6 +48,8 @@ class UnknowableError(Exception):
 
 
 class _Import(NamedTuple):
+    """An import statement in a function's code."""
+
     module: str
     members: tuple[str, ...] | None
     level: int  # the dots of a relative import

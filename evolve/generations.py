@@ -9,7 +9,7 @@ from evolve.settings import Configurable
 
 
 class GenerationalEDA(Configurable, ABC):
-    """Each generation is the survivors of the last, which are not evaluated again, and new programs."""
+    """An EDA in which each generation is new programs, beside survivors that are not evaluated again."""
 
     population_size: int
 

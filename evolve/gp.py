@@ -34,7 +34,7 @@ _FIRST_NAME = 256  # a node is named by one character, so that one `join` encode
 
 
 class Fitness(float):
-    """Minus the error, with what DEAP's selections read. DEAP's own class would slow a run by a quarter."""
+    """A tree's fitness for DEAP's selections: minus its error. DEAP's own class would slow a run by a quarter."""
 
     __slots__ = ("crowding_dist",)
     weights = (-1.0,)

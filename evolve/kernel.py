@@ -45,7 +45,7 @@ def awaits_compiling(compiled: Any) -> bool:
 
 
 class _Cache(FunctionCache):
-    """numba's own cache watches only the kernel's file, and lets processes overwrite each other's entries.
+    """Compiled kernels on disk. numba's own cache watches only one file, and lets processes overwrite entries.
 
     Here each signature has files of its own, named by all the code and constants that the kernel reaches.
     Nothing stale can be loaded, and no lock is needed, which some file systems lack.

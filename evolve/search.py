@@ -29,6 +29,8 @@ class Sampler(Protocol):
 
 
 class Step(NamedTuple):
+    """What `search` yields for each generation."""
+
     evaluated: Population  # this generation's new programs, with their errors
     evaluations: int  # spent so far: these, the earlier ones, and the runs on a probe
 
@@ -40,7 +42,7 @@ def search(
     seconds: float | None = None,
     meter: Meter | None = None,
 ) -> Iterator[Step]:
-    """Yield each generation, until a budget is spent or the sampler offers nothing new.
+    """Yield each generation, until a budget is spent or the sampler proposes nothing new.
 
     Every program asked for costs an evaluation, and every run on a probe its share of one.
 

@@ -14,7 +14,7 @@ from evolve.programs.language import Language
 
 
 class Configurable:
-    """A sampler whose settings are the fields of a dataclass, which its subclasses inherit and may redeclare.
+    """A sampler whose settings are the fields of a dataclass, which its subclasses inherit.
 
         class Sampler(Configurable):
             population_size: int = population_setting(500)
@@ -22,6 +22,8 @@ class Configurable:
 
     `Sampler(language, rng, population=100)` checks each setting and keeps it as an attribute. It then calls
     `__post_init__`, which checks the settings against each other and prepares the first generation.
+
+    A subclass changes a default by declaring the setting again in this way. A plain value does not.
 
     Nearly every sampler has the settings `population`, the programs in a generation; `max_height`, the most
     edges on a program's longest path; and `max_size`, the most nodes in a program.

@@ -17,7 +17,7 @@ MAX_ADDRESSES = 511  # in one model. The learner's time grows with the square of
 
 
 class CurriedEncoding(FixedPlaceEncoding):
-    """A genome is its tree in prefix order. It is evaluated as sloppily as a zigzag tree."""
+    """Genomes that are curried trees in prefix order. They are evaluated as sloppily as zigzag trees."""
 
     def __init__(self, language: Language, limits: Limits, max_leaves: int) -> None:
         super().__init__(language)

@@ -60,9 +60,8 @@ class ZigzagEncoding:
         return self._variables[: longest * self.kinds], table[:longest].reshape(-1, len(genomes))
 
     def genomes(self, table: np.ndarray) -> Population:
-        by_genome = table.reshape(-1, self.kinds, table.shape[1])[::-1].transpose(
-            1, 2, 0
-        )  # deepest leaf first
+        deepest_first = table.reshape(-1, self.kinds, table.shape[1])[::-1]
+        by_genome = deepest_first.transpose(1, 2, 0)
         exists = by_genome[EXISTS] == 1
         leaves, constants = by_genome[SYMBOL][exists], None
         if self.constant >= 0:

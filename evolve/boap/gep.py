@@ -13,7 +13,7 @@ from evolve.programs.population import Population
 
 
 class GEPEncoding(FixedPlaceEncoding):
-    """Any symbol may stand in the head. The tail holds enough terminals to finish any tree."""
+    """Genomes of gene expression programming: a head of any symbols, and enough terminals to finish it."""
 
     def __init__(self, language: Language, limits: Limits, head: int) -> None:
         super().__init__(language)

@@ -13,7 +13,7 @@ SYMBOL, CONSTANT, APPLICATION = range(len(TYPES))
 
 
 class FixedPlaceEncoding:
-    """A gene is one of the language's symbols, as a leaf, or the application `@`, which has the last code.
+    """What GEP and curried genomes share. A gene is a symbol, as a leaf, or the application `@`, coded last.
 
     A place has a variable for its gene's type, one for its symbol and, if there are constants, one for its value.
     """

@@ -21,7 +21,7 @@ WINDOW = 20  # rivals in a restricted tournament
 
 
 class BOAP(BaseBOAP):
-    """Each generation keeps its top half, samples the rest from a model, and is then partly crossed."""
+    """BOA programming: it keeps the top half, samples the rest from a model, and crosses some of them."""
 
     selection: float = number(0.1, 0, 1)
     replacement: str = choice("half", REPLACEMENTS)

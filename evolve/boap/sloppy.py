@@ -21,7 +21,7 @@ MAX_ITEMS = 1024  # in one list
 
 
 class Call(NamedTuple):
-    """A number if it has all its arguments; otherwise an operator, with those that it holds in reserve."""
+    """A symbol and its arguments: a number if it has them all, else an operator that holds some in reserve."""
 
     label: Any
     missing: int
@@ -42,6 +42,8 @@ class Call(NamedTuple):
 
 
 class Combinator(NamedTuple):
+    """One of COMBINATORS, with the arguments that it has been given so far."""
+
     name: str
     arguments: tuple["Value", ...] = ()
 

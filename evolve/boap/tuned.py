@@ -18,7 +18,7 @@ REMEMBERED = 1 << 20  # programs, at most
 
 
 class TunedBOAP(BaseBOAP):
-    """A small elite is modelled. Its members have a stretch redrawn from the model, or swap short substrings.
+    """BOAP on a small elite, whose members have a stretch redrawn from the model, or swap short substrings.
 
     docs/method/samplers/boap.md defines the settings, and docs/results/boap.md says what each departure gains.
     """

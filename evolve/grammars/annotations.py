@@ -29,7 +29,10 @@ class Subtrees(NamedTuple):
 
 
 class AnnotatedGrammar(NamedTuple):
-    """`chances[g, x, y]` is that of the rule S[x] -> g S[y] ... S[y]. A terminal's is spread over all y."""
+    """A stochastic grammar whose nonterminals S[x] differ only in a hidden annotation x.
+
+    `chances[g, x, y]` is that of the rule S[x] -> g S[y] ... S[y]. A terminal's is spread over all y.
+    """
 
     chances: np.ndarray
     roots: np.ndarray  # by annotation

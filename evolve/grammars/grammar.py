@@ -16,7 +16,7 @@ BLIND_CHILDREN = 0.8
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grammar:
-    """Every rule rewrites a nonterminal as one symbol, with a nonterminal for each of its arguments.
+    """A stochastic grammar, whose rules each give one symbol and a nonterminal for each of its arguments.
 
     All nonterminals have the same number of rules, and rule r has the same symbol in each.
     """

@@ -10,7 +10,7 @@ from evolve.settings import integer, population_setting
 
 
 class PAGE(GrammarSampler):
-    """Every node has a hidden annotation, and EM finds what each annotation stands for, wherever it is.
+    """A grammar EDA: each node has a hidden annotation, and EM finds what each annotation stands for.
 
     Args:
         annotations: The number of nonterminals. With 1 the model is a plain stochastic grammar.

@@ -13,7 +13,7 @@ LEAST_GAIN = 2.0  # in nats of the selected programs' likelihood, for which a pl
 
 
 class PEEL(GrammarSampler):
-    """A nonterminal stands for a set of places in the tree, and the best programs leave a trail on its rules.
+    """A grammar EDA: a nonterminal is a set of places in the tree, and the best leave a trail on its rules.
 
     At first all places of one depth share a nonterminal. Places that the best programs fill differently
     are split off. The symbols above a place never matter.

@@ -10,7 +10,7 @@ from evolve.settings import number
 
 
 class PRODIGY(GrammarSampler):
-    """Each generation's grammar starts as the best programs themselves, and is made general by merging.
+    """A grammar EDA: each grammar starts as the best programs themselves, and is made general by merging.
 
     Args:
         selection: The share of a generation that is learned from, and lives on.

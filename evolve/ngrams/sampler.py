@@ -15,7 +15,7 @@ MAX_LENGTH = 10_000
 
 
 class NGramGP(Configurable):
-    """Draws a length, and then each instruction given the n - 1 before it, wherever in the program they are.
+    """An EDA of linear programs. It draws a length, and then each instruction given the n - 1 before it.
 
     Args:
         max_height: The greatest height of a program's tree.

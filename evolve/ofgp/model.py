@@ -19,7 +19,9 @@ ANY_ARITY = -1
 
 
 class ContextModel:
-    """P(symbol | context) = (count + smoothing * P(symbol | less context)) / (total + smoothing).
+    """The chances of a node's symbol given its relatives, as counted in some programs.
+
+    P(symbol | context) = (count + smoothing * P(symbol | less context)) / (total + smoothing).
 
     With `backoff`, relatives are dropped from the end of `context` one by one; without, all at once. The
     last resort is uniform. Where a node's arity is given, only the symbols of that arity are counted.

@@ -13,7 +13,7 @@ from evolve.settings import flag, integer, number, population_setting, setting
 
 
 class OFGP(GenerationalEDA):
-    """Algorithm 2: bubble down shapes, and label them from the n-grams of the last generation's best `alpha`.
+    """Operator-free GP: random shapes, labelled from the n-grams of the best share `alpha` (Algorithm 2).
 
     An n-gram is a node and its n - 1 ancestors. A `context` such as `parent/slot` takes the ancestors' place,
     and then the model backs off unless told otherwise.

@@ -170,7 +170,7 @@ class EliteGP(EditingSearch):
 
 
 class Patterns(EliteGP):
-    """Draws `candidates` edits for each child, and evaluates those that two learned models like best.
+    """GP that draws `candidates` edits for each child, and evaluates those that two learned models like best.
 
     The table knows which edits paid in which context. The forecast follows an edit through all its
     ancestors to the outputs on the probe, and predicts the error. The other settings are those of `EliteGP`.

@@ -9,7 +9,7 @@ from evolve.settings import integer, population_setting
 
 
 class ECGP(PrototypeEDA):
-    """Splits the positions into independent groups, and copies each group whole from a tournament winner."""
+    """Extended compact GP: it finds independent groups of positions, and copies each from a tournament winner."""
 
     population_size: int = population_setting(2000)
     tournament: int = integer(4, 1, 1000)

@@ -23,7 +23,7 @@ class ScoredGenome(NamedTuple):
 
 
 class PIPE(PrototypeSampler):
-    """Each position has its own distribution, which moves towards the best program of each generation."""
+    """An EDA in which each position has its own distribution, which moves towards each generation's best."""
 
     functions: float = number(0.9, 0, 1)
     learning_rate: float = number(0.05, 0, 1)

@@ -43,7 +43,7 @@ class Genomes(NamedTuple):
 
 
 class Prototype:
-    """Every position down to `height`, under the language's greatest arity, and its symbols' first chances.
+    """The prototype tree down to `height`, under the greatest arity, with its symbols' first chances.
 
     Above the last level, functions share the chance `functions`. Terminals share the rest, unless the tree
     is `expanded`: there the rest goes to a skip to the first argument. A function that would take its

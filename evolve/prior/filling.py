@@ -33,7 +33,7 @@ class Templates(NamedTuple):
 
 
 class _Filling(NamedTuple):
-    """What the kernels work on. Each node of the tree has its original in `nodes`."""
+    """The working arrays of the kernels that fill templates. Each node of the tree has its original in `nodes`."""
 
     nodes: np.ndarray  # the productions' and then the templates'
     ends: np.ndarray  # of their subtrees

@@ -33,7 +33,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True)
 class Prior:
-    """Draws a program level by level: for each node whether it branches, and then its symbol or a block.
+    """A model of good programs. Level by level, it draws whether a node branches, then its symbol or a block.
 
     `Prior()` knows nothing, and gives all symbols the same chance.
 

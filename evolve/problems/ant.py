@@ -21,7 +21,7 @@ IF_FOOD_AHEAD, PROG2, PROG3, MOVE_FORWARD, TURN_LEFT, TURN_RIGHT = range(6)
 
 
 class Ant(Problem):
-    """The pieces of food, of 89, that are left when the ant has repeated its program for `steps` steps.
+    """The artificial ant. Its error is the food, of 89 pieces, left after it repeats its program for `steps` steps.
 
     A move or a turn is a step. The grid wraps round at its edges.
     """

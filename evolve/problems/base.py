@@ -61,7 +61,7 @@ class Problem(ABC):
         return self.solved(programs.scored(self.test_errors(programs)))
 
     def model(self, programs: Population) -> Population:
-        """The programs as they are judged, and so as they should be reported: with any fitted scaling."""
+        """The programs as they are scored, and so as they should be reported: with any fitted scaling."""
         return programs
 
     def formula(self, program: Population) -> Formula:

@@ -22,7 +22,7 @@ _BLOCK = 256  # words at a time, so that the stack stays in the processor's cach
 
 
 class TruthTable(Problem):
-    """Runs a program on 64 rows at once, one in each bit of a word.
+    """A Boolean problem. It runs a program on 64 rows at once, one in each bit of a word.
 
     `truth` takes a row of bits for each input. A table that is too large is sampled, and so is a test set.
     """

@@ -17,9 +17,9 @@ FOLDS = 3
 
 
 class CrossValidated(Numeric):
-    """The share of rows put in the wrong class, under 3-fold cross-validation: run r holds out fold r % 3.
+    """A classification problem, whose error is the share of rows put in the wrong class. Run r holds out fold r % 3.
 
-    The folds are stratified, and the same whatever the seed. An input is NaN where it is blank.
+    The three folds are stratified, and the same whatever the seed. An input is NaN where it is blank.
     """
 
     evaluations = 280_000
@@ -78,7 +78,7 @@ class Multiclass(CrossValidated):
         return np.where(np.isfinite(least), nearest, np.nan)
 
     def probe(self, rng: np.random.Generator, cases: int) -> None:
-        """None: a probe foretells errors from distances to targets, and a class has no fixed output."""
+        """None: a probe predicts errors from distances to targets, and a class has no fixed output."""
 
 
 def share_unequal(classes: np.ndarray, targets: np.ndarray) -> np.ndarray:

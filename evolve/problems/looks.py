@@ -13,7 +13,7 @@ POINTS = 20
 
 
 class Polynomial(Numeric):
-    """The summed absolute error at 20 random points of [-1, 1]. The test set is 20 more."""
+    """A polynomial to find, by the summed absolute error at 20 random points of [-1, 1]. 20 more are the test."""
 
     evaluations = 25_000
     hit = HIT
@@ -26,7 +26,7 @@ class Polynomial(Numeric):
 
 
 class Linear(Polynomial):
-    """a x + b, with a and b drawn from [-5, 5] afresh for each run."""
+    """The polynomial a x + b, with a and b drawn from [-5, 5] afresh for each run."""
 
     def __init__(self, rng: np.random.Generator | None = None) -> None:
         rng = rng or np.random.default_rng(0)

@@ -12,7 +12,7 @@ ROUNDING = 1e-11  # an exponent this near to a multiple of a half is written as 
 
 
 class PowerLaw:
-    """c x1^a1 x2^a2 ... f^b, by least squares on the logarithms of absolute values.
+    """Scales a program f to c x1^a1 x2^a2 ... f^b, by least squares on the logarithms of absolute values.
 
     A factor keeps its sign where its exponent is nearest to an odd number. Inputs that are ever zero take no part.
     """

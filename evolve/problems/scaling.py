@@ -46,13 +46,13 @@ SCALINGS: dict[str, type[Line | PowerLaw]] = {"linear": Line, "power": PowerLaw}
 
 
 class Scaled(Numeric):
-    """A numeric problem whose programs are scaled to fit the training cases before they are judged.
+    """A numeric problem whose programs are scaled to fit the training cases before they are scored.
 
-    Held-out cases are judged with the same constants, and `model` writes them into the program.
+    Held-out cases are scored with the same constants, and `model` writes them into the program.
 
     Args:
         problem: The problem without scaling.
-        scaling: `linear` judges a + b f in place of a program f. `power` judges c x1^a1 x2^a2 ... f^b, and
+        scaling: `linear` scores a + b f in place of a program f. `power` scores c x1^a1 x2^a2 ... f^b, and
             makes the error a relative one: the root mean square of ln(output / target).
     """
 

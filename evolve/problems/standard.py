@@ -39,11 +39,15 @@ class Grid(NamedTuple):
 
 
 class FunctionSet(NamedTuple):
+    """A benchmark's functions, by name, and the range of its ephemeral constants."""
+
     functions: str
     constants: Span | None = None
 
 
 class Benchmark(NamedTuple):
+    """A published regression problem: its formula, its functions, and how its cases are chosen."""
+
     formula: str
     primitives: FunctionSet
     train: Uniform | Grid

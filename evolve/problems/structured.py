@@ -1,6 +1,6 @@
 """Problems whose optimum and building blocks are known. Each has an error of 0 at its optimum.
 
-They offer no probe, since a program's output is its score.
+They have no probe, since a program's output is its score.
 """
 
 from abc import abstractmethod
@@ -19,7 +19,7 @@ from evolve.programs.population import Population
 
 
 class KnownOptimum(Problem):
-    """A score to maximise under a limit on height. Taller programs fail."""
+    """A problem whose score has a known maximum under a limit on height. Taller programs fail."""
 
     def __init__(self, name: str, language: Language, height: int, optimum: float, size: int) -> None:
         self.name, self.language, self.optimum = name, language, optimum

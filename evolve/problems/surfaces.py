@@ -9,9 +9,8 @@ from evolve.programs.language import Language
 
 LANGUAGE = Language.of({"+": 2, "-": 2, "*": 2, "%": 2}, ["x", "y", "0.1", "1.0"])
 
-SURFACES: dict[
-    str, tuple[Callable[..., np.ndarray], float, float]
-] = {  # a target, and the range of both inputs
+# A target, and the range of both inputs.
+SURFACES: dict[str, tuple[Callable[..., np.ndarray], float, float]] = {
     "pagie": (lambda x, y: 1 / (1 + x**-4) + 1 / (1 + y**-4), -5, 5),
     "kotanchek": (lambda x, y: np.exp(-((x - 1) ** 2)) / (1.2 + (y - 2.5) ** 2), 0.3, 4),
     "keijzer15": (lambda x, y: x**3 / 5 + y**3 / 2 - y - x, -3, 3),

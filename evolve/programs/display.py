@@ -20,6 +20,8 @@ _NODE = "<div style='text-align:center;white-space:nowrap;flex:auto'><code>{}</c
 
 
 class Listed(NamedTuple):
+    """One program of the table that a notebook shows for a population."""
+
     error: float
     height: int
     nodes: list[tuple[str, int]]

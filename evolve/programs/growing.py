@@ -70,9 +70,7 @@ class _Choices(NamedTuple):
     fewest: np.ndarray  # [levels, type]: likewise, with any root of that type
     functions: np.ndarray  # [type, k]: the signatures of the functions that fit
     n_functions: np.ndarray  # [type]
-    endings: (
-        np.ndarray
-    )  # [levels, type, k]: the roots of the smallest subtrees, which are the terminals if any fit
+    endings: np.ndarray  # [levels, type, k]: the roots of the smallest subtrees; the terminals, if any fit
     n_endings: np.ndarray  # [levels, type]
 
 

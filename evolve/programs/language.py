@@ -15,7 +15,7 @@ MAX_SYMBOLS = 30_000
 
 
 class Symbol(NamedTuple):
-    """A name used with two arities is two symbols."""
+    """A function or a terminal. A name that is used with two arities is two symbols."""
 
     name: str
     arity: int

@@ -9,6 +9,8 @@ MAX_SIZE = 100_000
 
 
 class Limits(NamedTuple):
+    """The greatest height and size that a program may have."""
+
     height: int
     size: int
 

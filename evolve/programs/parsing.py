@@ -23,7 +23,7 @@ _BATCH = 1 << 18  # bytes at a time, so that the work stays in the processor's c
 
 
 class ParseError(InputError):
-    """`program` is the index of the text that is broken, so that a reader can name its line."""
+    """A text that is not a program. `program` is its index, so that a reader can name its line."""
 
     def __init__(self, program: int, cause: str) -> None:
         super().__init__(f"program {program + 1}: {cause}")

@@ -15,10 +15,8 @@ from evolve.programs.language import Language
 from evolve.programs.printing import lisp
 
 NO_PARENT = -1
-INITIAL, COPY = (
-    "initial",
-    "copy",
-)  # the operators of a program that has no parent, and of one that is its parent
+INITIAL = "initial"  # the operator of a program that has no parent
+COPY = "copy"  # and of one that is its parent, unchanged
 
 _REQUIRED = {"symbols": np.int16, "offsets": np.int64, "constants": np.float64, "errors": np.float64}
 _UNKNOWN: dict[str, Any] = {  # what each optional column holds for a program of which it is not known
@@ -44,9 +42,7 @@ class Population:
     donors: np.ndarray | None = None  # likewise, of the mate that gave it a subtree
     operators: np.ndarray | None = None  # INITIAL, COPY, or a toolbox's names joined by "+"
     case_errors: np.ndarray | None = None  # [program, case]; set by `with_cases`
-    case_fingerprints: np.ndarray | None = (
-        None  # equal where the errors by case are; a store keeps only these
-    )
+    case_fingerprints: np.ndarray | None = None  # equal for equal `case_errors`, and stored in their place
 
     def __post_init__(self) -> None:
         optional = {name: type(_UNKNOWN[name]) for name in self.optional_columns}

@@ -12,6 +12,8 @@ MOST_MULTIPLIED = 8  # higher whole powers are left to `pow`
 
 
 class Factor(NamedTuple):
+    """One base with its exponent, in a product of powers."""
+
     base: Tree
     exponent: float  # of the base's absolute value
     signed: bool | None = None  # whether it takes the base's sign; None if the base is never negative

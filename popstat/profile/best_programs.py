@@ -93,9 +93,9 @@ def _least_trivial(terminals_errors: np.ndarray, problem: Problem, held_out: boo
     """The least error of a lone terminal or, where there are targets, of their mean or median."""
     errors = np.ravel(terminals_errors)
     if isinstance(problem, Numeric):
-        seen, judged = problem.training.targets, ((held_out and problem.held_out) or problem.training).targets
-        constants = np.outer([np.mean(seen), np.median(seen)], np.ones(len(judged)))
-        errors = np.append(errors, problem.loss(constants, judged))
+        seen, scored = problem.training.targets, ((held_out and problem.held_out) or problem.training).targets
+        constants = np.outer([np.mean(seen), np.median(seen)], np.ones(len(scored)))
+        errors = np.append(errors, problem.loss(constants, scored))
     return float(errors[np.isfinite(errors)].min(initial=np.inf))
 
 

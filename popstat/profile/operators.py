@@ -17,7 +17,7 @@ TRIES = (3, 30, 300, 3000)  # candidates at a time, since types and limits may r
 
 
 class PriorOperators:
-    """A prior at work on a primitive set, with a symbol for each of its nodes."""
+    """An initialiser and a mutation for a DEAP primitive set, which draw from a prior."""
 
     def __init__(self, prior: Prior, pset: gp.PrimitiveSetTyped, max_height: int, max_size: int) -> None:
         self._prior, self._pset = prior, pset

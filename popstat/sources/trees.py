@@ -21,7 +21,7 @@ Meaning = tuple[Symbol, float]  # a node's symbol, and its value if it is a cons
 
 
 class Snapshot(NamedTuple):
-    """A copy of only what a run may go on to change."""
+    """One generation of a user's run, with copies of only what the run may go on to change."""
 
     population: Callable[[], Population]  # does the rest of the work
     rule: ErrorRule | None = None  # if the programs have a DEAP fitness

@@ -31,6 +31,8 @@ _SHORT_DECIMAL, _LARGEST_WHOLE = 6, 64
 
 
 class Term(NamedTuple):
+    """A piece of a formula, written out."""
+
     text: str
     binding: int = ATOM  # how tightly its outermost operator binds
 
