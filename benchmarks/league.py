@@ -31,7 +31,9 @@ def entrant(name, population):
     algorithm = Algorithm.find(name)
     if name in SELF_SIZING:
         return algorithm
-    return algorithm.offered(population=min(algorithm.defaults.get("population") or population, population))
+    return algorithm.with_defaults(
+        population=min(algorithm.defaults.get("population") or population, population)
+    )
 
 
 def standing(league):

@@ -92,13 +92,13 @@ class Algorithm:
                 raise InputError(f"{name} is given twice, as {self.settings[name]} and as {value}")
         return replace(self, settings={**spelt, **self.settings})
 
-    def offered(self, **settings: Any) -> "Algorithm":
+    def with_defaults(self, **settings: Any) -> "Algorithm":
         """With those of these settings that the sampler knows and does not have yet."""
         wanted = self.defaults.keys() - self.settings.keys()
         return self.given(**{name: value for name, value in settings.items() if name in wanted})
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Sampler:
-        settings = self.offered(**problem.limits, probe=problem.probe).settings
+        settings = self.with_defaults(**problem.limits, probe=problem.probe).settings
         if problem.language.is_typed:
             raise InputError(
                 f"{self.name} cannot keep to the types of {problem.name}; record your own runs, and "

@@ -50,7 +50,7 @@ class RunSetup:
 
     @property
     def population(self) -> int:
-        return self._algorithm.offered(**self.problem.limits).population
+        return self._algorithm.with_defaults(**self.problem.limits).population
 
     def start_fingerprint(self) -> str:
         return start_fingerprint(self._algorithm, self._instance(0))
@@ -94,7 +94,7 @@ class RunSetup:
     @property
     def _algorithm(self) -> Algorithm:
         """With this setup's settings, and without a profile."""
-        return self.compared.algorithm.offered(**self.options, evaluations=self._evaluations)
+        return self.compared.algorithm.with_defaults(**self.options, evaluations=self._evaluations)
 
     @property
     def _evaluations(self) -> int:
@@ -110,11 +110,11 @@ class RunSetup:
     def _start(self, problem: Problem, run: int) -> tuple[Sampler, list[informed.Change]]:
         """The sampler, and what a profile changed. A pilot fills that list when it ends."""
         compared, rng = self.compared, self._rng(run)
-        algorithm = compared.algorithm.offered(**self.options)
+        algorithm = compared.algorithm.with_defaults(**self.options)
         if compared.use and not compared.profile:
             piloted = Piloted(algorithm, problem, rng, self._evaluations, compared.use)
             return piloted, piloted.changes
-        algorithm = algorithm.offered(evaluations=self._evaluations)
+        algorithm = algorithm.with_defaults(evaluations=self._evaluations)
         if compared.use and compared.profile:
             return informed.start(algorithm, problem, rng, compared.profile, compared.use)
         return algorithm.start(problem, rng), []

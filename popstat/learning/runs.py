@@ -79,7 +79,7 @@ class LearningRuns:
         """What one run found, and the best of each of its generations."""
         rng = generator(self.seed, run, "learning", problem.name)
         budget = self.evaluations or min(problem.evaluations, MOST_EVALUATIONS)
-        algorithm = self.algorithm.offered(evaluations=budget)
+        algorithm = self.algorithm.with_defaults(evaluations=budget)
         sampler = guided(algorithm, problem, rng, prior) if prior else algorithm.start(problem, rng)
         solution = Population.of(problem.language, [], [])
         generations, spent, end = [], 0, budget

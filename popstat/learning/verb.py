@@ -98,7 +98,7 @@ def learn(
     stated_context = None if context is None else relatives(context, known=CONTEXT)
     check_population(population or 1)
     chosen = algorithm if isinstance(algorithm, Algorithm) else Algorithm.find(algorithm)
-    chosen = chosen.offered(**{name: value for name, value in limits.items() if value is not None})
+    chosen = chosen.with_defaults(**{name: value for name, value in limits.items() if value is not None})
     workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * chosen.population)
 
     training, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)

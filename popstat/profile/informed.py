@@ -65,7 +65,7 @@ def start(
 ) -> tuple[Sampler, list[Change]]:
     """A sampler with the profile's settings and its prior, and what the profile changed."""
     changed = changes(algorithm, profile, use)
-    algorithm = algorithm.offered(**{change.setting: change.value for change in changed})
+    algorithm = algorithm.with_defaults(**{change.setting: change.value for change in changed})
     if profile.prior is None:
         return algorithm.start(problem, rng), changed
     prior = profile.prior if use == "profile" else profile.prior.frequencies()
@@ -77,7 +77,7 @@ def start(
 def guided(algorithm: Algorithm, problem: Problem, rng: np.random.Generator, prior: Prior) -> Sampler:
     """The algorithm's sampler, taking turns with the prior under the same limits."""
     if algorithm.sampler is PriorSampler:
-        return algorithm.offered(prior=prior).start(problem, rng)
+        return algorithm.with_defaults(prior=prior).start(problem, rng)
     sampler = algorithm.start(problem, rng)
     settings = {**algorithm.defaults, **problem.limits, **algorithm.settings}
     limits = {

@@ -67,7 +67,7 @@ class Piloted:
         self._errors = errors
 
     def _pilot(self) -> Algorithm:
-        pilot = self._algorithm.offered(evaluations=self._search_budget)
+        pilot = self._algorithm.with_defaults(evaluations=self._search_budget)
         population = {**pilot.defaults, **pilot.settings}.get("population")
         if isinstance(population, int) and population > self._search_budget // GENERATIONS:
             return replace(
@@ -105,7 +105,7 @@ class Piloted:
         self._best = Population.join(smaller)
 
     def _restart(self) -> None:
-        algorithm = self._algorithm.offered(evaluations=self._budget - self.pilot_evaluations)
+        algorithm = self._algorithm.with_defaults(evaluations=self._budget - self.pilot_evaluations)
         if not len(self._best):  # every program failed
             self._sampler = algorithm.start(self._problem, self._rng)
             return

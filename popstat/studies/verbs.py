@@ -104,9 +104,9 @@ def study(
     problem = find_problem(problem, target, ignore, functions, hints)
     typed = {"population": population, "max_height": max_height, "max_size": max_size, "operators": operators}
     kind = Algorithm.find(algorithm).given(**{name: v for name, v in typed.items() if v is not None})
-    kind = kind.offered(**problem.limits).offered(population=POPULATION)
+    kind = kind.with_defaults(**problem.limits).with_defaults(population=POPULATION)
     if isinstance(kind.sampler, type) and issubclass(kind.sampler, GP):
-        kind = kind.offered(max_height=HEIGHT)
+        kind = kind.with_defaults(max_height=HEIGHT)
     programs = kind.settings.get("population", 0)
     check_cells(steps.method.max_positions, programs)
     check_run(programs * (generations + 1))

@@ -171,7 +171,7 @@ class Counting(Problem):
 @pytest.mark.parametrize("name", [name for name in ALGORITHMS if name != "prior"])
 def test_every_sampler_can_be_guided_and_keeps_true_errors(name):
     problem, rng = Counting(), np.random.default_rng(0)
-    algorithm = Algorithm.find(name).offered(population=40, max_height=3, max_size=15)
+    algorithm = Algorithm.find(name).with_defaults(population=40, max_height=3, max_size=15)
     sampler = Guided(algorithm.start(problem, rng), PriorSampler(ARITHMETIC, rng, max_height=3, max_size=15))
     *_, last = search(sampler, problem, 1000)
     assert last.evaluations == 1000
@@ -188,7 +188,9 @@ def test_a_sampler_learns_from_what_it_adopts(name):
 
     def share_of_x(adopts):
         sampler = (
-            Algorithm.find(name).offered(population=60, max_size=9).start(problem, np.random.default_rng(0))
+            Algorithm.find(name)
+            .with_defaults(population=60, max_size=9)
+            .start(problem, np.random.default_rng(0))
         )
         steps = search(sampler, problem)
         next(steps)

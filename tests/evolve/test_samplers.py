@@ -35,7 +35,7 @@ class Share(Problem):
 
 
 def start(name, problem, seed=0, **settings):
-    algorithm = Algorithm.find(name).offered(**{"population": 60, "evaluations": BUDGET, **settings})
+    algorithm = Algorithm.find(name).with_defaults(**{"population": 60, "evaluations": BUDGET, **settings})
     return algorithm.start(problem, np.random.default_rng(seed))
 
 
