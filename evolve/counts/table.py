@@ -38,7 +38,9 @@ class Counts:
         self.values = ranked - 1  # [column, state]: the value in `table`
         self.frequencies = np.take_along_axis(frequencies, ranked, axis=1)  # [column, state]
         self.term_table = term_table or TermTable()
-        codes = _recode(distinct, np.argsort(ranked, axis=1))
+        codes = np.empty(distinct.shape, np.uint16)
+        for column, states in enumerate(np.argsort(ranked, axis=1).astype(np.uint16)):
+            codes[column] = states.take(distinct[column] + 1)
         order, self._rows = arranged(codes, copies, self.frequencies)
         self.codes = codes.take(order, axis=1)  # [column, merged row]: the state
         self.weights = self._rows.weights
@@ -52,8 +54,9 @@ class Counts:
 
     def by_state(self, beside: np.ndarray) -> np.ndarray:
         """[column, state], from a [column, row] that depends only on the table's cells. Unused states get 0."""
-        beside = np.ascontiguousarray(beside, np.int16)
-        return _by_state(self.codes, self.origins, beside, self.frequencies.shape[1])
+        found = np.zeros(self.frequencies.shape, np.uint32)
+        np.put_along_axis(found, self.codes, beside.take(self.origins, axis=1), axis=1)
+        return found
 
     def nested_terms(
         self, sets: np.ndarray, is_nested: np.ndarray, term_rows: np.ndarray, strata: Strata | None = None
@@ -117,21 +120,3 @@ def _frequencies(table: np.ndarray, weights: np.ndarray, n_values: int) -> np.nd
         for row in range(len(weights)):
             frequencies[column, np.uint32(table[column, row] + 1)] += weights[row]
     return frequencies
-
-
-@kernel
-def _by_state(codes: np.ndarray, origins: np.ndarray, beside: np.ndarray, n_states: int) -> np.ndarray:
-    found = np.zeros((len(codes), n_states), np.uint32)
-    for column in range(len(codes)):
-        for row in range(len(origins)):
-            found[column, codes[column, row]] = beside[column, np.uint64(origins[row])]
-    return found
-
-
-@kernel
-def _recode(table: np.ndarray, states: np.ndarray) -> np.ndarray:
-    codes = np.empty(table.shape, np.uint16)
-    for column in range(len(table)):
-        for row in range(table.shape[1]):
-            codes[column, row] = states[column, np.uint32(table[column, row] + 1)]
-    return codes

@@ -8,6 +8,7 @@ import pandas as pd
 
 from popstat.evidence.blocks import commutative_names
 from popstat.evidence.differences import ERROR
+from popstat.evidence.excess import later_generations
 from popstat.evidence.inheritance import block_histories
 from popstat.evidence.logs import Run, last_programs
 from popstat.evidence.shortlist import enriched
@@ -71,9 +72,7 @@ def _couplings(study: StudyTables) -> pd.DataFrame:
 
 
 def _edges(study: StudyTables, view: str | None) -> pd.DataFrame:
-    counts = study.relations[study.relations["view"] == view]
-    by_run = counts.groupby("run").generation
-    later = counts[(counts.generation > by_run.transform("min")) | (by_run.transform("nunique") == 1)]
+    later = later_generations(study.relations[study.relations["view"] == view])
     means = later.groupby(["run", "relation"])["count"].mean().unstack()
     return _long(means.reindex(columns=RELATIONS).assign(all=means.sum(axis=1)), EDGES)
 

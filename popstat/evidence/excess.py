@@ -65,13 +65,17 @@ def excess(relations: Iterable[pd.DataFrame], controls: Iterable[pd.DataFrame]) 
     return table.merge(gaps, on=keys, how="left")
 
 
+def later_generations(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows after each run's first generation, or of that one if the run has no other."""
+    by_run = table.groupby("run").generation
+    return table[(table.generation > by_run.transform("min")) | (by_run.transform("nunique") == 1)]
+
+
 def _run_means(parts: Iterable[pd.DataFrame], more: list[str]) -> pd.DataFrame:
     """Over the generations after the first, with how many were `averaged`."""
 
     def means(table: pd.DataFrame) -> pd.DataFrame:
-        by_run = table.groupby("run").generation
-        later = table[(table.generation > by_run.transform("min")) | (by_run.transform("nunique") == 1)]
-        groups = later.groupby(["run", "view", *more, "relation"], sort=False)
+        groups = later_generations(table).groupby(["run", "view", *more, "relation"], sort=False)
         return groups.agg(
             edges=("count", "mean"), bits=("bits", "mean"), averaged=("bits", "size")
         ).reset_index()
