@@ -1,6 +1,6 @@
 """Counts to scores.
 
-A Dirichlet score is a sum of `log_rising(prior, count)` over the cells of a family, less the same sum
+A Dirichlet score is a sum of `log_rising(pseudo_count, count)` over the cells of a family, less the same sum
 over the cells of its parents. A log-likelihood is the same with `n_log_n(count)`.
 """
 
@@ -11,13 +11,13 @@ import numpy as np
 from evolve.kernel import inline, kernel
 
 TABULATED = 256  # smaller counts are looked up
-LIKELIHOOD = 0.0  # as a prior, it asks for n_log_n
+LIKELIHOOD = 0.0  # as a pseudo-count, it asks for n_log_n
 
 
 @kernel
-def log_rising(prior: float, count: float) -> float:
-    """ln Γ(prior + count) - ln Γ(prior)."""
-    return math.lgamma(prior + count) - math.lgamma(prior)
+def log_rising(pseudo_count: float, count: float) -> float:
+    """ln Γ(pseudo_count + count) - ln Γ(pseudo_count)."""
+    return math.lgamma(pseudo_count + count) - math.lgamma(pseudo_count)
 
 
 @kernel
@@ -26,12 +26,15 @@ def n_log_n(count: float) -> float:
 
 
 @kernel
-def tabulate(prior: float, row: np.ndarray) -> None:
-    """Fill a row of TABULATED + 2 numbers, from which `cell_term` gives this prior's terms quickly."""
+def tabulate(pseudo_count: float, row: np.ndarray) -> None:
+    """Fill a row of TABULATED + 2 numbers, from which `cell_term` gives the terms of this pseudo-count."""
     row[0] = 0.0
     for count in range(1, TABULATED):
-        row[count] = n_log_n(count) if prior == LIKELIHOOD else row[count - 1] + math.log(prior + count - 1)
-    row[TABULATED], row[TABULATED + 1] = prior, math.lgamma(prior)
+        if pseudo_count == LIKELIHOOD:
+            row[count] = n_log_n(count)
+        else:
+            row[count] = row[count - 1] + math.log(pseudo_count + count - 1)
+    row[TABULATED], row[TABULATED + 1] = pseudo_count, math.lgamma(pseudo_count)
 
 
 @inline
@@ -42,9 +45,9 @@ def cell_term(rows: np.ndarray, row: int, count: int) -> float:
 
 
 @kernel
-def _large_term(prior: float, log_gamma_of_prior: float, count: int) -> float:
-    if prior == LIKELIHOOD:
+def _large_term(pseudo_count: float, its_log_gamma: float, count: int) -> float:
+    if pseudo_count == LIKELIHOOD:
         return n_log_n(count)
-    n = prior + count  # Stirling's series is exact to rounding at this size
+    n = pseudo_count + count  # Stirling's series is exact to rounding at this size
     series = (1 - 1 / (30 * n * n)) / (12 * n)
-    return (n - 0.5) * math.log(n) - n + 0.5 * math.log(2 * math.pi) + series - log_gamma_of_prior
+    return (n - 0.5) * math.log(n) - n + 0.5 * math.log(2 * math.pi) + series - its_log_gamma
