@@ -16,7 +16,7 @@ def deap_types(nodes: Iterable[tuple[Symbol, Any]], roots: Iterable[type]) -> Ty
     """
     roots = {root for root in roots if isinstance(root, type)}
     listed = dict.fromkeys((symbol.name, node.ret, *getattr(node, "args", ())) for symbol, node in nodes)
-    described = [one for one in listed if all(isinstance(kind, type) for kind in one[1:])]
+    described: list[Any] = [one for one in listed if all(isinstance(kind, type) for kind in one[1:])]
     names = _names(chain(*(classes for _, *classes in described), roots))
     candidates = [kind for kind in names if all(issubclass(root, kind) for root in roots)]
     narrowest = [kind for kind in candidates if all(issubclass(kind, other) for other in candidates)]
