@@ -59,11 +59,11 @@ class Explanation:
 
 def explain(
     study: StudyTables,
-    source: str | None = None,
-    target: str | None = None,
-    run: int = 0,
-    generation: int | None = None,
-    view: str | None = None,
+    source: str | None,
+    target: str | None,
+    run: int,
+    generation: int | None,
+    view: str | None,
 ) -> Explanation:
     """Any two positions, or a relative and `node` in the view `local`. By default, the strongest edge."""
     default = LOCAL if {source, target} & set(LOCAL.COLUMNS) else study.lead_view

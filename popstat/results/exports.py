@@ -50,9 +50,7 @@ def network(
     return graph
 
 
-def export(
-    study: StudyTables, path: PathLike, run: int = 0, generation: int | None = None, view: str | None = None
-) -> None:
+def export(study: StudyTables, path: PathLike, run: int, generation: int | None, view: str | None) -> None:
     """Write one network to a new file, in the format that its extension names."""
     path = Path(path).expanduser()
     check_choice("format", path.suffix.lower(), FORMATS)
@@ -73,7 +71,7 @@ def export(
 
 
 def fit_model(
-    study: StudyTables, run: int = 0, generation: int | None = None, view: str | None = None
+    study: StudyTables, run: int, generation: int | None, view: str | None
 ) -> DiscreteBayesianNetwork:
     """A network with its conditional tables, estimated under the study's BDeu prior.
 

@@ -14,6 +14,7 @@ from evolve import InputError, Numeric, parse
 from popstat.cli import main
 from popstat.evidence.excess import excess
 from popstat.results.study import TABLES
+from popstat.store.drawn import drawn_files
 
 SMALL = {"runs": 2, "population": 200, "generations": 2, "max_height": 3, "jobs": 1}
 QUICK = SMALL | {"views": "raw", "controls": "none", "experiments": 0, "figures": False}
@@ -32,6 +33,8 @@ def test_the_folder_holds_tables_figures_and_a_profile(full):
         assert len(getattr(full, name)) or name in ("blocks", "block_shares", "groups")
     for name in ("findings", "edges", "relations", "best_error", "connections", "consensus", "networks_raw"):
         assert {file.suffix for file in path.glob(f"figures/{name}.*")} == {".png", ".pdf", ".svg", ".csv"}
+    assert {f"figures/{file.name}" for file in path.glob("figures/*")} <= set(drawn_files(path, "study"))
+    assert type(full.profile) is popstat.Profile
     assert popstat.Profile.load(path / "profile.json") == full.profile
     pd.testing.assert_frame_equal(popstat.load(path).edges, full.edges)
 
