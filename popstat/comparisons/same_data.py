@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from evolve import InputError, Numeric, Problem, Scaled, parse
+from evolve.problems.power_law import log_error
+from evolve.programs.assembly import assembled
 from evolve.search import generator
 from popstat.results.comparison import listed_runs
 from popstat.store import Folder
@@ -47,14 +49,30 @@ def _gives_stored_errors(problem: Numeric, folder: Folder) -> bool:
         if not np.isfinite(record["train_error"]):
             continue
         instance = problem.for_run(run, generator(folder.manifest["settings"]["seed"], run, "problem"))
-        if isinstance(instance, Scaled):  # the program has its constants, and new ones could fit other data
-            instance = instance.unscaled
-        try:
-            program = parse([record["program"]], instance.language)
-        except InputError:
-            return False
-        errors = instance.errors(program)[0], instance.test_errors(program)[0]
         stored = record["train_error"], record["test_error"]
-        if not np.allclose(np.nan_to_num(errors, nan=np.inf, posinf=np.inf), stored, atol=problem.rounding):
+        try:
+            possible = np.nan_to_num(_possible_errors(record["program"], instance), nan=np.inf, posinf=np.inf)
+        except InputError:  # it has a variable that these data lack
+            return False
+        if not any(np.allclose(errors, stored, atol=problem.rounding) for errors in possible):
             return False
     return True
+
+
+def _possible_errors(text: str, problem: Numeric) -> list[tuple[float, float]]:
+    """A stored program's training and test errors, under each scaling that its run may have had.
+
+    Scaling wrote its constants into the program, perhaps with functions that the problem lacks. They are not
+    fitted again, since new ones could fit other data.
+    """
+    problem = problem.unscaled if isinstance(problem, Scaled) else problem
+    program = assembled([parse([text]).nodes(0)], problem.language)
+    scorers = [problem] if program.language == problem.language else []
+    if type(problem).errors is Numeric.errors:  # no other can be scaled
+        samples = filter(None, [problem.training, problem.held_out])
+        cases = [(sample.interpreter.inputs, sample.targets) for sample in samples]
+        scorers += [
+            Numeric(problem.name, program.language, cases[0], cases[-1], loss)
+            for loss in (problem.loss, log_error)
+        ]
+    return [(scorer.errors(program)[0], scorer.test_errors(program)[0]) for scorer in scorers]

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import popstat
-from evolve import InputError, Language, Numeric
+from evolve import InputError, Language, Numeric, Scaled
 from evolve.gp import GP
 from popstat.cli import main
 from popstat.store import Folder, OtherResults
@@ -72,9 +72,9 @@ def test_other_data_gets_a_new_default_place_and_is_refused_a_named_one(command,
     assert run(command.format("two")) == 0 and list(Path("results").iterdir()) == [second]
 
 
-def line(slope):
+def line(slope, functions=None):
     x = np.arange(1.0, 21)
-    return Numeric("data", Language.of({"+": 2, "*": 2}, ["x"]), ({"x": x}, slope * x + 0.5))
+    return Numeric("data", Language.of(functions or {"+": 2, "*": 2}, ["x"]), ({"x": x}, slope * x + 0.5))
 
 
 def compared(*problems, **options):
@@ -97,6 +97,8 @@ def as_released(folder):
         ([line(2), "pagie"], [line(37), "pagie"], {}),
         (["one/data.csv"], ["two/data.csv"], {"target": "y"}),
         (["one/data.csv"], ["two/data.csv"], {"target": "y", "hints": popstat.Hints(scaling="linear")}),
+        ([Scaled(line(2), "power")], [Scaled(line(37), "power")], {}),
+        ([Scaled(line(2, {"-": 2}))], [Scaled(line(37, {"-": 2}))], {}),
         ([line(2)], ["pagie"], {}),
         (["parity"], ["pagie"], {}),
     ],
@@ -110,6 +112,15 @@ def test_a_comparison_takes_more_of_its_own_data_and_no_other(first, second, opt
         compared(*second, **options)
     assert contents(Path("out")) == before
     assert len(compared(*first, "quartic", runs=2, **options).results) == 2 * len(first) + 2
+
+
+@pytest.mark.filterwarnings("ignore:the tables in")
+@pytest.mark.parametrize("scalings", [("power", "linear"), ("linear", "power")])
+def test_a_released_comparison_knows_its_data_under_another_scaling(scalings):
+    first, second = (Scaled(line(2), scaling) for scaling in scalings)
+    compared(first, runs=2)
+    as_released("out")
+    assert len(compared(second).results) == 1
 
 
 @pytest.mark.filterwarnings("ignore:the tables in")
