@@ -183,8 +183,9 @@ def _warn_of_losses(folder: Folder, earlier: Mapping[str, Mapping[str, Any]]) ->
         counts = Counter(f"{run['algorithm']} on {run['problem']}" for run in dropped)
         listing = ", ".join(f"{count} of {setup}" for setup, count in counts.items())
         warn(
-            f"the tables in {folder.path} now leave out finished runs that this command does not ask for "
-            f"({listing}); their files are kept, and the earlier command brings them back",
+            f"the tables in {folder.path} now leave out finished runs that this command does not ask for, or "
+            f"that other code made ({listing}); their files are kept, and the earlier command brings them "
+            "back if it runs the earlier code",
             stacklevel=3,
         )
     missing = [name for name in earlier if name in asked and not folder.has(name)]
