@@ -135,7 +135,7 @@ def _single_cuts(index: TreeIndex) -> Iterator[_Edit]:
 def _paired_cuts(index: TreeIndex) -> Iterator[_Edit]:
     """Drop two equal leaves, each with its parent of two arguments."""
     parents, symbols = index.parent, index.programs.symbols
-    leaves = np.flatnonzero((index.arity == 0) & (index.arity[parents] == 2))
+    leaves = np.flatnonzero((index.arity == 0) & (index.arity[parents] == 2)).tolist()
     for one, other in combinations(leaves if len(index) <= MOST_PAIRED_NODES else [], 2):
         if symbols[one] == symbols[other] and parents[one] != parents[other]:
             yield [_Cut(node, node + 1) for node in (one, other, parents[one], parents[other])]

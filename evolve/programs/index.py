@@ -65,7 +65,9 @@ class TreeIndex:
 
     def uncle(self, nodes: np.ndarray) -> np.ndarray:
         """The left sibling of each node's parent or, failing that, the right one, or NONE."""
-        return follow(np.where(self.left == NONE, self.right, self.left), self.ancestor(nodes, 1))
+        parents = self.ancestor(nodes, 1)
+        before, after = follow(self.left, parents), follow(self.right, parents)
+        return np.where(before == NONE, after, before)
 
 
 def follow(link: np.ndarray, nodes: np.ndarray) -> np.ndarray:
