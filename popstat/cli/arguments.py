@@ -136,6 +136,8 @@ def say(message: str) -> None:
 
 
 class _Parser(argparse.ArgumentParser):
+    """A parser that reports a mistake in one line, as popstat reports any other."""
+
     def error(self, message: str) -> NoReturn:
         say(message)
         self.exit(2)

@@ -7,13 +7,13 @@ import numpy as np
 from evolve import Formula, Population, Problem
 from evolve.search import Step
 from popstat.evidence.standings import is_below_zero, without_rounding
-from popstat.store.records import Outcome
+from popstat.store.records import RunOutcome
 
 COMPARED = 10_000_000  # a run's first programs, among which repeats are counted
 
 
 class _Quality(NamedTuple):
-    """Of two programs, the lesser is the better. Only the training cases count."""
+    """How good a program is on the training cases. Of two, the lesser is the better."""
 
     is_unsolved: bool
     error: float
@@ -21,6 +21,8 @@ class _Quality(NamedTuple):
 
 
 class _Solution(NamedTuple):
+    """A program that solves the training cases, with what the run had spent when it found it."""
+
     program: Population
     evaluations: int
     seconds: float
@@ -84,14 +86,14 @@ class RunProgress:
                 if solved[program]:
                     self._solutions.append(_Solution(self._best, first + program, seconds))
 
-    def outcome(self) -> Outcome:
+    def outcome(self) -> RunOutcome:
         problem = self._problem
         has_program = bool(self._curve)
         test_error = float(np.ravel(problem.test_errors(self._best))[0]) if has_program else np.inf
         model = problem.model(self._best) if has_program else self._best
         success = self._success()
         hashes = np.concatenate(self._hashes)[:COMPARED]
-        return Outcome(
+        return RunOutcome(
             evaluations=self.evaluations,
             repeats=1 - len(np.unique(hashes)) / len(hashes) if self.programs else 0.0,
             train_error=float(self._best.errors[0]),

@@ -12,7 +12,9 @@ from evolve.programs.powers import Factor, Tree, product
 
 
 class Form(NamedTuple):
-    """y = link(c + w1 f1 + w2 f2 ...), or y = link(c f1^w1 f2^w2 ...), which is a sum in logarithms."""
+    """The outer shape of a formula, into which its parts f1, f2 and so on are put.
+
+    It is y = link(c + w1 f1 + w2 f2 ...), or y = link(c f1^w1 f2^w2 ...), which is a sum in logarithms."""
 
     is_product: bool
     link: str | None = None

@@ -27,7 +27,7 @@ THRESHOLDS = (0.03, 0.25)  # of curvature, under which a variable is taken for a
 PLAIN_SIZES = (0.05, 20)  # of variables that suit the sampler's constants
 
 
-class Chances(NamedTuple):
+class PlanChances(NamedTuple):
     """How often a run takes each option.
 
     They were tuned on half of the benchmark's laws. Where an option can be turned off, the comment gives how
@@ -61,7 +61,7 @@ class Chances(NamedTuple):
     exponent: float = 0.2  # the part is exp(f), and the run looks for f; 89
 
 
-CHANCES = Chances()
+CHANCES = PlanChances()
 
 
 class RunPlanner:

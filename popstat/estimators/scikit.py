@@ -44,7 +44,7 @@ Progress = Callable[[float, float], None]  # hears the share of the budget that 
 
 
 class _Estimator(BaseEstimator):
-    """What `Regressor` and `Classifier` share."""
+    """The search for formulas that `Regressor` and `Classifier` share."""
 
     def __init__(
         self,

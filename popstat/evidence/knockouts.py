@@ -32,7 +32,7 @@ SETTLED = 1e-3  # a p-value that needs no more trials
 LUCK = 0.1  # a margin on the last condition, which is all that stands between a hash and a finding
 
 
-class Sites(NamedTuple):
+class KnockoutSites(NamedTuple):
     """Where one block can be knocked out."""
 
     copies: np.ndarray  # [copy, node]: the block's changeable nodes, in one program after another
@@ -40,7 +40,7 @@ class Sites(NamedTuple):
     is_fair: bool  # whether two of the nodes have other symbols. Dropping a function is a milder change
 
 
-class Outcomes(NamedTuple):
+class KnockoutOutcomes(NamedTuple):
     """How some knock-outs came out on each of the four conditions: 1 for it, -1 against, and 0 for a tie."""
 
     harm: np.ndarray  # [trial, part]
@@ -60,11 +60,11 @@ def knock_out(
     """A row for each block: `p`, and `knockout`, the net share of trials that its least needed part hurt.
 
     Both are NaN for a block that could not be tried. Earlier blocks are served first. `is_fair` is as in
-    `Sites`, and `reason` is the one to give if the trials decide nothing.
+    `KnockoutSites`, and `reason` is the one to give if the trials decide nothing.
     """
     substitutes = Substitutes(evaluators[0].problem.language)  # every run has the same
     sites = [_sites(block, log, matcher, substitutes, rng) for block in blocks]
-    done: list[list[Outcomes]] = [[] for _ in blocks]
+    done: list[list[KnockoutOutcomes]] = [[] for _ in blocks]
     table = pd.DataFrame(np.nan, index=range(len(blocks)), columns=["knockout", "p"])
     waiting = [block for block, found in enumerate(sites) if len(found.copies) >= LEAST_TRIALS]
     for start, stop in zip((0, *STAGES), STAGES, strict=False):
@@ -79,7 +79,7 @@ def knock_out(
     return table.assign(is_fair=[found.is_fair for found in sites], reason=list(map(_obstacle, sites)))
 
 
-def _obstacle(sites: Sites) -> str:
+def _obstacle(sites: KnockoutSites) -> str:
     if not sites.is_fair:
         return "knock-outs need two of its symbols to have others of the same arity and types"
     if len(sites.copies) < LEAST_TRIALS:
@@ -89,7 +89,7 @@ def _obstacle(sites: Sites) -> str:
 
 def _sites(
     block: Fragment, log: LogSample, matcher: Matcher, substitutes: Substitutes, rng: np.random.Generator
-) -> Sites:
+) -> KnockoutSites:
     """A copy in each of the best programs that have one. Runs take turns, and none gives more than its share."""
     can_replace = substitutes.choices[log.programs.symbols] > 1
     copies = rng.permutation(matcher.copies(block))
@@ -98,14 +98,14 @@ def _sites(
     copies, cuts = copies[:, changeable], block.cuts()[:, changeable]
     cuts = np.unique(cuts[cuts.any(axis=1) & ~cuts.all(axis=1)], axis=0)
     if not len(cuts) or not replaceable.any():
-        return Sites(copies[:0], cuts, is_fair=False)
+        return KnockoutSites(copies[:0], cuts, is_fair=False)
     owners = log.index.program[copies[:, 0]]
     table = pd.DataFrame({"owner": owners, "run": log.run[owners], "error": log.programs.errors[owners]})
     has_more = np.bincount(log.index.program, can_replace)[owners] > replaceable.sum()
     table = table[has_more].drop_duplicates("owner").sort_values("error", kind="stable")
     best = table.groupby("run").head(MOST_FROM_A_RUN).head(STAGES[-1])
     in_turns = best.groupby("run").cumcount().sort_values(kind="stable").index
-    return Sites(copies[in_turns], cuts, is_fair=replaceable.sum() > 1)
+    return KnockoutSites(copies[in_turns], cuts, is_fair=replaceable.sum() > 1)
 
 
 def _tried(
@@ -115,7 +115,7 @@ def _tried(
     substitutes: Substitutes,
     evaluators: Sequence[Evaluator],
     rng: np.random.Generator,
-) -> Outcomes:
+) -> KnockoutOutcomes:
     owners = log.index.program[copies[:, 0]]
     programs, runs = log.programs.take(owners), log.run[owners]
     nodes = copies + (programs.offsets[:-1] - log.programs.offsets[owners])[:, None]
@@ -145,7 +145,7 @@ def _tried(
     after_swap = _errors(swapped, runs, evaluators)
     disturbed = errors(np.column_stack([elsewhere, picked]), np.array([[True, True], [True, False]]))
     with np.errstate(invalid="ignore", over="ignore"):  # failed programs have infinite errors
-        return Outcomes(
+        return KnockoutOutcomes(
             harm=order(np.hstack([lower_changed, upper_changed]), whole),
             synergy=order(lower_changed + upper_changed, whole + broken),
             swap_harm=order(after_swap, whole),
@@ -170,7 +170,7 @@ def _errors(variants: Population, runs: np.ndarray, evaluators: Sequence[Evaluat
     return errors.reshape(-1, len(runs)).T
 
 
-def _tested(stages: list[Outcomes]) -> tuple[float, float]:
+def _tested(stages: list[KnockoutOutcomes]) -> tuple[float, float]:
     """All conditions must hold, so the p-value is that of the weakest."""
     outcomes = np.vstack([np.hstack(stage) for stage in stages])
     p = SampleMean.of(outcomes, least_sd=0.5).p_above_zero.max()

@@ -15,7 +15,7 @@ OVERALL_LEVEL = LEVEL / 2  # the tests of single problems have the other half
 TARGET_GAPS = np.logspace(0, -2, 11)  # of the gap between a typical early error and the least of any run
 
 
-class Friedman(NamedTuple):
+class FriedmanTest(NamedTuple):
     """Whether the algorithms' places differ over the problems.
 
     Attributes:
@@ -47,11 +47,11 @@ def places(standings: pd.DataFrame) -> pd.DataFrame:
     return standings.pivot_table("rank", "problem", "algorithm", sort=False).dropna()
 
 
-def friedman_test(standings: pd.DataFrame) -> Friedman:
+def friedman_test(standings: pd.DataFrame) -> FriedmanTest:
     grid = places(standings).to_numpy()
     n_problems, n_algorithms = grid.shape
     if n_problems < 2 or n_algorithms < 2:
-        return Friedman(n_problems, np.nan, np.nan, np.nan, is_testable=False)
+        return FriedmanTest(n_problems, np.nan, np.nan, np.nan, is_testable=False)
     centred = grid - (n_algorithms + 1) / 2
     scale = (n_algorithms - 1) / ((centred**2).sum() or 1.0)
 
@@ -69,7 +69,7 @@ def friedman_test(standings: pd.DataFrame) -> Friedman:
     )
     studentized = stats.studentized_range.ppf(1 - LEVEL, n_algorithms, np.inf)
     log_least_p = (1 - n_problems) * log(factorial(n_algorithms))  # when every problem has the same order
-    return Friedman(
+    return FriedmanTest(
         problems=n_problems,
         statistic=float(test.statistic),
         p=float(test.pvalue),

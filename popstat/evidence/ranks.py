@@ -11,6 +11,8 @@ MOST_ADDITIONS = 100_000_000
 
 
 class RankTest(NamedTuple):
+    """The result of a rank test between two samples of runs."""
+
     effect: float  # Vargha and Delaney's A: the chance that one's run is lower than the other's, ties as half
     p: float  # twice the smaller tail
 

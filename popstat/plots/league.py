@@ -5,14 +5,14 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from popstat.evidence.league import Friedman, places
+from popstat.evidence.league import FriedmanTest, places
 from popstat.plots.comparisons import each_algorithm, line_style
 from popstat.plots.style import BLACK, BLUE, GREY, axes, label
 
 BAR_SPACING = 0.4  # of a row's height
 
 
-def close_groups(mean_ranks: np.ndarray, test: Friedman) -> list[tuple[float, float]]:
+def close_groups(mean_ranks: np.ndarray, test: FriedmanTest) -> list[tuple[float, float]]:
     """The ends of each longest stretch of ascending mean ranks that cannot be told apart."""
     reach = test.critical_difference if test.differs else np.inf
     lasts = np.searchsorted(mean_ranks, mean_ranks + reach, "right") - 1
@@ -22,7 +22,7 @@ def close_groups(mean_ranks: np.ndarray, test: Friedman) -> list[tuple[float, fl
     ]
 
 
-def plot_critical_difference(ranks: pd.DataFrame, test: Friedman, ax: Axes | None = None) -> Axes:
+def plot_critical_difference(ranks: pd.DataFrame, test: FriedmanTest, ax: Axes | None = None) -> Axes:
     """A critical-difference diagram, from a comparison's `ranks` and `friedman`. A bar joins those that tie."""
     ax, count = axes(ax), len(ranks)
     groups = close_groups(ranks.mean_rank.to_numpy(), test)

@@ -19,6 +19,8 @@ _NAME_WIDTH = 10
 
 @dataclass
 class _Node:
+    """A node of a drawn tree, with its place in the layout."""
+
     label: str
     children: list["_Node"]
     offset: float = 0.0  # from its parent, in ems

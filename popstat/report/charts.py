@@ -15,13 +15,15 @@ _KEY_MARGIN, _KEY_ROW = 0.1, 0.19  # inches
 
 
 class Panel(NamedTuple):
+    """One row of a figure."""
+
     height: float  # in inches
     plots: Sequence[Callable[..., object]]  # side by side; each takes `ax=`
     title: str = ""
 
 
 class Chart(NamedTuple):
-    """Panels one under another in a paper's column, and under them any key."""
+    """A figure of a paper's column: panels one under another, and under them any key."""
 
     panels: Sequence[Panel]
     key: Sequence[Line2D] = ()

@@ -10,6 +10,8 @@ from popstat.words import counted, listed
 
 
 class Claims(NamedTuple):
+    """A paper's claims, each with what its reproduction found."""
+
     name: str  # of the table's file, without .csv
     table: pd.DataFrame  # claim, found and verdict
 

@@ -27,7 +27,7 @@ _CELL = Markup(
 
 
 class Explorer:
-    """Shows itself in a notebook. `html` is the same as a page."""
+    """An interactive view of a study's networks, for a notebook. `html` is the same as a page."""
 
     def __init__(
         self, study: StudyTables, view: str | None = None, runs: Sequence[int] | None = None

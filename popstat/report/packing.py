@@ -26,9 +26,9 @@ def pack_runs(study: StudyTables, runs: Sequence[int]) -> list[dict[str, str]]:
     series = []
     room = NETWORK_BYTES // (len(runs) + 1)
     for run in runs:
-        census = study.generations[study.generations.run == run]
-        networks = _fitted(study, study.run_edges(run), census.generation.to_numpy(), room)
-        samples = packed(_samples(study, run, census, SAMPLED_NODES // len(runs)))
+        statistics = study.generations[study.generations.run == run]
+        networks = _fitted(study, study.run_edges(run), statistics.generation.to_numpy(), room)
+        samples = packed(_samples(study, run, statistics, SAMPLED_NODES // len(runs)))
         series.append({"name": f"run {run}", "networks": networks, "samples": samples})
     if study.runs > 1:
         shared = study.pairs.query("confidence >= 0.5")
@@ -71,11 +71,11 @@ def _networks(study: StudyTables, view: str, edges: pd.DataFrame, generations: n
     }
 
 
-def _samples(study: StudyTables, run: int, census: pd.DataFrame, nodes: int) -> list[dict[str, Any]]:
+def _samples(study: StudyTables, run: int, statistics: pd.DataFrame, nodes: int) -> list[dict[str, Any]]:
     """Samples of about `nodes` nodes in all. Rather than get too small, they skip generations."""
-    programs = int(nodes / max(census.mean_size.mean(), 1))
+    programs = int(nodes / max(statistics.mean_size.mean(), 1))
     count = max(programs // FEWEST_PROGRAMS, 1)
-    generations = census.generation.to_numpy()[::-1][evenly_spaced(len(census), count)]
+    generations = statistics.generation.to_numpy()[::-1][evenly_spaced(len(statistics), count)]
     size = min(max(programs // len(generations), 1), MOST_PROGRAMS)
     archive = Archive(study.folder.read(archive_file(DATA, run)))
     return [

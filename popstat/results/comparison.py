@@ -9,7 +9,7 @@ import pandas as pd
 
 from evolve import Formula, InputError
 from evolve.errors import check_choice, warn
-from popstat.evidence.league import Friedman, friedman_test, mean_ranks, targets_reached
+from popstat.evidence.league import FriedmanTest, friedman_test, mean_ranks, targets_reached
 from popstat.evidence.standings import (
     KEYS,
     is_below_zero,
@@ -47,7 +47,7 @@ def listed_runs(manifest: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 class ComparisonTables:
-    """Each table is a pandas DataFrame."""
+    """A comparison's results. Each table is a pandas DataFrame."""
 
     def __init__(self, folder: Folder, partial: bool = False) -> None:
         """Missing runs are left out, with a warning unless the caller knows that it is `partial`."""
@@ -147,7 +147,7 @@ class ComparisonTables:
         return table
 
     @cached_property
-    def friedman(self) -> Friedman:
+    def friedman(self) -> FriedmanTest:
         """Friedman's test over the problems, with the critical difference of two mean ranks."""
         return friedman_test(self.standings)
 

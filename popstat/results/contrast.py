@@ -18,6 +18,8 @@ _PHRASES = {PROGRESS: "{}", COUPLING: "{} coupling", EDGES: "{} edges", BLOCK: "
 
 
 class ContrastTables:
+    """A contrast's results. Each of TABLES is a data frame here and a CSV file in the folder."""
+
     """Each of TABLES is a data frame here and a CSV file in the folder.
 
     Attributes:

@@ -73,7 +73,7 @@ def export(study: StudyTables, path: PathLike, run: int, generation: int | None,
 def fit_model(
     study: StudyTables, run: int, generation: int | None, view: str | None
 ) -> DiscreteBayesianNetwork:
-    """A network with its conditional tables, estimated under the study's BDeu prior.
+    """A network with its conditional tables, estimated with the study's BDeu pseudo-counts.
 
     States are spelt so that BIF keeps them: `plus` for +, `n0_1` for 0.1, and `_` for other marks. A
     position with one state gets a second, `unseen_`, since pyAgrum reads no variable that has fewer.
@@ -99,10 +99,10 @@ def fit_model(
     model.add_nodes_from(table.columns)
     model.add_edges_from(graph.edges)
     lone = {name: [frame[name].iloc[0], "unseen_"] for name, count in states.items() if count == 1}
-    prior = DiscreteBayesianEstimator(
+    estimator = DiscreteBayesianEstimator(
         prior_type="BDeu", equivalent_sample_size=study.settings["ess"], state_names=lone
     )
-    return model.fit(frame, estimator=prior)
+    return model.fit(frame, estimator=estimator)
 
 
 def _plain_names(names: list[str]) -> list[str]:

@@ -42,12 +42,12 @@ def _as_text(table: pd.DataFrame) -> str:
 
 
 def _populations(study: StudyTables) -> str:
-    census, networks = study.generations, study.networks
-    last = census.groupby("run").tail(1)
+    statistics, networks = study.generations, study.networks
+    last = statistics.groupby("run").tail(1)
     subject = study.problem_name or "given populations"
     lines = [
-        f"{subject}: {counted(study.runs, 'run')}, {counted(len(census), 'population')} of up to "
-        f"{counted(census.programs.max(), 'program')}.",
+        f"{subject}: {counted(study.runs, 'run')}, {counted(len(statistics), 'population')} of up to "
+        f"{counted(statistics.programs.max(), 'program')}.",
     ]
     if last.best_error.notna().any():
         lines.append(

@@ -25,8 +25,8 @@ from popstat.profile.best_programs import BestProgram
 from popstat.profile.training import TrainingData
 from popstat.store import Folder
 from popstat.store.archive import Archive
-from popstat.store.layout import DATA, archive_file, census_file, evidence_file, profile_file
-from popstat.store.records import EdgeRow, Evidence, NetworkRow, Testing, ViewRecord
+from popstat.store.layout import DATA, archive_file, evidence_file, profile_file, statistics_file
+from popstat.store.records import EdgeRow, Evidence, ExperimentSummary, NetworkRow, ViewRecord
 from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, VIEWS, View
 
 TABLES = (
@@ -111,13 +111,13 @@ class StudyTables:
         return pd.DataFrame(self._evidence["groups"])
 
     @property
-    def testing(self) -> Testing:
+    def testing(self) -> ExperimentSummary:
         """The `evaluations` that experiments took, their `budget`, and the programs that `failed`."""
         return self._evidence["testing"]
 
     @cached_property
     def generations(self) -> pd.DataFrame:
-        return self.census(DATA)
+        return self.statistics(DATA)
 
     @cached_property
     def networks(self) -> pd.DataFrame:
@@ -158,11 +158,11 @@ class StudyTables:
         measured = Profile.mean(self.run_profiles(), runs=self.runs, control_bits=controls)
         training = TrainingData()
         if "evidence" in self.folder.manifest:  # a folder of format 1 keeps its profile of format 1
-            training.add_study(self.finds, self.verdicts, self.blocks)
+            training.add_study(self.best_programs, self.verdicts, self.blocks)
         return measured if training.is_empty else training.profile(measured)
 
     @cached_property
-    def finds(self) -> list[BestProgram]:
+    def best_programs(self) -> list[BestProgram]:
         """Each run's best program, without its dead code if the problem was at hand."""
         return list(map(BestProgram.from_record, self._evidence["finds"]))
 
@@ -229,12 +229,12 @@ class StudyTables:
         generation = self.checked_generation(run, generation)
         return Archive(self.folder.read(archive_file(DATA, run)))[generation]
 
-    def census(self, source: str) -> pd.DataFrame:
+    def statistics(self, source: str) -> pd.DataFrame:
         """The table `generations` of the data, or of a control that was evolved."""
         rows = [
             {"run": run, **row}
             for run in range(self.runs)
-            for row in self.folder.read_record(census_file(source, run))["generations"]
+            for row in self.folder.read_record(statistics_file(source, run))["generations"]
         ]
         return pd.DataFrame(rows)
 

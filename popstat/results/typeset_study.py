@@ -16,16 +16,16 @@ LITTLE_PROGRESS = 0.2
 
 
 def scope(study: StudyTables) -> str:
-    census = study.generations
-    generations = counted(census.groupby("run").size().max(), "generation")
-    return f"{counted(study.runs, 'run')}, {generations}, up to {counted(census.programs.max(), 'program')} in each."
+    generations = counted(study.generations.groupby("run").size().max(), "generation")
+    programs = counted(study.generations.programs.max(), "program")
+    return f"{counted(study.runs, 'run')}, {generations}, up to {programs} in each."
 
 
 def stall(study: StudyTables) -> str:
     """A sentence if the runs' best errors hardly fell or most runs did not beat a constant, and otherwise nothing."""
-    census = study.generations[np.isfinite(study.generations.best_error.astype(float))]
-    runs = census.groupby("run")
-    if not runs.size().gt(1).any() or np.mean([find.solved for find in study.finds]) > 0.5:
+    statistics = study.generations[np.isfinite(study.generations.best_error.astype(float))]
+    runs = statistics.groupby("run")
+    if not runs.size().gt(1).any() or np.mean([best.solved for best in study.best_programs]) > 0.5:
         return ""
     first, best = runs.best_error.first(), runs.best_error.min()
     leads = [best_lead(study.population(*start).errors) for start in runs.generation.first().items()]
@@ -41,7 +41,7 @@ def stall(study: StudyTables) -> str:
 
 def _behind_a_constant(study: StudyTables) -> str:
     """On a target that is noise the error falls too, but only as far as a constant's."""
-    behind = sum(not best.beats_constant for best in study.finds)
+    behind = sum(not best.beats_constant for best in study.best_programs)
     if behind <= study.runs / 2:
         return ""
     return (

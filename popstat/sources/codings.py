@@ -19,7 +19,7 @@ _WHOLE = re.compile(r"([-+]?\d+)\.0+")  # as pandas and spreadsheets write the w
 
 @dataclass(frozen=True)
 class Coding:
-    """A column of categories or, if it has none, of numbers.
+    """How a table's column becomes inputs: as categories or, if it has none, as numbers.
 
     Attributes:
         categories: Those that the column may hold, with `BLANK` if it may be blank.

@@ -18,7 +18,7 @@ from popstat.sources.decisions.files import find_copies, series, without_compani
 from popstat.sources.listing import Direction, Listing, one_tree
 from popstat.sources.reading import OtherKindError, Reading
 from popstat.sources.recorder import recorded_rule
-from popstat.sources.spool import Piece, Spool
+from popstat.sources.spool import Spool, SpooledPiece
 from popstat.sources.texts import read_programs
 from popstat.store.archive import Archive
 
@@ -30,7 +30,9 @@ class SpooledRun:
     """One run, or the part of it that is in one file."""
 
     direction: Direction
-    pieces: dict[Any, list[Piece]] = field(default_factory=dict)  # by generation, or None if none is stated
+    pieces: dict[Any, list[SpooledPiece]] = field(
+        default_factory=dict
+    )  # by generation, or None if none is stated
     has_errors: bool = False
 
     @property
@@ -42,7 +44,7 @@ class SpooledRun:
         return {
             generation: (
                 sum(piece.programs for piece in pieces),
-                sum(piece.fingerprint for piece in pieces) % 2**64,
+                sum(piece.hash_sum for piece in pieces) % 2**64,
             )
             for generation, pieces in self.pieces.items()
         }

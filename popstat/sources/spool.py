@@ -43,23 +43,25 @@ class Run(Mapping[int, Population]):
         return Run(self, lambda generation: change(self[generation]))
 
 
-class Piece(NamedTuple):
-    """Some programs of one generation, in a spool."""
+class SpooledPiece(NamedTuple):
+    """Where a spool keeps some programs of one generation."""
 
     start: int  # in bytes
     programs: int
     nodes: int
-    fingerprint: int  # a sum over the programs and their errors, so that pieces add up however they were cut
+    hash_sum: int  # a sum over the programs and their errors, so that pieces add up however they were cut
 
 
 class Spool:
+    """A temporary file for the programs that have been read, so that a long log need not fit in memory."""
+
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115 (it lasts as long as the runs)
         weakref.finalize(self, self._file.close)
         self._codes: dict[Symbol, int] = {}  # in the order met
         self._types = Types()
 
-    def add(self, listing: Listing) -> Iterator[tuple[str, int | None, Piece]]:
+    def add(self, listing: Listing) -> Iterator[tuple[str, int | None, SpooledPiece]]:
         """A piece for each run's label and generation, where the listing states them."""
         programs = self._recoded(listing.programs)
         self._types = self._types.merged(listing.programs.language.types)
@@ -74,14 +76,14 @@ class Spool:
             generation = None if listing.generations is None else int(generations[order[start]])
             yield label, generation, self._write(programs, start, stop)
 
-    def runs(self, runs: Iterable[Mapping[int, Sequence[Piece]]]) -> list[Run]:
+    def runs(self, runs: Iterable[Mapping[int, Sequence[SpooledPiece]]]) -> list[Run]:
         """Their language has the symbols that occur, sorted, so that it does not depend on the source's kind."""
         language = Language(tuple(sorted(self._codes)), types=self._types)
         codes = np.argsort([self._codes[symbol] for symbol in language.symbols]).astype(np.int16)
 
         read = partial(self._read, language, codes)
 
-        def run(pieces: Mapping[int, Sequence[Piece]]) -> Run:
+        def run(pieces: Mapping[int, Sequence[SpooledPiece]]) -> Run:
             return Run(
                 pieces, lambda generation: Population.join([read(piece) for piece in pieces[generation]])
             )
@@ -96,17 +98,17 @@ class Spool:
                 break  # the language refuses
         return replace(programs, language=Language(tuple(self._codes)), symbols=codes[programs.symbols])
 
-    def _write(self, programs: Population, start: int, stop: int) -> Piece:
+    def _write(self, programs: Population, start: int, stop: int) -> SpooledPiece:
         nodes = slice(programs.offsets[start], programs.offsets[stop])
         symbols, errors = programs.symbols[nodes], programs.errors[start:stop]
         constants = programs.constants[nodes][symbols == programs.language.constant]
         columns = {name: column[start:stop] for name, column in programs.optional_columns.items()}
-        fingerprint = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
+        hash_sum = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
         at = self._file.seek(0, io.SEEK_END)
         pickle.dump((symbols, programs.sizes[start:stop], constants, errors, columns), self._file)
-        return Piece(at, stop - start, len(symbols), fingerprint)
+        return SpooledPiece(at, stop - start, len(symbols), hash_sum)
 
-    def _read(self, language: Language, codes: np.ndarray, piece: Piece) -> Population:
+    def _read(self, language: Language, codes: np.ndarray, piece: SpooledPiece) -> Population:
         self._file.seek(piece.start)
         symbols, sizes, values, errors, columns = pickle.load(self._file)  # only `_write` has written there
         symbols, constants = codes[symbols], np.zeros(len(symbols))

@@ -12,7 +12,7 @@ def archive_file(source: str, run: int) -> str:
     return f"{_populations(source)}/run{run}.npz"
 
 
-def census_file(source: str, run: int) -> str:
+def statistics_file(source: str, run: int) -> str:
     return f"{_populations(source)}/run{run}.json.gz"
 
 

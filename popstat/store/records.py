@@ -33,7 +33,7 @@ class ViewRecord(TypedDict):
     edges: list[EdgeRow]
 
 
-class CensusRow(TypedDict):
+class GenerationStatistics(TypedDict):
     """The errors and sizes of one generation."""
 
     generation: int
@@ -43,15 +43,15 @@ class CensusRow(TypedDict):
     programs: int
 
 
-class Census(TypedDict):
-    """What one run's populations hold."""
+class RunStatistics(TypedDict):
+    """The statistics of one run's populations."""
 
-    generations: list[CensusRow]
+    generations: list[GenerationStatistics]
     occupancy: dict[str, int]  # nodes at each of the fullest positions
 
 
-class Testing(TypedDict):
-    """What the verdicts cost, and what they leave out."""
+class ExperimentSummary(TypedDict):
+    """What a study's experiments cost, and what they could not test."""
 
     evaluations: int
     budget: int
@@ -69,11 +69,11 @@ class Evidence(TypedDict):
     blocks: dict[str, list[Any]]
     block_shares: dict[str, list[Any]]
     groups: dict[str, list[Any]]
-    testing: Testing
+    testing: ExperimentSummary
     finds: list[dict[str, Any]]  # each run's best program, for the profile
 
 
-class Outcome(TypedDict):
+class RunOutcome(TypedDict):
     """What one run of a comparison found. The errors, the size and the program are those of its best."""
 
     evaluations: int
@@ -94,8 +94,8 @@ class Outcome(TypedDict):
     curve_seconds: list[float]  # when the generation of each of those ended
 
 
-class RunRecord(Outcome):
-    """With the rest of what it cost."""
+class RunRecord(RunOutcome):
+    """One run of a comparison as a folder keeps it: what it found, and the rest of what it cost."""
 
     seconds: float
     probe_evaluations: int

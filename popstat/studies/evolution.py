@@ -1,4 +1,4 @@
-"""The first half of a study: one run's populations, packed, with a census of them."""
+"""The first half of a study: one run's populations, packed, with their statistics."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,14 +14,16 @@ from evolve.programs.positions import Route, occupancy, position_name
 from evolve.search import generator
 from popstat.store.archive import pack
 from popstat.store.layout import DATA
-from popstat.store.records import Census, CensusRow
+from popstat.store.records import GenerationStatistics, RunStatistics
 from popstat.studies.memory import RunMemory
 from popstat.views.controls import ControlProblem
 
 
 class StoredRun(NamedTuple):
+    """One run as a folder keeps it: its packed populations, and their statistics."""
+
     archive: bytes
-    census: Census
+    statistics: RunStatistics
 
 
 def evolve_run(
@@ -57,8 +59,8 @@ def _population(sampler: Sampler) -> Population:
 def store_run(
     generations: Iterable[tuple[int, Population]], memory: RunMemory, real: Problem | None = None
 ) -> StoredRun:
-    """A control's errors are taken on the `real` problem, for the census alone."""
-    rows: list[CensusRow] = []
+    """A control's errors are taken on the `real` problem, for the statistics alone."""
+    rows: list[GenerationStatistics] = []
     occupied: Counter[Route] = Counter()
 
     def counted() -> Iterator[tuple[int, Population]]:
@@ -80,4 +82,4 @@ def store_run(
 
     archive = pack(counted())
     named = {position_name(route): nodes for route, nodes in occupied.items()}
-    return StoredRun(archive, Census(generations=rows, occupancy=named))
+    return StoredRun(archive, RunStatistics(generations=rows, occupancy=named))

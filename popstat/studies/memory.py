@@ -5,7 +5,7 @@ from typing import NamedTuple
 from evolve.errors import counted
 from evolve.memory import check_memory
 from popstat.options import Method
-from popstat.store.records import Census
+from popstat.store.records import RunStatistics
 from popstat.views.view import VIEWS
 
 USUAL_SIZE = 25  # nodes in a program, until a run shows better
@@ -33,8 +33,8 @@ class RunMemory(NamedTuple):
         for_the_largest = _NODE * nodes + _CELL * programs * self.positions
         return for_the_largest + generations * (_STORED_NODE * nodes + _EDGE * self.edges)
 
-    def for_stored(self, census: Census) -> float:
-        rows = census["generations"]
+    def for_stored(self, statistics: RunStatistics) -> float:
+        rows = statistics["generations"]
         return max(
             self.in_bytes(len(rows), row["programs"], row["programs"] * row["mean_size"]) for row in rows
         )

@@ -11,7 +11,7 @@ from evolve.programs.positions import Positions, Route, route_to
 from popstat.options import CONTROLS, Method, Names, chosen
 from popstat.store import Folder
 from popstat.store.drawn import figure_files
-from popstat.store.layout import DATA, EVOLVED, archive_file, census_file, profile_file
+from popstat.store.layout import DATA, EVOLVED, archive_file, profile_file, statistics_file
 from popstat.studies.analysis import Analysis
 from popstat.studies.compiling import EarlyCompiler
 from popstat.studies.evolution import StoredRun
@@ -69,16 +69,16 @@ class StudySteps:
 
         evolved = [key for key in keys if key[0] in (DATA, *EVOLVED)]
         missing = [key for key in evolved if not _has_populations(folder, key)]
-        for key, (archive, census) in makers.run("populations", task, missing, arguments):
+        for key, (archive, statistics) in makers.run("populations", task, missing, arguments):
             folder.write(archive_file(*key), archive)
-            folder.write_record(census_file(*key), census)
+            folder.write_record(statistics_file(*key), statistics)
         occupied: Counter[Route] = Counter({(): 1})  # the root, even if every program is empty
         task_bytes = 0.0
         for source, run in evolved:
-            census = folder.read_record(census_file(source, run))
-            task_bytes = max(task_bytes, self.memory.for_stored(census))
+            statistics = folder.read_record(statistics_file(source, run))
+            task_bytes = max(task_bytes, self.memory.for_stored(statistics))
             if source == DATA:
-                occupied.update({route_to(name): count for name, count in census["occupancy"].items()})
+                occupied.update({route_to(name): count for name, count in statistics["occupancy"].items()})
         self.workers = replace(self.workers, task_bytes=task_bytes)
         positions = Positions.most_occupied(occupied, self.method.max_positions)
 
@@ -138,7 +138,7 @@ class StudySteps:
 
 
 def _has_populations(folder: Folder, key: Key) -> bool:
-    return all(folder.finished(file(*key), _listed(folder, key)) for file in (archive_file, census_file))
+    return all(folder.finished(file(*key), _listed(folder, key)) for file in (archive_file, statistics_file))
 
 
 def _listed(folder: Folder, key: Key) -> bool:

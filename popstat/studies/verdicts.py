@@ -32,7 +32,7 @@ from popstat.store import Folder
 from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file, evidence_file, experiments_file
 from popstat.store.origin import Fingerprints
-from popstat.store.records import Evidence, Testing
+from popstat.store.records import Evidence, ExperimentSummary
 from popstat.workers import Workers
 
 EXPERIMENTS = 500_000
@@ -118,11 +118,11 @@ class VerdictProcedure:
         stored = _StoredRuns(folder, runs, self.problem)
         evaluators = [Evaluator(self._instance(run)) for run in self._experimented(runs)]
         for_pruning = int(self.experiments * SHARE_FOR_PRUNING / runs)
-        finds = [
+        bests = [
             BestProgram.in_log(stored[run], self.problem and self._instance(run), for_pruning)
             for run in range(runs)
         ]
-        pruning = sum(find.evaluations for find in finds)
+        pruning = sum(best.evaluations for best in bests)
         found = experiment_findings(
             records, any(evaluator.problem is not self.problem for evaluator in evaluators)
         )
@@ -133,7 +133,7 @@ class VerdictProcedure:
             evaluations=self.experiments - found.evaluations - pruning,
             seed=self.seed,
         )
-        testing = Testing(
+        testing = ExperimentSummary(
             evaluations=found.evaluations + sum(evaluator.evaluations for evaluator in evaluators) + pruning,
             budget=self.experiments if records else 0,
             failed=found.failed + sum(evaluator.failed for evaluator in evaluators),
@@ -148,7 +148,7 @@ class VerdictProcedure:
             block_shares=blocks.shares.to_dict("list"),
             groups=found.groups.to_dict("list"),
             testing=testing,
-            finds=[find.to_record() for find in finds],
+            finds=[best.to_record() for best in bests],
         )
 
     def _verdicts(self, found: ExperimentFindings, runs: "_StoredRuns") -> pd.DataFrame:
@@ -233,6 +233,8 @@ class _StoredRuns(Sequence[Mapping[int, Population]]):
 
 
 class _TranslatedArchive(Archive):
+    """A packed run whose populations come in a problem's language."""
+
     def __init__(self, content: bytes, problem: Problem) -> None:
         super().__init__(content)
         self._language = problem.language
