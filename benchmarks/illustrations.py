@@ -1,19 +1,51 @@
 """The pictures of the README and the manual: python benchmarks/illustrations.py relations|findings"""
 
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.patches import PathPatch
 
 import popstat
 from evolve import Language, Numeric
+from evolve.programs.positions import Positions, Route
 from popstat import curves
 from popstat.plots.blocks import plot_block, plot_rise
-from popstat.plots.relations import EXAMPLES, plot_relation, plot_verdicts
+from popstat.plots.relations import plot_verdicts
 from popstat.plots.style import STYLE
+from popstat.plots.trees import arc, colour_of, layout
 
 FIGURES = Path(__file__).parents[1] / "figures"
+EXAMPLES: dict[str, tuple[Route, Route]] = {
+    "parent": ((0, 1, 0), (0, 1)),
+    "grandparent": ((0, 1, 1), (0,)),
+    "ancestor3": ((0, 1, 1), ()),
+    "sibling": ((0, 1, 0), (0, 1, 1)),
+    "uncle": ((0, 1, 0), (0, 0)),
+    "cousin": ((0, 1, 0), (0, 0, 1)),
+    "other": ((0, 1, 0), (1, 1, 0)),
+}
+
+
+def plot_relation(relation: str, ax: Axes) -> None:
+    """Two nodes in one of the relations of `EXAMPLES`."""
+    tree = Positions(tuple(sorted(route for depth in range(4) for route in product((0, 1), repeat=depth))))
+    points = dict(zip(tree.routes, layout(tree), strict=True))
+    branches = [(points[route[:-1]], points[route]) for route in tree.routes[1:]]
+    ax.add_collection(LineCollection(branches, colors="0.8", linewidths=0.8))
+    x, y = np.transpose(list(points.values()))
+    ax.scatter(x, y, s=22, c="white", edgecolors="0.6", zorder=2)
+    ends = np.array([points[route] for route in EXAMPLES[relation]])
+    colour = colour_of(relation)
+    ax.add_patch(PathPatch(arc(ends[0], ends[1], relation), fill=False, color=colour, linewidth=2.5))
+    ax.scatter(ends[:, 0], ends[:, 1], s=60, color=colour, zorder=3)
+    ax.set_title(relation, loc="center", size="large")
+    ax.margins(0.1)
+    ax.set_axis_off()
 
 
 def relations() -> None:

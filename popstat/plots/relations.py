@@ -1,6 +1,5 @@
 """Relations and their verdicts, on small trees."""
 
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,22 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
-from matplotlib.patches import PathPatch
 
-from evolve.programs.positions import Positions, Route
 from popstat.evidence.verdicts import NOT_DETECTED, REAL
 from popstat.plots import style
-from popstat.plots.trees import arc, colour_of, layout
-
-EXAMPLES: dict[str, tuple[Route, Route]] = {
-    "parent": ((0, 1, 0), (0, 1)),
-    "grandparent": ((0, 1, 1), (0,)),
-    "ancestor3": ((0, 1, 1), ()),
-    "sibling": ((0, 1, 0), (0, 1, 1)),
-    "uncle": ((0, 1, 0), (0, 0)),
-    "cousin": ((0, 1, 0), (0, 0, 1)),
-    "other": ((0, 1, 0), (1, 1, 0)),
-}
 
 
 class DrawnRelative(NamedTuple):
@@ -97,23 +83,4 @@ def plot_strengths(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax.set_yticks(rows, verdicts.relation)
     ax.locator_params("x", nbins=5)
     ax.set(xlabel="strength", ylim=(len(rows) - 0.5, -0.5))
-    return ax
-
-
-def plot_relation(relation: str, ax: Axes | None = None) -> Axes:
-    """Two nodes in one of the relations of `EXAMPLES`."""
-    ax = style.axes(ax, (1.8, 1.4))
-    tree = Positions(tuple(sorted(route for depth in range(4) for route in product((0, 1), repeat=depth))))
-    points = dict(zip(tree.routes, layout(tree), strict=True))
-    branches = [(points[route[:-1]], points[route]) for route in tree.routes[1:]]
-    ax.add_collection(LineCollection(branches, colors="0.8", linewidths=0.8))
-    x, y = np.transpose(list(points.values()))
-    ax.scatter(x, y, s=22, c="white", edgecolors="0.6", zorder=2)
-    ends = np.array([points[route] for route in EXAMPLES[relation]])
-    colour = colour_of(relation)
-    ax.add_patch(PathPatch(arc(ends[0], ends[1], relation), fill=False, color=colour, linewidth=2.5))
-    ax.scatter(ends[:, 0], ends[:, 1], s=60, color=colour, zorder=3)
-    ax.set_title(relation, loc="center", size="large")
-    ax.margins(0.1)
-    ax.set_axis_off()
     return ax
