@@ -99,6 +99,14 @@ def test_short_codes_that_differ_in_case_are_kept_apart(codes):
     assert predicted(f"a,g\n{rows}")[0] == [1, 11, 21, NAN]
 
 
+@pytest.mark.parametrize("letter", "TFYN")
+def test_a_letter_that_could_mean_yes_or_no_keeps_its_case_among_other_codes(letter):
+    codes = [letter, letter.lower(), "X"]
+    with pytest.warns(UserWarning, match="differ only in case"):
+        said = str(popstat.preview({"g": codes * 3, "y": range(9)}, target="y"))
+    assert "3 categories" in said
+
+
 def test_longer_words_that_differ_in_case_are_merged_and_named():
     table = {"g": ["green", "Green", "green", "blue"] * 2, "s": ["Y", "y", "n", "N"] * 2, "y": range(8)}
     said = str(popstat.preview(table, target="y"))

@@ -15,7 +15,7 @@ from popstat.sources.reading import Reading
 
 MAX_CATEGORIES = 50
 
-_SWITCH_WORDS = {word for pair in SWITCHES for word in pair}
+_SHORT_WORDS = {"no", "on"}
 _DATE = re.compile(
     r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d?:\d\d|\d{4}[-/](\d\d?|q\d)$"  # 2024-03-01, 9:30, 2024-03
     r"|\d\d?[- ][a-z]{3,9}[- ]\d|[a-z]{3,9}\.? \d\d?,? \d{4}"  # 1 mar 24, march 1, 2024
@@ -94,7 +94,8 @@ def labels(table: Table, column: str) -> np.ndarray:
     """Each text as it is most often spelt, and `BLANK` for blanks."""
     texts = [text.strip() for text in table.texts(column)]
     counts = Counter(texts)
-    codes = set(map(category_key, filter(_is_code, counts))) - _SWITCH_WORDS
+    is_switch = tuple(sorted(set(map(category_key, counts)) - {BLANK})) in SWITCHES  # as with Y, y, N and n
+    codes = set() if is_switch else set(map(category_key, filter(_is_code, counts))) - _SHORT_WORDS
     keys = {text: category_key(text, category_key(text) in codes) for text, _ in counts.most_common()}
     spellings = {key: text for text, key in reversed(keys.items())} | {BLANK: BLANK}
     # An array of str would give every row the room of the longest text.
