@@ -91,6 +91,12 @@ def test_classes_come_back_as_they_were_given(classes, capsys):
     assert capsys.readouterr().out == f"line,y\n2,{classes[0]}\n3,\n4,{classes[1]}\n"
 
 
+def test_the_classes_plus_one_and_minus_one_are_numbers():
+    pd.DataFrame({"a": A, "y": np.where(A < 5, "-1", "+1")}).to_csv("old.csv", index=False)
+    model = popstat.fit("old.csv", target="y", evaluations=2000).model
+    assert popstat.predict(model, {"a": [1, 9]}).tolist() == [-1, 1]
+
+
 @pytest.mark.parametrize("codes", [["AA", "Aa", "aa"], ["MWH", "MWh", "mWh"]])
 def test_short_codes_that_differ_in_case_are_kept_apart(codes):
     with pytest.warns(UserWarning, match=f"{str(codes)[1:-1]} differ only in case"):

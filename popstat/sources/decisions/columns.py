@@ -82,7 +82,7 @@ def class_values(classes: Sequence[str], table: Table, column: str) -> list[Any]
     """The classes as numbers or truth values, if the table has them so. The label `01` stays a text."""
     is_text_in_frame = table.unit == "row" and isinstance(table.cells[column].iloc[0], str)
     try:
-        values = [json.loads(label.lower()) for label in classes]
+        values = [json.loads(label.lower().removeprefix("+")) for label in classes]
     except (ValueError, RecursionError):
         return list(map(str, classes))
     kinds = set(map(type, values))
