@@ -1,6 +1,7 @@
 """A comparison's folder may gain problems and lose them, but it never takes other data in their place."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -51,7 +52,7 @@ def _gives_stored_errors(problem: Numeric, folder: Folder) -> bool:
         instance = problem.for_run(run, generator(folder.manifest["settings"]["seed"], run, "problem"))
         stored = record["train_error"], record["test_error"]
         try:
-            possible = np.nan_to_num(_possible_errors(record["program"], instance), nan=np.inf, posinf=np.inf)
+            possible = _possible_errors(record["program"], cast(Numeric, instance))
         except InputError:  # it has a variable that these data lack
             return False
         if not any(np.allclose(errors, stored, atol=problem.rounding) for errors in possible):
@@ -59,7 +60,7 @@ def _gives_stored_errors(problem: Numeric, folder: Folder) -> bool:
     return True
 
 
-def _possible_errors(text: str, problem: Numeric) -> list[tuple[float, float]]:
+def _possible_errors(text: str, problem: Numeric) -> np.ndarray:
     """A stored program's training and test errors, under each scaling that its run may have had.
 
     Scaling wrote its constants into the program, perhaps with functions that the problem lacks. They are not
@@ -75,4 +76,5 @@ def _possible_errors(text: str, problem: Numeric) -> list[tuple[float, float]]:
             Numeric(problem.name, program.language, cases[0], cases[-1], loss)
             for loss in (problem.loss, log_error)
         ]
-    return [(scorer.errors(program)[0], scorer.test_errors(program)[0]) for scorer in scorers]
+    errors = np.array([(scorer.errors(program)[0], scorer.test_errors(program)[0]) for scorer in scorers])
+    return np.where(np.isnan(errors), np.inf, errors)
