@@ -4,6 +4,7 @@ import ast
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import grimp
@@ -21,6 +22,22 @@ def test_no_modules_import_each_other_in_a_circle():
         {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     )
     assert [circle for circle in nx.strongly_connected_components(imports) if len(circle) > 1] == []
+
+
+def classes():
+    files = [*HOME.rglob("*.py"), *(HOME.parent / "evolve").rglob("*.py")]
+    trees = [ast.parse(file.read_bytes()) for file in files]
+    return [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+
+
+def test_no_two_classes_share_a_name():
+    counts = Counter(node.name.lstrip("_") for node in classes())
+    assert {"Population", "Study"} <= counts.keys()
+    assert [name for name, count in counts.items() if count > 1] == []
+
+
+def test_every_class_says_what_it_is():
+    assert [node.name for node in classes() if not ast.get_docstring(node)] == []
 
 
 def test_few_modules_are_loose():
