@@ -100,7 +100,8 @@ class StudentNoise(GaussianNoise):
     def _standardised(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
         """The squared residuals in units of the squared scale, and that."""
         residuals = outputs - self.targets
-        squares, nu = residuals**2, self._FREEDOM
+        # No residual counts as less than rounding, or heavy tails would describe an exact formula best.
+        squares, nu = np.maximum(residuals**2, self.variance(0 * residuals, self.targets)), self._FREEDOM
         # Without a least scale, many equal targets would be all that counts.
         least = LEAST_SCALE**2 * self.variance(residuals, self.targets)
         scale = max(np.median(squares), least)

@@ -18,7 +18,7 @@ from evolve.programs.interpreter import Interpreter
 from evolve.programs.parsing import parse
 from popstat import Regressor
 from popstat.estimators.enumeration import all_programs
-from popstat.estimators.noises import outliers_among
+from popstat.estimators.noises import likeliest, outliers_among, regression_noises
 from popstat.estimators.rows import InputRows
 from popstat.estimators.stability import StabilityCheck
 
@@ -79,6 +79,13 @@ def test_a_wrong_target_is_left_out_and_named(wrong, noise):
     assert model.sympy() == a * b
     assert np.flatnonzero(model.outliers_).tolist() == [17]
     assert model.front_.error[model.front_.chosen].item() <= 1.2 * noise + 1e-12
+
+
+def test_explaining_a_wrong_row_exactly_saves_no_more_than_an_outliers_price():
+    law = frame().prod(axis=1).to_numpy()
+    targets = np.append(-law[0], law[1:])
+    with_outlier, with_spike = (likeliest(regression_noises(targets), each)[0] for each in (law, targets))
+    assert with_outlier - with_spike == pytest.approx(np.log(200) + 15, abs=1)
 
 
 def test_a_wrong_input_is_left_out_too():
