@@ -38,6 +38,13 @@ class _Numbers(NamedTuple):
     number: type  # such as int or float
     drawn: frozenset[float]
 
+    def holds(self, value: float) -> bool:
+        """Whether a number of this type can have exactly that value."""
+        try:
+            return bool(self.number(value) == value)
+        except (OverflowError, ValueError):
+            return False
+
 
 class _TypedSubtree(NamedTuple):
     """One way to put DEAP's nodes to a program's symbols."""
@@ -257,7 +264,7 @@ def _meanings(pset: gp.PrimitiveSetTyped) -> tuple[dict[Symbol, list[Any]], list
         for symbol in sorted(others):
             meanings.setdefault(symbol, []).append(others[symbol])
     for symbol in fixed:  # an ephemeral constant of another type may have the same value
-        meanings[symbol] += meanings.get(CONSTANT, [])
+        meanings[symbol] += [one for one in meanings.get(CONSTANT, []) if one.holds(float(symbol.name))]
     return meanings, numbers
 
 
