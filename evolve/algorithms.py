@@ -51,9 +51,8 @@ class Algorithm:
     def find(cls, algorithm: "str | Callable[..., Sampler]") -> "Algorithm":
         if not isinstance(algorithm, str):
             if not callable(algorithm) or not hasattr(algorithm, "__name__"):
-                raise InputError(
-                    f"an algorithm is a name or a sampler's class, not a {type(algorithm).__name__} object"
-                )
+                kind = type(algorithm).__name__
+                raise InputError(f"an algorithm is a name or a sampler's class, not an instance of {kind}")
             return cls(algorithm.__name__, algorithm, {})
         name, settings = split_settings(algorithm)
         if "." not in name:
@@ -101,8 +100,8 @@ class Algorithm:
         settings = self.with_defaults(**problem.limits, probe=problem.probe).settings
         if problem.language.is_typed:
             raise InputError(
-                f"{self.name} cannot keep to the types of {problem.name}; record your own runs, and "
-                "analyze them with this problem"
+                f"{problem.name} is typed, and popstat runs no sampler on a typed problem; record your own "
+                "runs, and analyze them with this problem"
             )
         try:
             inspect.signature(self.sampler).bind(problem.language, rng, **settings)

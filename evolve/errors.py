@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from difflib import get_close_matches
 from math import inf, isfinite
 from numbers import Integral, Real
@@ -31,14 +31,14 @@ def warn(message: str, stacklevel: int = 1) -> None:
 
 
 def check_choice(kind: str, name: str, choices: Collection[str]) -> None:
-    if name not in choices:
+    if not isinstance(name, Hashable) or name not in choices:
         nearest = get_close_matches(str(name).lower(), choices)
         hint = f" (did you mean {' or '.join(nearest)}?)" if nearest else ""
         raise InputError(f"unknown {kind} {name!r}{hint}; choose from {', '.join(choices)}")
 
 
 def check_count(name: str, value: object, least: int, most: float = LARGEST) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         is_open = most >= LARGEST and not (isinstance(value, Integral) and int(value) > most)
         limits = f"of at least {least}" if is_open else f"from {least} to the limit of {most:,}"
         raise InputError(f"{name} must be a whole number {limits}, not {value!r}")

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from deap import base, gp
 
-from evolve.errors import check_count
+from evolve.errors import InputError, check_count
 from evolve.programs.language import CONSTANT, Language
 from evolve.programs.limits import check_language
 from evolve.programs.population import COPY, INITIAL, NO_PARENT, Population
@@ -55,8 +55,15 @@ class Tree(gp.PrimitiveTree):
     """One individual, as DEAP's operators take it: a list of nodes in prefix order, with a fitness."""
 
     __slots__ = ("fitness",)
+    fitness: Fitness
     __init__ = list.__init__
     __setitem__ = list.__setitem__  # DEAP would check that each slice is a whole subtree, which is slow
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Tree":
+        copy: Tree = super().__deepcopy__(memo)  # which knows nothing of slots
+        if hasattr(self, "fitness"):
+            copy.fitness = Fitness(self.fitness)
+        return copy
 
 
 class _Offspring(NamedTuple):
@@ -163,9 +170,9 @@ class GP(Configurable):
         while len(children) < size:
             if self._random.random() < OPERATORS[self.operators]:
                 matings.append(len(children))
-                children += toolbox.mate(next(waiting), next(waiting))
+                children += _returned("mate", toolbox.mate(next(waiting), next(waiting)), 2)
             else:
-                children += toolbox.mutate(next(waiting))
+                children += _returned("mutate", toolbox.mutate(next(waiting)), 1)
         return _Offspring(children[:size], parents, clones, matings)
 
     def _encode(self, trees: list[Tree]) -> Population:
@@ -177,6 +184,15 @@ class GP(Configurable):
             nodes = compress(chain.from_iterable(trees), is_constant.tolist())
             constants[is_constant] = [node.value for node in nodes]
         return Population.of(self.language, symbols, list(map(len, trees)), constants)
+
+
+def _returned(operator: str, trees: Any, count: int) -> Sequence[Tree]:
+    """What one of the toolbox's operators returned, which must be `count` trees."""
+    match trees:
+        case [gp.PrimitiveTree()] | [gp.PrimitiveTree(), gp.PrimitiveTree()] if len(trees) == count:
+            return trees
+    example = "return first, second" if count == 2 else "return (tree,)"
+    raise InputError(f"the toolbox's {operator} must return a tuple of trees, as in `{example}`")
 
 
 def _origins(offspring: _Offspring, fits: np.ndarray, last: list[Tree]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evolve.editing import BatchSizes, EditingSearch
+from evolve.errors import InputError
 from evolve.memory import check_population
 from evolve.patterns.drafts import Drafts, build
 from evolve.patterns.edit_table import EditTable
@@ -50,6 +51,11 @@ def paying_cases(probe: Probe) -> int:
     return cases if 2 * cases <= training_cases else 0
 
 
+def _check_probe(name: str, value: object) -> None:
+    if not callable(value):
+        raise InputError(f"{name} must be a problem's method `probe`, not {value!r}; `cases` sets its size")
+
+
 class EliteGP(EditingSearch):
     """GP that edits a few kept programs at random, simplifies the children and skips those seen before.
 
@@ -78,7 +84,7 @@ class EliteGP(EditingSearch):
     swap: bool | None = flag(None)
     simplify: bool = flag(True)
     cases: int | None = integer(None, 0, MAX_CASES)
-    probe: Callable[[np.random.Generator, int], Probe | None] | None = setting(None)
+    probe: Callable[[np.random.Generator, int], Probe | None] | None = setting(None, _check_probe)
     restart: bool = flag(True)
 
     variants = 1

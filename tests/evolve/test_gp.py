@@ -1,5 +1,6 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from itertools import islice
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from deap import gp, tools
 from trees import MIXED
 
-from evolve import Language, Numeric, parse, search
+from evolve import InputError, Language, Numeric, parse, search
 from evolve.gp import GP, OPERATORS, Fitness, Tree, generate_full, mutate_point, select_by_tournament
 from evolve.problems import find_problem
 
@@ -219,3 +220,19 @@ def test_deaps_selections_by_dominance_keep_the_best(selection):
     for tree, error in zip(trees, [3.0, 1.0, 4.0, 2.0], strict=True):
         tree.fitness = Fitness(-error)
     assert {tree.fitness.values for tree in selection(trees, 2)} == {(1.0,), (2.0,)}
+
+
+def test_a_selection_may_return_deep_copies():
+    sampler = GP(PAGIE.language, np.random.default_rng(0), population=40, max_height=2)
+    sampler.toolbox.register("select", lambda trees, k: tools.selBest(deepcopy(trees), k))
+    *_, last = (sampler.population for _ in islice(search(sampler, PAGIE), 3))
+    np.testing.assert_array_equal(last.errors, PAGIE.errors(last))
+
+
+@pytest.mark.parametrize("wrong", [lambda *trees: trees[0], lambda *trees: None, lambda *trees: trees * 2])
+@pytest.mark.parametrize(("name", "operators"), [("mate", "crossover"), ("mutate", "mutation")])
+def test_an_operator_that_returns_no_tuple_of_trees_is_named(name, operators, wrong):
+    sampler = GP(PAGIE.language, np.random.default_rng(0), population=10, operators=operators)
+    sampler.toolbox.register(name, wrong)
+    with pytest.raises(InputError, match=f"toolbox's {name} must return"):
+        list(islice(search(sampler, PAGIE), 2))

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from evolve import InputError, Language
-from evolve.algorithms import Algorithm
+from evolve.algorithms import ALGORITHMS, Algorithm
+from evolve.programs.types import Signature, Types
 from evolve.settings import Configurable, choice, flag, integer, number, population_setting
 
 START = Language.of({"+": 2}, ["x"]), np.random.default_rng(0)
@@ -47,3 +50,47 @@ def test_a_subclass_with_a_constructor_of_its_own_keeps_its_class_attributes():
 
     assert list(Algorithm.find(Own).defaults) == ["extra", "population", "rate", "model"]
     assert Own(*START, rate=1).n_changed == 10
+
+
+def test_a_plain_value_is_a_new_default_and_keeps_its_check():
+    class Plain(Base):
+        rate = 0.25
+        population = 4
+
+    class Annotated(Base):
+        rate: float = 0.25
+        population: int = 4
+        depth: int = integer(3, 1)
+
+    class ByHand(Base):
+        def __init__(self, language, rng, **settings):
+            super().__init__(language, rng, **settings)
+            self.is_by_hand = True
+
+    class Later(ByHand):
+        rate = 0.25
+        population_size = 4
+
+    for kind in Plain, Annotated, Later:
+        assert (kind(*START).n_changed, kind(*START, rate=1).n_changed) == (1, 4)
+        with pytest.raises(InputError, match="rate"):
+            kind(*START, rate=2)
+    assert Later(*START).is_by_hand and Algorithm.find(Plain).population == 4 and Base(*START).rate == 0.5
+    with pytest.raises(InputError, match="rate"):
+        type("Wrong", (Base,), {"rate": 2})(*START)
+
+
+@pytest.mark.parametrize(
+    ("name", "wrong"),
+    [("gp", {"tournament": True}), ("gp", {"operators": ["point"]}), ("patterns", {"probe": 3})],
+)
+def test_a_value_of_the_wrong_kind_is_refused(name, wrong):
+    with pytest.raises(InputError, match=next(iter(wrong))):
+        Algorithm.find(name).sampler(*START, **wrong)
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_a_bundled_sampler_refuses_a_typed_language(name):
+    typed = replace(START[0], types=Types((Signature("x", "number"),), "number"))
+    with pytest.raises(InputError, match="typed language"):
+        Algorithm.find(name).sampler(typed, START[1])

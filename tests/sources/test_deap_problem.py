@@ -104,7 +104,7 @@ def test_changed_programs_keep_their_types_and_samplers_that_cannot_are_refused(
     problem = popstat.DeapProblem(pset, left_x_under_mul)
     result = popstat.analyze(recorded(pset, left_x_under_mul), problem=problem, experiments=20_000, **QUICK)
     assert result.testing["evaluations"] > 1000 and result.testing["failed"] == 0
-    with pytest.raises(InputError, match="ofgp cannot keep to the types"):
+    with pytest.raises(InputError, match="runs no sampler on a typed problem"):
         popstat.study(problem, algorithm="ofgp", **QUICK)
 
 
@@ -212,3 +212,16 @@ def test_a_broken_set_up_is_refused_with_its_cause():
         popstat.DeapProblem(plain_set(), lambda tree: tree.misspelt)
     with pytest.raises(InputError, match="takes a DEAP primitive set and a function"):
         popstat.DeapProblem(len, plain_set())
+
+
+def test_a_fixed_number_takes_only_the_types_that_can_hold_it():
+    pset = gp.PrimitiveSetTyped("main", [float], float)
+    pset.addPrimitive(operator.mul, [float, int], float)
+    for number in 0.5, 3.0, float("inf"):
+        pset.addTerminal(number, float)
+    pset.addEphemeralConstant("teen", partial(random.randint, 13, 19), int)
+    problem = popstat.DeapProblem(pset, len)
+    whole = {one.name for one in problem.language.types.signatures if one.returns == "int"}
+    assert whole == {"3.0", "<constant>"}
+    programs = parse(["(mul ARG0 0.5)", "(mul ARG0 3.0)"], problem.language)
+    assert problem.errors(programs).tolist() == [float("inf"), 3]
