@@ -48,6 +48,7 @@ class Language:
         functions: Mapping[str, int | Definition],
         terminals: Iterable[str],
         constants: tuple[float, float] | None = None,
+        types: Types | None = None,
     ) -> "Language":
         """A language from its parts.
 
@@ -55,15 +56,17 @@ class Language:
             functions: Each function's name, with its arity or with a numpy function that defines it.
             terminals: The names of variables and of fixed numbers.
             constants: The range of ephemeral constants, if there are any.
+            types: The symbols' types, if the language is typed.
         """
         definitions = {name: given for name, given in functions.items() if callable(given)}
         arities = [
             checked_arity(name, given) if callable(given) else given for name, given in functions.items()
         ]
         symbols = (*map(Symbol, functions, arities), *(Symbol(name, 0) for name in terminals))
-        if constants:
-            return cls((*symbols, CONSTANT), constants, definitions)
-        return cls(symbols, definitions=definitions)
+        symbols += (CONSTANT,) if constants else ()
+        if types is not None:
+            types.check_usable(symbols)
+        return cls(symbols, constants or cls.constant_range, definitions, types or Types())
 
     def merged(self, other: "Language") -> "Language":
         """This language, with the symbols and types that only the other has."""

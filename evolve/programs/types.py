@@ -1,9 +1,11 @@
 """The types of strongly typed GP (Montana 1995), with subtypes as in DEAP."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+
+from evolve.errors import InputError
 
 ANY = ""  # the one type of an untyped language: it stands for every type, and every type for it
 
@@ -31,15 +33,32 @@ class TypeTable(NamedTuple):
     symbols: np.ndarray  # [signature]: whose it is
 
 
-class Types(NamedTuple):
+class _TypeFields(NamedTuple):
+    """What `Types` holds. A named tuple cannot have a constructor of its own."""
+
+    signatures: tuple[Signature, ...]
+    root: str
+    subtypes: tuple[tuple[str, str], ...]  # every pair of a type and another that it may stand for
+
+
+class Types(_TypeFields):
     """Which symbols may stand where. Types are known by name, and by default there is only one.
 
-    A symbol may have several signatures, as DEAP allows. One that has none takes and returns any type.
+    Args:
+        signatures: Each is a name, the type returned and the types taken, as in `("<", "bool", ["int", "int"])`.
+            A symbol may have several, as DEAP allows. One that has none takes and returns any type.
+        root: What a whole program returns.
+        subtypes: Pairs of a type and another that it may stand for, or a mapping from the one to the other.
+            A subtype of a subtype is a subtype too.
     """
 
-    signatures: tuple[Signature, ...] = ()
-    root: str = ANY  # what a whole program returns
-    subtypes: tuple[tuple[str, str], ...] = ()  # every pair of a type and another that it may stand for
+    __slots__ = ()
+
+    def __new__(cls, signatures: Iterable[Any] = (), root: str = ANY, subtypes: Iterable[Any] = ()) -> Self:
+        if not isinstance(root, str):
+            raise InputError(f"the root's type must be a name, such as 'float', not {root!r}")
+        pairs = subtypes.items() if isinstance(subtypes, Mapping) else subtypes
+        return super().__new__(cls, tuple(map(_signature, signatures)), root, _transitive(map(_pair, pairs)))
 
     def fits(self, returned: str, wanted: str) -> bool:
         return returned == wanted or ANY in (returned, wanted) or (returned, wanted) in self.subtypes
@@ -67,7 +86,34 @@ class Types(NamedTuple):
         taken = (kind for own in self.of_symbols(symbols) for signature in own for kind in signature.takes)
         return list(dict.fromkeys([self.root, *taken]))
 
+    def check_names(self, symbols: Sequence[tuple[str, int]]) -> None:
+        """Refuse a signature of no symbol, and a subtype of which nothing else speaks."""
+        known, named = set(symbols), {self.root}
+        for signature in self.signatures:
+            if signature.symbol not in known:
+                name, arity = signature.symbol
+                raise InputError(f"{name!r} has a signature of arity {arity}, but there is no such symbol")
+            named |= {signature.returns, *signature.takes}
+        narrower, wider = {one for one, _ in self.subtypes}, {other for _, other in self.subtypes}
+        if unknown := (narrower ^ wider) - named:  # a type on both sides links two others
+            raise InputError(f"the type {min(unknown)!r} is among the subtypes, but in no signature")
+
+    def check_usable(self, symbols: Sequence[tuple[str, int]]) -> None:
+        """Refuse a type that no program can have, which in types written by hand is most likely misspelt."""
+        self.check_names(symbols)
+        returned = [signature.returns for own in self.of_symbols(symbols) for signature in own]
+        wanted = self.wanted(symbols)
+        for kind in wanted:
+            if not any(self.fits(one, kind) for one in returned):
+                raise InputError(f"no symbol returns the type {kind!r}; is it misspelt?")
+        for kind in returned:
+            if not any(self.fits(kind, one) for one in wanted):
+                raise InputError(
+                    f"neither the root nor any argument takes the type {kind!r}; is it misspelt?"
+                )
+
     def table(self, symbols: Sequence[tuple[str, int]]) -> TypeTable:
+        self.check_names(symbols)
         by_symbol, wanted = self.of_symbols(symbols), self.wanted(symbols)
         rows = [(code, own[0]) for code, own in enumerate(by_symbol)]
         rows += [(code, further) for code, own in enumerate(by_symbol) for further in own[1:]]
@@ -76,3 +122,29 @@ class Types(NamedTuple):
         for row, (_, signature) in enumerate(rows):
             arguments[row, : len(signature.takes)] = [wanted.index(kind) for kind in signature.takes]
         return TypeTable(np.array(fits, bool), arguments, np.array([code for code, _ in rows], np.int64))
+
+
+def _signature(given: Any) -> Signature:
+    match given:
+        case [str(name), str(returns)]:
+            return Signature(name, returns)
+        case [str(name), str(returns), [*takes]] if all(isinstance(kind, str) for kind in takes):
+            return Signature(name, returns, tuple(takes))
+    raise InputError(f"a signature is made of names, as in ('<', 'bool', ['int', 'int']), not {given!r}")
+
+
+def _pair(given: Any) -> tuple[str, str]:
+    match given:
+        case [str(narrower), str(wider)]:
+            return narrower, wider
+    raise InputError(f"a subtype is given as two names, as in ('int', 'float'), not {given!r}")
+
+
+def _transitive(pairs: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
+    """The pairs, and then those that follow from them (Warshall's algorithm)."""
+    found = dict.fromkeys(pairs)
+    for middle in dict.fromkeys(wider for _, wider in found):
+        below = [one for one, other in found if other == middle]
+        above = [other for one, other in found if one == middle]
+        found |= dict.fromkeys((one, other) for one in below for other in above if one != other)
+    return tuple(found)

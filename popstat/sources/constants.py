@@ -43,4 +43,5 @@ def _with_numbers(types: Types, numbers: list[Symbol]) -> Types:
     """Each number may have any type that the ephemeral constant had."""
     pooled = [signature for signature in types.signatures if signature.symbol == CONSTANT]
     named = [signature._replace(name=number.name) for number in numbers for signature in pooled]
-    return types._replace(signatures=(*types.signatures, *named))
+    others = [signature for signature in types.signatures if signature not in pooled]
+    return types._replace(signatures=(*others, *named))

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from evolve import Language, Population, Symbol
-from evolve.programs.types import Signature, Types
+from evolve.programs.types import Types
 
 OPTIONAL = ("parents", "donors", "operators", "case_fingerprints")  # the errors by case would fill a disk
 
@@ -52,7 +52,7 @@ class Archive(Mapping[int, Population]):
             raise KeyError(generation)
         language = _language(self._arrays.zip.read(f"{generation}/language.npy"))
         if f"{generation}/types" in self._names:
-            language = replace(language, types=_types(self._arrays[f"{generation}/types"].item()))
+            language = replace(language, types=Types(*json.loads(self._arrays[f"{generation}/types"].item())))
         present = [name for name in OPTIONAL if f"{generation}/{name}" in self._names]
         columns = {name: self._arrays[f"{generation}/{name}"] for name in present}
         symbols, sizes, values, errors = (
@@ -73,9 +73,3 @@ class Archive(Mapping[int, Population]):
 def _language(stored: bytes) -> Language:
     pairs, constant_range = json.loads(np.load(io.BytesIO(stored), allow_pickle=False).item())
     return Language(tuple(Symbol(*pair) for pair in pairs), tuple(constant_range))
-
-
-def _types(stored: str) -> Types:
-    listed, root, subtypes = json.loads(stored)
-    signatures = (Signature(name, returns, tuple(takes)) for name, returns, takes in listed)
-    return Types(tuple(signatures), root, tuple(map(tuple, subtypes)))

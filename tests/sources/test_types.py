@@ -1,5 +1,6 @@
 """Types, parents and cases on their way from DEAP to a store, and types against DEAP's own rule."""
 
+import pickle
 import random
 from dataclasses import replace
 from functools import partial
@@ -194,3 +195,40 @@ def test_a_node_made_by_hand_needs_no_class_for_its_type(kind):
         "(max ARG0 1.5)",
         "1.5",
     ] and not programs.language.is_typed
+
+
+SIGNATURES = [("add", "real", ["real", "real"]), ("x", "real"), ("t", "truth")]
+CHAIN = {"truth": "whole", "whole": "real"}
+
+
+def test_types_made_by_hand_may_be_lists_and_subtypes_are_transitive():
+    language = Language.of({"add": 2}, "xt", types=Types(SIGNATURES, "real", CHAIN))
+    assert language.types.fits("truth", "real") and not language.types.fits("real", "truth")
+    assert set(random_trees(language, np.random.default_rng(0), 50).symbols) == {0, 1, 2}
+    assert {language} == {pickle.loads(pickle.dumps(language))}
+
+
+@pytest.mark.parametrize(
+    ("signatures", "root", "subtypes", "cause"),
+    [
+        ([("ad", "real", ["real", "real"])], "real", {}, "'ad' has a signature"),
+        ([("add", "real", ["real"])], "real", {}, "arity 1"),
+        ([("add", "real", ["real", "rael"])], "real", {}, "returns the type 'rael'"),
+        ([("x", "rael")], "real", {}, "takes the type 'rael'"),
+        ([], "rael", {}, "returns the type 'rael'"),
+        ([], "real", {"turth": "real"}, "'turth' is among the subtypes"),
+        ([("x", float)], "real", {}, "made of names"),
+        ([("add", "real", "real")], "real", {}, "made of names"),
+        ([], float, {}, "must be a name"),
+        ([], "real", {"truth": ["real"]}, "two names"),
+    ],
+)
+def test_a_mistake_in_types_made_by_hand_is_named(signatures, root, subtypes, cause):
+    with pytest.raises(InputError, match=cause):
+        Language.of({"add": 2}, "xt", types=Types(SIGNATURES + signatures, root, CHAIN | subtypes))
+
+
+def test_a_signature_of_no_symbol_is_refused_however_the_language_was_made():
+    language = replace(Language.of({"add": 1}, "xt"), types=Types(SIGNATURES, "real"))
+    with pytest.raises(InputError, match="no such symbol"):
+        random_trees(language, np.random.default_rng(0), 1)
