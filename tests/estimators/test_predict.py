@@ -319,3 +319,17 @@ def test_any_rows_in_any_order_get_the_same_through_every_interface(seed, capsys
         check(pickle.loads(pickle.dumps(estimator)).predict(rows[numbers]), own[rows.index])
         for table in "some.csv", rows, rows[numbers].to_numpy():
             check(popstat.predict("own.json", table), own[rows.index])
+
+
+def test_long_numbers_that_are_one_float_are_two_classes():
+    classes = [2**53, 2**53 + 1]
+    pd.DataFrame({"a": A, "y": np.where(A < 5, *classes)}).to_csv("old.csv", index=False)
+    model = popstat.fit("old.csv", target="y", evaluations=2000).model
+    assert popstat.predict(model, {"a": [1, 9]}).tolist() == classes
+
+
+def test_labels_that_are_one_number_are_one_class_with_a_warning():
+    labels = np.select([A < 3, A < 5], ["1.1", "1.10"], "1.2")
+    pd.DataFrame({"a": A, "y": labels}).to_csv("old.csv", index=False)
+    with pytest.warns(UserWarning, match="are the same number, and so one class"):
+        assert popstat.fit("old.csv", target="y", evaluations=2000).model.classes == [1.1, 1.2]

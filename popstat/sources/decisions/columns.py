@@ -75,6 +75,22 @@ def target_column(table: Table, column: str, classify: bool | None, reading: Rea
         return found
     values = table.numbers(column, "; mend it, or give --task classification if the values are classes")
     table.refuse_any(~np.isfinite(values), column, "the target is infinite or blank")
+    may_be_classes = len(np.unique(values)) <= 2 if classify is None else classify
+    return _classes(found, values, column, reading) if may_be_classes else values
+
+
+def _classes(found: np.ndarray, values: np.ndarray, column: str, reading: Reading) -> np.ndarray:
+    """The values of labels that are numbers, or the labels themselves if floats cannot tell them apart."""
+    spellings = defaultdict(list)
+    for label, value in dict(zip(found.tolist(), values.tolist(), strict=True)).items():
+        spellings[value].append(label)
+    shared = {value: alike for value, alike in spellings.items() if len(alike) > 1}
+    if any(abs(value) >= 2**53 for value in shared):
+        return found
+    for alike in shared.values():
+        listed = ", ".join(map(repr, sorted(alike)))
+        advice = "if they differ, put a letter before each"
+        reading.doubts.append(f"in {column!r}, {listed} are the same number, and so one class; {advice}")
     return values
 
 
