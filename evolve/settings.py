@@ -56,7 +56,7 @@ def setting(default: Any, check: Callable[[str, Any], None] | None = None, keywo
     Args:
         default: If it is None, then None passes unchecked, and means that the sampler chooses.
         check: Given the keyword and the value, it raises an InputError or does nothing.
-        keyword: What users type, if the attribute of that name holds something else.
+        keyword: What users write, if the attribute of that name holds something else.
     """
     return field(default=default, metadata={"check": check, "keyword": keyword})
 

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evolve.errors import InputError, check_number
+from evolve.errors import InputError, check_choice, check_number
 from evolve.positional.linkage import LinkageSets, corrected_information, coupling, joint_entropies, proximity
 from evolve.positional.mixing import MixingPopulation
 from evolve.positional.prototype import MAX_CELLS, Genomes, PrototypeSampler
 from evolve.programs.population import Population
-from evolve.programs.relatives import RELATIVES, relatives
+from evolve.programs.relatives import NODE_RELATIVES, RELATIVES
 from evolve.settings import choice, integer, population_setting, setting
 
 LINKAGES = ("learned", "univariate", "random", "structure", "profile")
@@ -26,7 +26,7 @@ class GOMEA(PrototypeSampler):
         linkage: Which positions are copied together. `learned` clusters them by mutual information,
             `structure` by their distance in the tree, `profile` by `couplings`, and `random` at random.
             `univariate` copies one at a time. The default is `profile` given couplings, else `learned`.
-        couplings: The strength of each relation, which `+profile` supplies. It may be typed as `uncle/parent`.
+        couplings: The strength of each relation, which `+profile` supplies. It may be written as `uncle/parent`.
         interleave: The generations that a population runs for each of the next larger one. With 0, a
             larger one starts only when the last has converged.
     """
@@ -117,7 +117,10 @@ class GOMEA(PrototypeSampler):
 
 def _strengths(couplings: Mapping[str, float] | str) -> dict[str, float]:
     if not isinstance(couplings, Mapping):
-        couplings = dict.fromkeys(relatives(couplings, known=RELATIONS), 1.0)
-    for name in relatives(list(couplings), known=RELATIONS):
+        names = couplings if isinstance(couplings, list | tuple) else str(couplings).split("/")
+        couplings = {name: 1.0 for name in names if name != "none"}
+    for name in couplings:
+        if name not in RELATIONS:
+            check_choice("relation", name, (*NODE_RELATIVES, "cousin", "other"))
         check_number(f"the coupling of {name}", couplings[name], -np.inf)
     return dict(couplings)

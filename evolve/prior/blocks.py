@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from evolve.prior.model import Block
 from evolve.prior.nodes import Fold
 from evolve.prior.roles import is_variable, own_role
-from evolve.programs.fragments import HOLE, Fragment
+from evolve.programs.fragments import Fragment
 from evolve.programs.index import TreeIndex
 from evolve.programs.language import Symbol
+from evolve.programs.printing import fold
 
 SIZES = range(3, 25)  # of the subtrees that are counted
 MOST_BLOCKS = 300
@@ -49,14 +51,20 @@ def _in_roles(trees: Iterable[Sequence[Symbol]], roles: Mapping[Symbol, str]) ->
     """The distinct fragments that trees in prefix order make. A symbol with no role is a hole."""
     fragments = []
     for tree in trees:
-        names = {symbol: roles.get(symbol, HOLE) for symbol in tree}
-        variables = [symbol for symbol in names if is_variable(symbol) and symbol in roles]
+        names = {symbol: roles[symbol] for symbol in tree if symbol in roles}
+        variables = [symbol for symbol in names if is_variable(symbol)]
         for number, variable in enumerate(variables, 1):
             names[variable] += str(number)
-        fragment = Fragment.of((names[symbol], symbol.arity) for symbol in tree)
+        fragment = fold(tree, partial(_renamed, names))
         if fragment and fragment.arguments and len(variables) <= MOST_VARIABLES:
             fragments.append(fragment)
     return list(dict.fromkeys(fragments))
+
+
+def _renamed(names: Mapping[Symbol, str], name: str, arguments: list[Fragment | None]) -> Fragment | None:
+    """A node under its new name or, if it has none, a hole in place of it and all below it."""
+    symbol = Symbol(name, len(arguments))
+    return Fragment(symbol._replace(name=names[symbol]), tuple(arguments)) if symbol in names else None
 
 
 def placeholder(word: str) -> tuple[str, int] | None:

@@ -22,10 +22,11 @@ class Fragment(NamedTuple):
 
     @staticmethod
     def of(nodes: Nodes) -> "Fragment | None":
-        """From names and arities in prefix order. The name HOLE makes a hole, whatever is below it."""
+        """From names and arities in prefix order. A terminal named HOLE makes a hole."""
 
         def joined(name: str, arguments: list[Fragment | None]) -> Fragment | None:
-            return None if name == HOLE else Fragment(Symbol(name, len(arguments)), tuple(arguments))
+            symbol = Symbol(name, len(arguments))
+            return None if symbol == (HOLE, 0) else Fragment(symbol, tuple(arguments))
 
         return fold(nodes, joined)
 

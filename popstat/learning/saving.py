@@ -42,7 +42,10 @@ class ProfileFile:
             raise OtherResults(f"{path} exists and is no profile; {remedy}")
         fields = json.loads(path.read_bytes())
         if fields.pop(FINGERPRINT, None) != self._fingerprint(fields):
-            raise OtherResults(f"{path} holds a profile of other sources, or one that was edited; {remedy}")
+            raise OtherResults(
+                f"{path} holds a profile of other sources, or one that was edited or is from an earlier "
+                f"release; {remedy}"
+            )
 
 
 def _is_profile(path: Path) -> bool:

@@ -20,6 +20,7 @@ from popstat.learning.saving import ProfileFile
 from popstat.options import Names
 from popstat.profile import Profile
 from popstat.profile.best_programs import BestProgram
+from popstat.profile.informed import plain_algorithm
 from popstat.profile.training import TrainingData
 from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
@@ -97,7 +98,7 @@ def learn(
         raise InputError("name at least one problem, study or file of programs to learn from")
     stated_context = None if context is None else relatives(context, known=CONTEXT)
     check_population(population or 1)
-    chosen = algorithm if isinstance(algorithm, Algorithm) else Algorithm.find(algorithm)
+    chosen = algorithm if isinstance(algorithm, Algorithm) else plain_algorithm(algorithm)
     chosen = chosen.with_defaults(**{name: value for name, value in limits.items() if value is not None})
     workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * chosen.population)
 

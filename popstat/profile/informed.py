@@ -1,6 +1,6 @@
 """`+profile` and `+frequencies`: a sampler started with what a profile knows, or with a pilot that learns one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +34,13 @@ def split_use(name: str) -> tuple[str, str | None]:
     if len(uses) > 1:
         raise InputError(f"{name} may have +profile or +frequencies, but not both")
     return (name.replace(f"+{uses[0]}", ""), uses[0]) if uses else (name, None)
+
+
+def plain_algorithm(given: str | Callable[..., Sampler]) -> Algorithm:
+    """The algorithm of a command that takes no profile."""
+    if isinstance(given, str) and (use := split_use(given)[1]):
+        raise InputError(f"+{use} belongs to compare; give the algorithm here as {split_use(given)[0]}")
+    return Algorithm.find(given)
 
 
 def changes(algorithm: str | Algorithm, profile: Profile, use: str = "profile") -> list[Change]:

@@ -58,8 +58,12 @@ def mapping(prior: Prior, language: Language) -> dict[str, list[str]]:
 
 def mapping_text(prior: Prior, language: Language) -> str:
     """Symbols that play the role of their own name are left out."""
-    moved = {role: names for role, names in mapping(prior, language).items() if names != [role]}
-    return "; ".join(f"{role}: {_some(names)}" for role, names in moved.items()) or "all by their own names"
+    clauses = []
+    for role, names in mapping(prior, language).items():
+        if names != [role]:
+            part = "with no role" if role == "unseen" else f"in the role {role!r}"
+            clauses.append(f"{_some(list(map(repr, names)))} {part}")
+    return "; ".join(clauses) or "all by their own names"
 
 
 def chance_table(prior: Prior, part: str) -> pd.DataFrame:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from evolve import InputError, Problem, Sampler
-from evolve.algorithms import Algorithm, check_sampler, start_fingerprint
+from evolve.algorithms import check_sampler, start_fingerprint
 from evolve.counts import check_cells
 from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.gp import GP
 from popstat.evidence.blocks import commutative_names
 from popstat.options import CONTROLS, MAX_GENERATIONS, MAX_RUNS, Names, check_run
+from popstat.profile.informed import plain_algorithm
 from popstat.report.repeat import inputs
 from popstat.sources.constants import name_constants
 from popstat.sources.deap_problem import DeapProblem
@@ -103,7 +104,7 @@ def study(
     given = inputs([problem], algorithm=algorithm, **table_options, **procedure.options)
     problem = find_problem(problem, target, ignore, functions, hints)
     typed = {"population": population, "max_height": max_height, "max_size": max_size, "operators": operators}
-    kind = Algorithm.find(algorithm).given(**{name: v for name, v in typed.items() if v is not None})
+    kind = plain_algorithm(algorithm).given(**{name: v for name, v in typed.items() if v is not None})
     kind = kind.with_defaults(**problem.limits).with_defaults(population=POPULATION)
     if isinstance(kind.sampler, type) and issubclass(kind.sampler, GP):
         kind = kind.with_defaults(max_height=HEIGHT)

@@ -140,7 +140,7 @@ def test_no_shared_function_is_refused_before_any_run_but_format_1_is_not(parity
     assert len(compared("quartic", "ofgp+profile", profile=FORMAT_1, evaluations=200).results) == 2
     roles = {"+": "xor", "*": "and"}
     changes = compared("quartic", "gp+profile", profile=parity, roles=roles, evaluations=200).changes
-    assert "xor: +; unseen: -, %; and: *" in changes.value[0]
+    assert "'+' in the role 'xor'; '-', '%' with no role; '*' in the role 'and'" in changes.value[0]
 
 
 def test_another_file_is_not_overwritten(tmp_path):
@@ -173,3 +173,15 @@ def test_a_problem_that_is_left_out_is_named_with_the_reason(tmp_path):
     first, second, third, *_ = str(popstat.Profile.load(tmp_path / "profile.json")).splitlines()
     assert first.startswith("Learned from 4 problems") and not third.startswith("Left out")
     assert second == "Left out noise: no run solved it, and the others gave enough solutions."
+
+
+def test_a_function_named_like_a_hole_stays_in_its_blocks(tmp_path):
+    learned = popstat.learn(["(_ x (+ x y))", "(+ y (_ x (+ x y)))"], out=tmp_path / "profile.json")
+    assert ("_", 2) in [block.fragment.symbol for block in learned.prior.blocks]
+    assert Profile.load(tmp_path / "profile.json").prior.blocks == learned.prior.blocks
+
+
+@pytest.mark.parametrize("verb", [popstat.study, popstat.learn])
+def test_only_a_comparison_takes_a_profile_after_the_algorithm(verb):
+    with pytest.raises(InputError, match=r"\+profile belongs to compare"):
+        verb("quartic", algorithm="gp:tournament=3+profile")
