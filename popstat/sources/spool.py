@@ -105,7 +105,7 @@ class Spool:
         columns = {name: column[start:stop] for name, column in programs.optional_columns.items()}
         hash_sum = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
         at = self._file.seek(0, io.SEEK_END)
-        pickle.dump((symbols, programs.sizes[start:stop], constants, errors, columns), self._file)
+        self._file.write(pickle.dumps((symbols, programs.sizes[start:stop], constants, errors, columns)))
         return SpooledPiece(at, stop - start, len(symbols), hash_sum)
 
     def _read(self, language: Language, codes: np.ndarray, piece: SpooledPiece) -> Population:
