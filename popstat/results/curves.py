@@ -14,7 +14,7 @@ from popstat.words import SIBLING_OVER_CHILDREN as SIBLING_OVER_CHILDREN
 
 def best_error(study: StudyTables) -> pd.DataFrame:
     sources = [DATA, *(control for control in study.control_names if control in EVOLVED)]
-    table = pd.concat([study.statistics(source).assign(source=source) for source in sources])
+    table = pd.concat([study.census(source).assign(source=source) for source in sources])
     return _means(table, ["source", "generation"], "best_error")
 
 

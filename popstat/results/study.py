@@ -117,7 +117,7 @@ class StudyTables:
 
     @cached_property
     def generations(self) -> pd.DataFrame:
-        return self.statistics(DATA)
+        return self.census(DATA)
 
     @cached_property
     def networks(self) -> pd.DataFrame:
@@ -158,11 +158,11 @@ class StudyTables:
         measured = Profile.mean(self.run_profiles(), runs=self.runs, control_bits=controls)
         training = TrainingData()
         if "evidence" in self.folder.manifest:  # a folder of format 1 keeps its profile of format 1
-            training.add_study(self.best_programs, self.verdicts, self.blocks)
+            training.add_study(self.finds, self.verdicts, self.blocks)
         return measured if training.is_empty else training.profile(measured)
 
     @cached_property
-    def best_programs(self) -> list[BestProgram]:
+    def finds(self) -> list[BestProgram]:
         """Each run's best program, without its dead code if the problem was at hand."""
         return list(map(BestProgram.from_record, self._evidence["finds"]))
 
@@ -229,7 +229,7 @@ class StudyTables:
         generation = self.checked_generation(run, generation)
         return Archive(self.folder.read(archive_file(DATA, run)))[generation]
 
-    def statistics(self, source: str) -> pd.DataFrame:
+    def census(self, source: str) -> pd.DataFrame:
         """The table `generations` of the data, or of a control that was evolved."""
         rows = [
             {"run": run, **row}

@@ -25,7 +25,7 @@ def stall(study: StudyTables) -> str:
     """A sentence if the runs' best errors hardly fell or most runs did not beat a constant, and otherwise nothing."""
     statistics = study.generations[np.isfinite(study.generations.best_error.astype(float))]
     runs = statistics.groupby("run")
-    if not runs.size().gt(1).any() or np.mean([best.solved for best in study.best_programs]) > 0.5:
+    if not runs.size().gt(1).any() or np.mean([best.solved for best in study.finds]) > 0.5:
         return ""
     first, best = runs.best_error.first(), runs.best_error.min()
     leads = [best_lead(study.population(*start).errors) for start in runs.generation.first().items()]
@@ -41,7 +41,7 @@ def stall(study: StudyTables) -> str:
 
 def _behind_a_constant(study: StudyTables) -> str:
     """On a target that is noise the error falls too, but only as far as a constant's."""
-    behind = sum(not best.beats_constant for best in study.best_programs)
+    behind = sum(not best.beats_constant for best in study.finds)
     if behind <= study.runs / 2:
         return ""
     return (

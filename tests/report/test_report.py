@@ -68,7 +68,7 @@ def test_a_search_that_stalled_is_named(errors, said):
         study = SimpleNamespace(
             generations=pd.DataFrame({"run": 0, "generation": range(len(best)), "best_error": best}),
             population=lambda *_, first=best[0]: SimpleNamespace(errors=first + np.arange(100) / 10),
-            best_programs=[SimpleNamespace(solved=not any(errors), beats_constant=True)],
+            finds=[SimpleNamespace(solved=not any(errors), beats_constant=True)],
             runs=1,
         )
         assert said in stall(study) if said else not stall(study)

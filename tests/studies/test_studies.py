@@ -81,7 +81,7 @@ def test_controls_start_alike_and_shuffling_leaves_shapes_alone(full):
         full.relations, "generation == 0"
     )
     distinct = {
-        source: full.statistics(source).query("generation == 2").distinct.mean()
+        source: full.census(source).query("generation == 2").distinct.mean()
         for source in ("random", "hash")
     }
     assert distinct["hash"] < distinct["random"]
@@ -254,4 +254,4 @@ def test_a_generation_of_failures_gives_empty_networks():
 
 def test_random_selection_keeps_an_elitist_sampler_varied():
     result = popstat.study(algorithm="ofgp-elite", **QUICK | {"controls": "random", "generations": 3})
-    assert result.statistics("random").distinct.min() > 50
+    assert result.census("random").distinct.min() > 50
