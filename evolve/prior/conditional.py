@@ -116,6 +116,9 @@ class Observations(NamedTuple):
             if not merits:
                 break
             best = max(merits, key=merits.__getitem__)
+            # Having no grandparent tells a node's level too, but only in trees as high as those learned from.
+            if "headroom" in merits and gains["headroom"].mean() > gains[best].mean() - WORTHWHILE:
+                best = "headroom"
             added[best] = round(float(gains[best].mean()), 4)
         return added
 

@@ -185,3 +185,9 @@ def test_a_function_named_like_a_hole_stays_in_its_blocks(tmp_path):
 def test_only_a_comparison_takes_a_profile_after_the_algorithm(verb):
     with pytest.raises(InputError, match=r"\+profile belongs to compare"):
         verb("quartic", algorithm="gp:tournament=3+profile")
+
+
+def test_a_real_ancestor_does_not_stand_in_for_the_level_in_the_tree():
+    profile = popstat.learn("dmax-weak:height=3", seed=1, jobs=1)
+    assert "grandparent" in profile.grounds.relations
+    assert set(profile.prior.symbols.context) == {"sibling", "headroom"}
