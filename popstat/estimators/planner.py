@@ -31,7 +31,7 @@ class PlanChances(NamedTuple):
     """How often a run takes each option.
 
     They were tuned on half of the benchmark's laws. Where an option can be turned off, the comment gives how
-    many of 100 laws are then recovered, against 90 with all of them (docs/results/fitting.md).
+    many of 100 laws were then recovered, against 90 with all of them (docs/results/fitting.md).
     """
 
     # The form. Each option is drawn only if those above it were not taken; the last resort is any form.
