@@ -81,8 +81,7 @@ def test_controls_start_alike_and_shuffling_leaves_shapes_alone(full):
         full.relations, "generation == 0"
     )
     distinct = {
-        source: full.census(source).query("generation == 2").distinct.mean()
-        for source in ("random", "hash")
+        source: full.census(source).query("generation == 2").distinct.mean() for source in ("random", "hash")
     }
     assert distinct["hash"] < distinct["random"]
 
