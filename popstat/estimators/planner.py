@@ -31,25 +31,25 @@ class PlanChances(NamedTuple):
     """How often a run takes each option.
 
     They were tuned on half of the benchmark's laws. Where an option can be turned off, the comment gives how
-    many of 100 laws were then recovered, against 90 with all of them (docs/results/fitting.md).
+    many of 100 laws are then recovered, against 90 with all of them (docs/results/fitting.md).
     """
 
     # The form. Each option is drawn only if those above it were not taken; the last resort is any form.
-    product_form: float = 0.35  # a product of powers; 72
+    product_form: float = 0.35  # a product of powers; 83
     best_form: float = 0.45  # the form of the best formula
     plain_sum: float = 0.35
     other_noise: float = 0.2  # any noise, in place of the best formula's
 
     # The variables and the terminals.
     known_variables: float = 0.3  # only those of the best formula
-    curvature: float = 0.7  # without those that are plain factors; 86
+    curvature: float = 0.7  # without those that are plain factors; 90
     rescaled: float = 0.5  # very large and very small ones are brought near 1
-    groups: float = 0.5  # groups of variables, such as v / c, are terminals too; 84
+    groups: float = 0.5  # groups of variables, such as v / c, are terminals too; 91
     group_alone: float = 0.3  # of those runs, the share whose only terminal is one group
     constants: float = 0.2  # ephemeral constants
 
     # The parts that the new one is scored beside.
-    carry_on: float = 0.55  # parts of earlier runs are kept; 86
+    carry_on: float = 0.55  # parts of earlier runs are kept; 92
     small_part: float = 0.4  # of those runs, the share that keep one small part, and not the best formula's
     drop_a_part: float = 0.6  # of the best formula's, drawn again after each
     beside_variables: float = 0.4  # in a sum, the bare variables too
