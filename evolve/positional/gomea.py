@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from evolve.errors import InputError, check_choice, check_number
+from evolve.errors import InputError, check_number
 from evolve.positional.linkage import LinkageSets, corrected_information, coupling, joint_entropies, proximity
 from evolve.positional.mixing import MixingPopulation
 from evolve.positional.prototype import MAX_CELLS, Genomes, PrototypeSampler
 from evolve.programs.population import Population
-from evolve.programs.relatives import NODE_RELATIVES, RELATIVES
+from evolve.programs.relatives import RELATIVES, relatives
 from evolve.settings import choice, integer, population_setting, setting
 
 LINKAGES = ("learned", "univariate", "random", "structure", "profile")
@@ -117,10 +117,7 @@ class GOMEA(PrototypeSampler):
 
 def _strengths(couplings: Mapping[str, float] | str) -> dict[str, float]:
     if not isinstance(couplings, Mapping):
-        names = couplings if isinstance(couplings, list | tuple) else str(couplings).split("/")
-        couplings = {name: 1.0 for name in names if name != "none"}
-    for name in couplings:
-        if name not in RELATIONS:
-            check_choice("relation", name, (*NODE_RELATIVES, "cousin", "other"))
+        couplings = dict.fromkeys(relatives(couplings, RELATIONS, "relation"), 1.0)
+    for name in relatives(list(couplings), RELATIONS, "relation"):
         check_number(f"the coupling of {name}", couplings[name], -np.inf)
     return dict(couplings)

@@ -31,26 +31,30 @@ RELATIVES = (*CONTEXT, *ancestors(MAX_ANCESTORS)[N_ANCESTORS:])  # with the far 
 
 _SIDEWAYS = {(1, 1): "sibling", (1, 2): "uncle", (2, 2): "cousin"}  # by the steps up to a common ancestor
 _DISTANT = "other"
+_USUAL = {"relative": CONTEXT, "relation": (*NODE_RELATIVES, "cousin", _DISTANT)}  # as a refusal lists them
 # The relations that get a verdict, by the steps from each of the two nodes up to their common ancestor.
 STEPS = {ancestor(far): (0, far) for far in range(1, N_ANCESTORS + 1)}
 STEPS |= {name: steps for steps, name in _SIDEWAYS.items()}
 
 
-def relatives(context: str | Sequence[str], known: Collection[str] = RELATIVES) -> tuple[str, ...]:
+def relatives(
+    context: str | Sequence[str], known: Collection[str] = RELATIVES, kind: str = "relative"
+) -> tuple[str, ...]:
     """The names in a context.
 
     Args:
-        context: A list of relatives, or the same typed as `parent/slot`, or `none`.
+        context: A list of relatives, or the same written as `parent/slot`, or `none`.
         known: The relatives that the caller can read. Any other is refused.
+        kind: What a refusal calls them: `relative` or `relation`.
     """
     names = tuple(context if isinstance(context, list | tuple) else str(context).split("/"))
     if names == ("none",):
         return ()
     for name in names:
         if name not in known:
-            check_choice("relative", name, [usual for usual in CONTEXT if usual in known])
+            check_choice(kind, name, [usual for usual in _USUAL[kind] if usual in known])
     if len(set(names)) < len(names):
-        raise InputError(f"the context {'/'.join(names)} names a relative twice")
+        raise InputError(f"the context {'/'.join(names)} names a {kind} twice")
     return names
 
 

@@ -99,6 +99,7 @@ def test_populations_double_and_take_turns(rng):
         ({"linkage": "profile"}, "needs couplings"),
         ({"linkage": "learnt"}, "did you mean learned"),
         ({"couplings": "aunt"}, "unknown relation 'aunt'"),
+        ({"couplings": "uncle/uncle"}, "names a relation twice"),
         ({"couplings": {"uncle": "strong"}}, "must be a number"),
         ({"population": 1}, "from 2 to"),
     ],
