@@ -81,6 +81,7 @@ class StudentNoise(GaussianNoise):
 
     def __init__(self, targets: np.ndarray) -> None:
         super().__init__(targets, relative=False)
+        self._rounding = self.variance(np.zeros(len(targets)), targets)  # that of an exact formula
 
     def outliers(self, outputs: np.ndarray) -> np.ndarray:
         return np.zeros(len(outputs), bool)
@@ -101,7 +102,7 @@ class StudentNoise(GaussianNoise):
         """The squared residuals in units of the squared scale, and that."""
         residuals = outputs - self.targets
         # No residual counts as less than rounding, or heavy tails would describe an exact formula best.
-        squares, nu = np.maximum(residuals**2, self.variance(0 * residuals, self.targets)), self._FREEDOM
+        squares, nu = np.maximum(residuals**2, self._rounding), self._FREEDOM
         # Without a least scale, many equal targets would be all that counts.
         least = LEAST_SCALE**2 * self.variance(residuals, self.targets)
         scale = max(np.median(squares), least)

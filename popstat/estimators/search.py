@@ -95,9 +95,11 @@ class FormulaSearch:
         self._has_enumerated = True
         if self.selector.is_classifier or len(self.rows) < TRIED_ROWS:
             return
-        targets, searched = self.selector.targets, self._planner.functions
+        targets = self.selector.targets
         regression = FormRegression(SUM, self.rows, GaussianNoise(targets, relative=True), outputs=targets)
-        for tree in small_matches(regression, self._planner.variables(), searched, evaluations):
+        for tree in small_matches(
+            regression, self._planner.variables(), self._planner.functions, evaluations
+        ):
             self.selector.consider(tree, regression.noise)
             self.combiner.try_parts(regression, [tree])
             if self.is_done:
