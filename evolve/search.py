@@ -6,7 +6,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from evolve.errors import InputError
 from evolve.problems.base import Problem
+from evolve.problems.checking import checked_cases
 from evolve.problems.meter import Meter
 from evolve.programs.checking import checked
 from evolve.programs.population import Population
@@ -15,7 +17,11 @@ MAX_IDLE_GENERATIONS = 100
 
 
 class Sampler(Protocol):
-    """An algorithm, built as `Sampler(language, rng, **settings)`. It never sees the problem."""
+    """An algorithm, built as `Sampler(language, rng, **settings)`. It never sees the problem.
+
+    One whose attribute `wants_cases` is true is told `tell(errors, cases)`, where `cases` has a row of errors for
+    each program. A failed program has infinity on every case.
+    """
 
     @property
     def population(self) -> Population:
@@ -54,17 +60,20 @@ def search(
             A generation that ends after it is not yielded, unless it is the first.
         meter: Keeps the count, for the caller to read. What it already holds comes out of the budgets.
     """
+    check_cases(sampler, problem)
     meter = meter or Meter()
     idle, is_first = 0, True
     while idle < MAX_IDLE_GENERATIONS and (budget is None or meter.evaluations < budget):
         with meter.running():
             asked = checked(sampler.ask())
             room = len(asked) if budget is None else max(budget - meter.evaluations, 0)
-            programs = _evaluated(asked if room >= len(asked) else asked.take(slice(room)), problem)
+            programs = asked if room >= len(asked) else asked.take(slice(room))
+            errors, cases = _evaluated(programs, problem, wants_cases(sampler))
+            programs = programs.scored(errors)
             meter.programs += len(programs)
             spent = meter.evaluations if budget is None else min(meter.evaluations, budget)
             if len(programs) == len(asked):
-                sampler.tell(programs.errors.copy())
+                tell(sampler, errors.copy(), cases)
         if seconds is not None and meter.seconds > seconds and not is_first:
             return
         idle = 0 if len(programs) else idle + 1
@@ -72,12 +81,32 @@ def search(
         yield Step(programs, spent)
 
 
-def _evaluated(programs: Population, problem: Problem) -> Population:
-    """With their errors. A program that failed, or is empty, has infinity."""
+def wants_cases(sampler: Sampler) -> bool:
+    return getattr(sampler, "wants_cases", False)
+
+
+def tell(sampler: Sampler, errors: np.ndarray, cases: np.ndarray | None) -> None:
+    """Only a sampler that wants errors by case need take them."""
+    sampler.tell(*((errors, cases) if wants_cases(sampler) else (errors,)))
+
+
+def check_cases(sampler: Sampler, problem: Problem) -> None:
+    if wants_cases(sampler) and not problem.has_cases:
+        raise InputError(
+            f"lexicase selection needs errors by case, and {problem.name} gives only one error for each "
+            "program; choose another selection, or a problem that has cases"
+        )
+
+
+def _evaluated(programs: Population, problem: Problem, by_case: bool) -> tuple[np.ndarray, np.ndarray | None]:
+    """Their errors and, if asked for, those by case. A program that failed, or is empty, has infinity."""
     if not len(programs):
-        return programs
-    errors = programs.scored(problem.errors(programs)).errors
-    return programs.scored(np.where(np.isfinite(errors) & (programs.sizes > 0), errors, np.inf))
+        return np.empty(0), np.empty((0, 0)) if by_case else None
+    errors, cases = checked_cases(problem, programs) if by_case else (problem.errors(programs), None)
+    is_sound = np.isfinite(programs.scored(errors).errors) & (programs.sizes > 0)
+    if cases is not None:
+        cases = np.where(is_sound[:, None] & np.isfinite(cases), cases, np.inf)
+    return np.where(is_sound, errors, np.inf), cases
 
 
 def generator(seed: int, run: int, *purpose: object) -> np.random.Generator:

@@ -38,6 +38,18 @@ class Problem(ABC):
     def errors(self, programs: Population) -> np.ndarray:
         """The training error of each program."""
 
+    def errors_by_case(self, programs: Population) -> tuple[np.ndarray, np.ndarray]:
+        """From one evaluation, what `errors` gives, and a table with each program's error on each training case."""
+        raise NotImplementedError(f"{self.name} has no errors by case")
+
+    @property
+    def has_cases(self) -> bool:
+        """Whether `errors_by_case` is defined. A subclass that redefines only `errors` has outdated it."""
+        nearest = next(
+            kind for kind in type(self).__mro__ if vars(kind).keys() & {"errors", "errors_by_case"}
+        )
+        return nearest is not Problem and "errors_by_case" in vars(nearest)
+
     def test_errors(self, programs: Population) -> np.ndarray:
         """The error of each program on held-out cases; the training error where there are none."""
         return self.errors(programs)

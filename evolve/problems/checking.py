@@ -1,6 +1,7 @@
 """The mistakes that a user's own problem may have, each named in one line."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -52,6 +53,19 @@ def giving_errors(method: Callable[..., Any]) -> Callable[..., np.ndarray]:
 
     checked.gives_errors = True  # type: ignore[attr-defined]
     return checked
+
+
+def checked_cases(problem: Any, programs: Population) -> tuple[np.ndarray, np.ndarray]:
+    """What `errors_by_case` gives, as arrays of floats."""
+    given = problem.errors_by_case(programs)
+    with suppress(TypeError, ValueError):
+        errors, cases = (np.asarray(part, np.float64) for part in given)
+        if cases.ndim == 2 and cases.size and errors.shape == cases.shape[:1] == (len(programs),):
+            return errors, cases
+    raise InputError(
+        f"{type(problem).__name__}.errors_by_case must return a pair: an error for each of the {len(programs):,} "
+        "programs that it is given, and a table with a row for each program and a column for each case"
+    )
 
 
 def _is_real(value: Any) -> bool:
