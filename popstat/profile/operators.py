@@ -10,7 +10,7 @@ from evolve import InputError, Language, Population
 from evolve.prior import Prior
 from evolve.prior.grower import Grower
 from evolve.programs.limits import Limits
-from popstat.sources.deap_sets import language_of, node_key, unnamed_symbol
+from popstat.sources.deap_sets import language_of, node_key, set_list, unnamed_symbol
 from popstat.sources.deap_types import deap_types
 
 TRIES = (3, 30, 300, 3000)  # candidates at a time, since types and limits may rule out most
@@ -21,7 +21,7 @@ class PriorOperators:
 
     def __init__(self, prior: Prior, pset: gp.PrimitiveSetTyped, max_height: int, max_size: int) -> None:
         self._prior, self._pset = prior, pset
-        self._language, self._nodes = language_of(pset)
+        self._language, self._nodes = language_of(set_list(pset)[0])
         self._limits = Limits.checked(self._language, max_height, max_size)
         self._codes = {node_key(node): code for code, node in enumerate(self._nodes)}
         self._ephemerals = {node.ret: code for code, node in enumerate(self._nodes) if callable(node)}

@@ -10,10 +10,19 @@ from popstat.sources.deap_types import deap_types
 from popstat.sources.trees import deap_meaning
 
 
+def set_list(given: Any) -> list[gp.PrimitiveSetTyped]:
+    """A user's primitive set, or the set of each tree, as a list."""
+    psets = list(given) if isinstance(given, list | tuple) and given else [given]
+    for pset in psets:
+        if not isinstance(pset, gp.PrimitiveSetTyped):
+            raise InputError(
+                f"this needs a DEAP primitive set, or a list with one for each tree, not {pset!r:.60}"
+            )
+    return psets
+
+
 def language_of(pset: gp.PrimitiveSetTyped) -> tuple[Language, list[Any]]:
     """A symbol for each of the set's nodes, and those nodes. A class among them is an ephemeral constant."""
-    if not isinstance(pset, gp.PrimitiveSetTyped):
-        raise InputError(f"this needs a DEAP primitive set, not a {type(pset).__name__}")
     nodes = {node_key(node): node for node in chain(*pset.primitives.values(), *pset.terminals.values())}
     symbols: dict[Symbol, None] = {}
     for node in nodes.values():

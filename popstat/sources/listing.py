@@ -68,13 +68,19 @@ def grafted(trees: Population, counts: np.ndarray) -> Population:
     return Population.of(language, symbols, np.diff(starts) + 1, np.insert(trees.constants, starts[:-1], 0))
 
 
+def tree_counts(programs: Population) -> list[int]:
+    """The numbers of trees that some individual has, in order."""
+    codes = np.unique(programs.symbols[programs.offsets[:-1][programs.sizes > 0]])
+    roots = [programs.language.symbols[code] for code in codes]
+    return sorted({root.arity if root.name == TREES else 1 for root in roots})
+
+
 def one_tree(programs: Population, tree: int) -> Population:
     """Each individual's tree of that number."""
-    roots = [programs.language.symbols[code] for code in np.unique(programs.symbols[programs.offsets[:-1]])]
-    fewest = min(root.arity if root.name == TREES else 1 for root in roots)
-    if tree >= fewest:
-        raise InputError(f"there is no tree {tree}: an individual has {fewest}, numbered from 0")
-    if all(root.name != TREES for root in roots):
+    counts = tree_counts(programs)
+    if tree >= counts[0]:
+        raise InputError(f"there is no tree {tree}: an individual has {counts[0]}, numbered from 0")
+    if counts == [1]:
         return programs
     index = TreeIndex(programs)
     depths = index.depth
