@@ -13,8 +13,11 @@ from evolve.fingerprint import fingerprint
 from evolve.problems.base import Problem
 from evolve.problems.settings import split_settings
 from evolve.programs.checking import checked
+from evolve.programs.growing import check_completable, warn_of_missing_terminals
+from evolve.programs.limits import Limits
 from evolve.programs.population import Population
-from evolve.search import Sampler
+from evolve.repairing import Repairing
+from evolve.search import Sampler, check_cases
 
 ALGORITHMS = {  # imported on use
     "gp": "evolve.gp.GP",
@@ -97,21 +100,27 @@ class Algorithm:
         return self.given(**{name: value for name, value in settings.items() if name in wanted})
 
     def start(self, problem: Problem, rng: np.random.Generator) -> Sampler:
+        """In a typed language, whatever the sampler draws that breaks the types is repaired."""
         settings = self.with_defaults(**problem.limits, probe=problem.probe).settings
         if problem.language.is_typed:
-            raise InputError(
-                f"{problem.name} is typed, and popstat runs no sampler on a typed problem; record your own "
-                "runs, and analyze them with this problem"
-            )
+            check_completable(problem.language)
         try:
             inspect.signature(self.sampler).bind(problem.language, rng, **settings)
         except TypeError as error:
             raise InputError(f"{self.name} must be built from (language, rng, **settings): {error}") from None
-        return self.sampler(problem.language, rng, **settings)
+        sampler = self.sampler(problem.language, rng, **settings)
+        check_cases(sampler, problem)
+        if not problem.language.is_typed:
+            return sampler
+        limits = Limits.among({**self.defaults, **problem.limits, **settings})
+        return Repairing(sampler, problem.language, limits, rng)
 
 
 def check_sampler(sampler: Any) -> None:
     """Name the mistakes in a user's sampler before any run. It is asked for programs, so use a spare one."""
+    if isinstance(sampler, Repairing):
+        warn_of_missing_terminals(sampler.language)
+        sampler = sampler.sampler
     kind = type(sampler)
     for method, parameters in {"ask": [], "tell": ["errors"]}.items():
         try:

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.population import Population
-from evolve.programs.splicing import Splices, is_well_typed, spliced
+from evolve.programs.splicing import Splices, spliced
 from evolve.programs.syntax import NUMBER
+from evolve.programs.typechecking import is_well_typed
 
 REACH = 3  # levels by which a subtree may be lifted in one cut
 ROUNDING = 1e-9  # errors that differ by this share are the same

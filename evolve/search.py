@@ -11,7 +11,9 @@ from evolve.problems.base import Problem
 from evolve.problems.checking import checked_cases
 from evolve.problems.meter import Meter
 from evolve.programs.checking import checked
+from evolve.programs.limits import Limits
 from evolve.programs.population import Population
+from evolve.programs.repair import repaired
 
 MAX_IDLE_GENERATIONS = 100
 
@@ -66,6 +68,10 @@ def search(
     while idle < MAX_IDLE_GENERATIONS and (budget is None or meter.evaluations < budget):
         with meter.running():
             asked = checked(sampler.ask())
+            if (
+                problem.language.is_typed
+            ):  # for a sampler that was built by hand, and not by `Algorithm.start`
+                asked = repaired(asked.translated(problem.language), Limits.among(problem.limits))
             room = len(asked) if budget is None else max(budget - meter.evaluations, 0)
             programs = asked if room >= len(asked) else asked.take(slice(room))
             errors, cases = _evaluated(programs, problem, wants_cases(sampler))

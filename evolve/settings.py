@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evolve.errors import LARGEST, InputError, check_choice, check_count, check_flag, check_number
+from evolve.errors import LARGEST, check_choice, check_count, check_flag, check_number
 from evolve.memory import check_population
 from evolve.programs.language import Language
 
@@ -31,8 +31,6 @@ class Configurable:
     """
 
     def __init__(self, language: Language, rng: np.random.Generator, *args: Any, **settings: Any) -> None:
-        if language.is_typed:
-            raise InputError(f"{type(self).__name__} does not search a typed language")
         self.language = language
         self.rng = rng
 

@@ -12,6 +12,7 @@ from evolve.problems.scaling import Scaled
 from evolve.problems.settings import split_settings
 from evolve.problems.standard import BENCHMARKS, SUITES, standard
 from evolve.problems.surfaces import SURFACES, surface
+from evolve.problems.typed import TASKS, TypedProblem
 from evolve.submodules import submodule
 
 __getattr__ = partial(submodule, __name__)
@@ -31,7 +32,7 @@ FACTORIES = {  # imported on use. A factory's parameters are the problem's setti
     "order": "structured.order",
     "trap": "structured.trap",
 }
-PROBLEMS = (*SURFACES, *FACTORIES, *BENCHMARKS, *KNOWN)
+PROBLEMS = (*SURFACES, *FACTORIES, *TASKS, *BENCHMARKS, *KNOWN)
 
 
 def is_built_in(text: str) -> bool:
@@ -63,10 +64,12 @@ def _factory(name: str) -> Callable[..., Problem]:
     if name in SUITES:
         raise InputError(f"{name} is a suite; name one of its problems, from {name}-1 to {SUITES[name][-1]}")
     if name not in PROBLEMS:
-        choices = [*SURFACES, *FACTORIES, *SUITES, *KNOWN]
+        choices = [*SURFACES, *FACTORIES, *TASKS, *SUITES, *KNOWN]
         check_choice("problem", name, SUITES.get(name.partition("-")[0], choices))
     if name in KNOWN:
         return KNOWN[name]
+    if name in TASKS:
+        return partial(TypedProblem, name)
     if name in FACTORIES:
         return resolve_name(f"{__name__}.{FACTORIES[name]}")
     return partial(surface if name in SURFACES else standard, name)

@@ -11,6 +11,7 @@ from fractions import Fraction
 from operator import sub
 from typing import ClassVar
 
+import numpy as np
 from numba.core import event
 
 _RUNNING: ContextVar["Meter | None"] = ContextVar("meter", default=None)
@@ -22,6 +23,8 @@ class Meter:
     Attributes:
         programs: How many programs were evaluated on all the training cases.
         probed: The runs on probes, each counted as its share of an evaluation.
+        drawn: In a typed language, how many programs the sampler drew.
+        repaired: How many of those broke the types, and were repaired.
         seconds: The CPU time of the run's own thread, and of the threads and subprocesses that it waited for.
             It leaves out what numba spent compiling or loading, which only a first run would pay.
     """
@@ -29,7 +32,12 @@ class Meter:
     def __init__(self) -> None:
         self.programs = 0
         self.probed = Fraction(0)
+        self.drawn = self.repaired = 0
         self.seconds = 0.0
+
+    @property
+    def repaired_share(self) -> float:
+        return self.repaired / max(self.drawn, 1)
 
     @property
     def probe_evaluations(self) -> int:
@@ -58,6 +66,13 @@ def charge(evaluations: Fraction) -> None:
     """Add work on a probe to the meter that is running. Outside a search there is none."""
     if meter := _RUNNING.get():
         meter.probed += evaluations
+
+
+def count_repairs(is_repaired: np.ndarray) -> None:
+    """Tell the meter that is running which of a sampler's new programs broke the types."""
+    if meter := _RUNNING.get():
+        meter.drawn += len(is_repaired)
+        meter.repaired += int(is_repaired.sum())
 
 
 class _Stopwatch:

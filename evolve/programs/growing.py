@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve.errors import InputError, check_count
+from evolve.errors import InputError, check_count, warn
 from evolve.kernel import kernel
 from evolve.memory import MAX_NODES
 from evolve.programs.chance import below, new_stream, uniform
@@ -39,20 +39,16 @@ def random_trees(
 
 def ramped(language: Language, stream: np.ndarray, count: int, height: int, max_size: int) -> Population:
     """`random_trees` for a caller that has a stream, and has checked its limits."""
-    choices = _choices(language)
-    low_enough = np.flatnonzero(choices.fewest[: height + 1, 0] <= max_size)
-    if not len(low_enough):
-        raise InputError(_why_no_tree(language, height, max_size))
     low, high = map(float, language.constant_range)
     symbols, offsets, constants = _grow(
         stream,
         count,
-        least_height=int(low_enough[0]),
+        least_height=least_height(language, height, max_size),
         max_height=height,
         max_size=max_size,
         arities=language.arities,
         types=language.type_table,
-        choices=choices,
+        choices=type_choices(language),
         constant=language.constant,
         low=low,
         high=high,
@@ -60,7 +56,7 @@ def ramped(language: Language, stream: np.ndarray, count: int, height: int, max_
     return Population(language, symbols, offsets, constants, np.full(count, np.nan))
 
 
-class _Choices(NamedTuple):
+class TypeChoices(NamedTuple):
     """What may stand in a place, by its type and by the levels that are allowed below it.
 
     A smallest tree repeats no type along a path, so the tables stop at as many levels as there are types.
@@ -75,8 +71,8 @@ class _Choices(NamedTuple):
 
 
 @lru_cache(maxsize=8)
-def _choices(language: Language) -> _Choices:
-    fits, arguments, symbols = language.type_table
+def type_choices(language: Language) -> TypeChoices:
+    fits, arguments, symbols, _ = language.type_table
     arities = language.arities[symbols]
     has_slot = np.arange(arguments.shape[1]) < arities[:, None]
     nodes = np.empty((len(fits) + 1, len(symbols)))
@@ -86,7 +82,7 @@ def _choices(language: Language) -> _Choices:
         nodes[levels] = 1 + in_arguments[arguments].sum(axis=1, where=has_slot)
         fewest[levels] = in_arguments = np.where(fits, nodes[levels], np.inf).min(axis=1, initial=np.inf)
     is_ending = fits & (nodes[:, None, :] == fewest[:, :, None])
-    return _Choices(nodes, fewest, *_listed(fits & (arities > 0)), *_listed(is_ending))
+    return TypeChoices(nodes, fewest, *_listed(fits & (arities > 0)), *_listed(is_ending))
 
 
 def _listed(is_chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -94,12 +90,50 @@ def _listed(is_chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.argsort(~is_chosen, kind="stable"), is_chosen.sum(axis=-1)
 
 
-def _why_no_tree(language: Language, height: int, max_size: int) -> str:
-    names, fewest = language.types.wanted(language.symbols), _choices(language).fewest[-1]
-    if np.isfinite(fewest[0]):
-        return f"no program of type {names[0]} keeps to max_height {height} and max_size {max_size}"
-    endless = ", ".join(name for name, nodes in zip(names, fewest, strict=True) if np.isinf(nodes))
-    return f"no program can be completed; add a terminal to one of these types, which have none: {endless}"
+def least_height(language: Language, max_height: int, max_size: int) -> int:
+    """That of the lowest program within the limits. If there is none, the cause is named."""
+    low_enough = np.flatnonzero(type_choices(language).fewest[: max_height + 1, 0] <= max_size)
+    if len(low_enough):
+        return int(low_enough[0])
+    if np.isinf(type_choices(language).fewest[-1, 0]):
+        check_completable(language)
+    raise InputError(
+        f"no program of type {language.types.root} keeps to max_height {max_height} and max_size {max_size}"
+    )
+
+
+def check_completable(language: Language) -> None:
+    """Refuse a language with a place that no subtree can fill."""
+    is_endless = np.isinf(type_choices(language).fewest[-1])
+    if is_endless.any():
+        root = f"the type {language.types.root} (needed by the root)" if is_endless[0] else ""
+        if endless := _needs(language, is_endless) or root:
+            raise InputError(f"no terminal can give {endless}, even through functions; add one")
+
+
+def warn_of_missing_terminals(language: Language) -> None:
+    if lacking := _needs(language, np.isinf(type_choices(language).fewest[0])):
+        warn(f"no terminal has {lacking}, so a branch of such a type ends with its smallest subtree")
+
+
+def _needs(language: Language, is_named: np.ndarray) -> str:
+    """Those of the named types that some program's function takes, each with the functions that take it."""
+    fits, arguments, symbols, _ = language.type_table
+    needing: dict[int, list[str]] = {}
+    reached = [0]
+    for kind in reached:  # which grows meanwhile
+        for signature in np.flatnonzero(fits[kind]):
+            name, arity = language.symbols[symbols[signature]]
+            for taken in arguments[signature, :arity].tolist():
+                needing.setdefault(taken, []).append(name)
+                if taken not in reached:
+                    reached.append(taken)
+    names = language.types.wanted(language.symbols)
+    return " or ".join(
+        f"the type {names[kind]} (needed by {', '.join(dict.fromkeys(functions))})"
+        for kind, functions in needing.items()
+        if is_named[kind]
+    )
 
 
 @kernel
@@ -111,7 +145,7 @@ def _grow(
     max_size: int,
     arities: np.ndarray,
     types: TypeTable,
-    choices: _Choices,
+    choices: TypeChoices,
     constant: int,
     low: float,
     high: float,

@@ -1,6 +1,8 @@
 """The limits that sampled trees keep to."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any, NamedTuple
 
 from evolve.errors import InputError, check_count
 from evolve.programs.language import Language
@@ -20,6 +22,12 @@ class Limits(NamedTuple):
         check_count("max_size", max_size, 1, MAX_SIZE)
         check_language(language)
         return cls(int(max_height), int(max_size))
+
+    @classmethod
+    def among(cls, settings: Mapping[str, Any]) -> "Limits":
+        """Those that a sampler's or a problem's settings state. The others are as wide as can be."""
+        stated = (settings.get(name) for name in ("max_height", "max_size"))
+        return cls(*(min(int(one), MAX_SIZE) if isinstance(one, Integral) else MAX_SIZE for one in stated))
 
 
 def check_language(language: Language) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from evolve.kernel import inline, kernel
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.population import Population
-from evolve.programs.types import TypeTable
+from evolve.programs.typechecking import is_well_typed as is_well_typed
 
 
 class Splices(NamedTuple):
@@ -71,15 +71,6 @@ def relabelled(index: TreeIndex, nodes: np.ndarray, symbols: np.ndarray, constan
     )
 
 
-def is_well_typed(programs: Population) -> np.ndarray:
-    """Whether each program keeps its language's types, as a splice need not. None may be empty."""
-    if not programs.language.is_typed:
-        return np.ones(len(programs), bool)
-    index = TreeIndex(programs)
-    fits = _fitting_types(programs.symbols, index.end, programs.language.type_table)
-    return fits[programs.offsets[:-1], 0]
-
-
 @kernel
 def _sources(offsets: np.ndarray, parents: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The node that each of the children's copies, and their sizes. New nodes are numbered after the old."""
@@ -109,19 +100,3 @@ def _append(sources: np.ndarray, end: int, start: int, stop: int) -> int:
     for node in range(start, stop):
         sources[end + node - start] = node
     return end + stop - start
-
-
-@kernel
-def _fitting_types(symbols: np.ndarray, ends: np.ndarray, table: TypeTable) -> np.ndarray:
-    """[node, type]: whether its subtree may stand where that type is wanted, by any signature of its symbol."""
-    fits = np.zeros((len(symbols), len(table.fits)), np.bool_)
-    for node in range(len(symbols) - 1, -1, -1):
-        for signature, symbol in enumerate(table.symbols):
-            applies, child, slot = symbol == symbols[node], node + 1, 0
-            while applies and child < ends[node]:
-                applies = fits[child, table.arguments[signature, slot]]
-                child, slot = ends[child], slot + 1
-            if applies:
-                for kind in range(len(table.fits)):
-                    fits[node, kind] |= table.fits[kind, signature]
-    return fits

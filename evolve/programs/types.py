@@ -31,6 +31,7 @@ class TypeTable(NamedTuple):
     fits: np.ndarray  # [type, signature]: whether it may stand where that type is wanted
     arguments: np.ndarray  # [signature, slot]: the type that it wants there
     symbols: np.ndarray  # [signature]: whose it is
+    following: np.ndarray  # [signature]: the next one of the same symbol, or -1
 
 
 class _TypeFields(NamedTuple):
@@ -121,7 +122,10 @@ class Types(_TypeFields):
         arguments = np.zeros((len(rows), max((arity for _, arity in symbols), default=0)), np.int64)
         for row, (_, signature) in enumerate(rows):
             arguments[row, : len(signature.takes)] = [wanted.index(kind) for kind in signature.takes]
-        return TypeTable(np.array(fits, bool), arguments, np.array([code for code, _ in rows], np.int64))
+        owners, following = np.array([code for code, _ in rows], np.int64), np.full(len(rows), -1)
+        for row in range(len(rows) - 1, len(symbols) - 1, -1):
+            following[row], following[owners[row]] = following[owners[row]], row
+        return TypeTable(np.array(fits, bool), arguments, owners, following)
 
 
 def _signature(given: Any) -> Signature:

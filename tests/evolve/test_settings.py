@@ -1,11 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from evolve import InputError, Language
-from evolve.algorithms import ALGORITHMS, Algorithm
-from evolve.programs.types import Signature, Types
+from evolve.algorithms import Algorithm
 from evolve.settings import Configurable, choice, flag, integer, number, population_setting
 
 START = Language.of({"+": 2}, ["x"]), np.random.default_rng(0)
@@ -87,10 +84,3 @@ def test_a_plain_value_is_a_new_default_and_keeps_its_check():
 def test_a_value_of_the_wrong_kind_is_refused(name, wrong):
     with pytest.raises(InputError, match=next(iter(wrong))):
         Algorithm.find(name).sampler(*START, **wrong)
-
-
-@pytest.mark.parametrize("name", ALGORITHMS)
-def test_a_bundled_sampler_refuses_a_typed_language(name):
-    typed = replace(START[0], types=Types((Signature("x", "number"),), "number"))
-    with pytest.raises(InputError, match="typed language"):
-        Algorithm.find(name).sampler(typed, START[1])

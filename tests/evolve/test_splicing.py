@@ -6,7 +6,8 @@ from trees import AWKWARD, population, walk
 
 from evolve import Language, parse, random_trees
 from evolve.programs.index import NONE, TreeIndex
-from evolve.programs.splicing import Splices, is_well_typed, relabelled, spliced
+from evolve.programs.splicing import Splices, relabelled, spliced
+from evolve.programs.typechecking import is_well_typed
 from evolve.programs.types import Signature, Types
 from evolve.pruning import pruned
 

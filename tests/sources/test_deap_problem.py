@@ -99,13 +99,11 @@ def test_experiments_on_own_runs_find_the_relation_and_count_failures():
     assert f"{result.testing['failed']:,} changed programs failed" in result.summary()
 
 
-def test_changed_programs_keep_their_types_and_samplers_that_cannot_are_refused():
+def test_changed_programs_keep_their_types():
     pset = typed_set()
     problem = popstat.DeapProblem(pset, left_x_under_mul)
     result = popstat.analyze(recorded(pset, left_x_under_mul), problem=problem, experiments=20_000, **QUICK)
     assert result.testing["evaluations"] > 1000 and result.testing["failed"] == 0
-    with pytest.raises(InputError, match="runs no sampler on a typed problem"):
-        popstat.study(problem, algorithm="ofgp", **QUICK)
 
 
 def test_a_fitness_that_the_runs_maximised_is_maximised(recwarn):

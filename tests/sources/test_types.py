@@ -81,7 +81,7 @@ def fewest_nodes(pset, height):
 def test_a_symbol_fits_where_deap_lists_it():
     for pset in map(random_set, range(40)):
         language, nodes = language_of(pset)
-        fits, arguments, _ = language.type_table
+        fits, arguments, *_ = language.type_table
         places = [(pset.ret, 0)]
         for code, node in enumerate(nodes):
             places += zip(getattr(node, "args", ()), arguments[code], strict=False)
@@ -99,7 +99,7 @@ def test_random_trees_keep_deaps_types_and_are_refused_only_if_there_are_none(he
         grow = partial(random_trees, language, np.random.default_rng(seed), 20, height, size)
         outcomes.append(fewest_nodes(pset, height) <= size)
         if not outcomes[-1]:
-            with pytest.raises(InputError, match="no program"):
+            with pytest.raises(InputError, match=r"no program|no terminal can give"):
                 grow()
             continue
         programs = checked(grow())
@@ -111,7 +111,7 @@ def test_random_trees_keep_deaps_types_and_are_refused_only_if_there_are_none(he
 def test_a_type_that_cannot_be_completed_is_named():
     types = Types((Signature("first", "number", ("list",)), Signature("t", "truth")), "number")
     language = replace(Language.of({"first": 1}, "t"), types=types)
-    with pytest.raises(InputError, match="which have none: number, list"):
+    with pytest.raises(InputError, match=r"the type list \(needed by first\)"):
         random_trees(language, np.random.default_rng(0), 1)
 
 
