@@ -7,6 +7,7 @@ import numpy as np
 from evolve.errors import InputError, check_count
 from evolve.kernel import inline, kernel
 from evolve.problems.base import Problem
+from evolve.problems.checking import check_case_memory
 from evolve.problems.numeric import share_wrong
 from evolve.problems.probe import Probe
 from evolve.programs.formulas import Formula
@@ -49,6 +50,14 @@ class TruthTable(Problem):
     def errors(self, programs: Population) -> np.ndarray:
         return self._share_wrong(programs, self._words[0])
 
+    def errors_by_case(self, programs: Population) -> tuple[np.ndarray, np.ndarray]:
+        """A case is a row of the table, and its error is 0 or 1."""
+        check_case_memory(len(programs), self.rows)
+        misses = np.empty((len(programs), self._words[0].shape[1]), "<u8")
+        errors = self._share_wrong(programs, self._words[0], misses)
+        bits = np.unpackbits(misses.view(np.uint8), axis=1, count=self.rows, bitorder="little")
+        return errors, bits.astype(np.float64)
+
     def test_errors(self, programs: Population) -> np.ndarray:
         return self._share_wrong(programs, self._words[-1])
 
@@ -67,9 +76,13 @@ class TruthTable(Problem):
     def _corners(self) -> dict[str, list[int]]:
         return {name: [0, 1] for name in self.inputs}
 
-    def _share_wrong(self, programs: Population, words: np.ndarray) -> np.ndarray:
+    def _share_wrong(
+        self, programs: Population, words: np.ndarray, misses: np.ndarray | None = None
+    ) -> np.ndarray:
         programs = programs.translated(self.language)
-        wrong = _count_wrong(programs.symbols, programs.offsets, self.language.arities, self._meanings, words)
+        wrong = _count_wrong(
+            programs.symbols, programs.offsets, self.language.arities, self._meanings, words, misses
+        )
         return np.where(programs.sizes > 0, wrong / (_WORD * words.shape[1]), np.inf)
 
 
@@ -104,9 +117,17 @@ def _packed(bits: np.ndarray) -> np.ndarray:
 
 @kernel
 def _count_wrong(
-    symbols: np.ndarray, offsets: np.ndarray, arities: np.ndarray, meanings: np.ndarray, words: np.ndarray
+    symbols: np.ndarray,
+    offsets: np.ndarray,
+    arities: np.ndarray,
+    meanings: np.ndarray,
+    words: np.ndarray,
+    misses: np.ndarray | None,
 ) -> np.ndarray:
-    """`words` has a row for each input, and then the truth. The stack works as the interpreter's does."""
+    """`words` has a row for each input, and then the truth. The stack works as the interpreter's does.
+
+    Any `misses` get a row for each program, with a bit set for each row of the table that it has wrong.
+    """
     fixed, width = len(words), min(words.shape[1], _BLOCK)
     deepest = deepest_stack(symbols, offsets, arities)
     rows, stack = np.empty((fixed + 2 * deepest, width), np.uint64), np.zeros(deepest, np.uint32)
@@ -130,6 +151,9 @@ def _count_wrong(
             for i in range(width):
                 ones += _ones(rows[stack[0], i] ^ rows[np.uint32(fixed - 1), i])
             wrong[program] += ones
+            if misses is not None:
+                for i in range(width):
+                    misses[program, start + i] = rows[stack[0], i] ^ rows[np.uint32(fixed - 1), i]
     return wrong
 
 

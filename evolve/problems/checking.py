@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 
 from evolve.errors import InputError, check_choice, check_count, check_number
+from evolve.memory import check_memory
 from evolve.programs.language import Language
 from evolve.programs.population import Population
+
+_CASE_BYTES = 64  # for each error by case, of which evaluation and selection hold several copies
 
 
 def check_problem(problem: Any) -> None:
@@ -53,6 +56,12 @@ def giving_errors(method: Callable[..., Any]) -> Callable[..., np.ndarray]:
 
     checked.gives_errors = True  # type: ignore[attr-defined]
     return checked
+
+
+def check_case_memory(programs: int, cases: int) -> None:
+    check_memory(
+        f"keeping the errors of {programs:,} programs on {cases:,} cases", _CASE_BYTES * programs * cases
+    )
 
 
 def checked_cases(problem: Any, programs: Population) -> tuple[np.ndarray, np.ndarray]:

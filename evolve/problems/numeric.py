@@ -1,5 +1,6 @@
 """Problems that compare a program's outputs with targets."""
 
+import warnings
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from evolve.errors import InputError
 from evolve.kernel import kernel
 from evolve.problems.base import Problem
+from evolve.problems.checking import check_case_memory
 from evolve.problems.probe import Loss, Probe
 from evolve.programs.formulas import Formula
 from evolve.programs.interpreter import Interpreter
@@ -99,6 +101,28 @@ class Numeric(Problem):
     def errors(self, programs: Population) -> np.ndarray:
         return self._measured(programs, self.training, self.loss)
 
+    def errors_by_case(self, programs: Population) -> tuple[np.ndarray, np.ndarray]:
+        """The error on a case is the loss on that case alone."""
+        targets = self.training.targets
+        check_case_memory(len(programs), len(targets))
+        table = self._measured(programs, self.training, lambda outputs, _: outputs, len(targets))
+        with np.errstate(all="ignore"):
+            errors = self.loss(table, targets)
+            for case in range(len(targets)):
+                table[:, case] = self.loss(table[:, [case]], targets[[case]])
+        return errors, table
+
+    @property
+    def has_cases(self) -> bool:
+        """A loss such as a correlation cannot tell a hit from a miss on one case."""
+        target = self.training.targets[:1]
+        try:
+            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+                errors = np.asarray(self.loss(np.append(target, [-1, 0.25, 0.75])[:, None], target))
+        except Exception:  # whatever a user's loss raises when it is given one case
+            return False
+        return super().has_cases and len(set(errors[np.isfinite(errors)])) > 1
+
     def test_errors(self, programs: Population) -> np.ndarray:
         return self._measured(programs, self.held_out or self.training, self.loss)
 
@@ -145,9 +169,10 @@ class Numeric(Problem):
             raise InputError(f"{self.name} needs one finite target for each of its {interpreter.cases} cases")
         return Sample(interpreter, np.ascontiguousarray(targets))
 
-    def _measured(self, programs: Population, sample: Sample, loss: Loss) -> np.ndarray:
+    def _measured(self, programs: Population, sample: Sample, loss: Loss, *shape: int) -> np.ndarray:
+        """`shape` is that of what the loss gives for each program, if it is more than a number."""
         _, firsts, copy_of = np.unique(programs.hashes, return_index=True, return_inverse=True)
-        errors = np.empty(len(firsts))
+        errors = np.empty((len(firsts), *shape))
         step = max(16, _OUTPUTS_AT_ONCE // len(sample.targets))
         with np.errstate(all="ignore"):
             for start in range(0, len(firsts), step):

@@ -152,7 +152,7 @@ def test_each_program_names_its_true_parent_donor_and_operator(size):
         operator = getattr(sampler.toolbox, name)
 
         def watching(*trees):
-            before = [sampler._encode([tree]).text(0) for tree in trees] + [None]
+            before = [sampler.pset.encode([tree]).text(0) for tree in trees] + [None]
             children = operator(*trees)
             for k, child in enumerate(children):
                 made[id(child)] = child, name, before[k], before[1 - k]
@@ -236,3 +236,46 @@ def test_an_operator_that_returns_no_tuple_of_trees_is_named(name, operators, wr
     sampler.toolbox.register(name, wrong)
     with pytest.raises(InputError, match=f"toolbox's {name} must return"):
         list(islice(search(sampler, PAGIE), 2))
+
+
+@pytest.mark.parametrize("elite", [1, 5, 29])
+def test_elites_live_on_and_are_not_evaluated_again(elite):
+    sampler = GP(PAGIE.language, np.random.default_rng(0), population=30, elite=elite, tournament=1)
+    steps = search(sampler, PAGIE)
+    assert len(next(steps).evaluated) == 30
+    last = sampler.population
+    for step in islice(steps, 4):
+        now = sampler.population
+        assert (len(now), len(step.evaluated)) == (30, 30 - elite)
+        kept = now.take(now.operators == "copy")
+        assert kept.hashes.tolist() == last.best(elite).hashes.tolist() == last.hashes[kept.parents].tolist()
+        last = now
+
+
+def test_the_double_tournament_keeps_programs_smaller():
+    plain, double = (
+        generations(PAGIE, 15, population=300, selection=one)[-1] for one in ("tournament", "double")
+    )
+    assert double.sizes.mean() < plain.sizes.mean()
+
+
+def test_a_first_generation_is_cut_or_filled_to_size_and_kept_to_the_limits():
+    given = parse(["(+ x (* y y))", "(* y x)", "x", "(+ y y)"])  # in a language of its own
+    for size in 2, 10:
+        (first,) = generations(PAGIE, 1, population=size, max_height=1, first_generation=given)
+        assert len(first) == size and first.heights.max() == 1
+        assert [first.text(k) for k in range(size)][:3] == ["(* y x)", "x", "(+ y y)"][:size]
+        np.testing.assert_array_equal(first.errors, PAGIE.errors(first))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"elite": 10}, "elite"),
+        ({"selection": "lexi"}, "lexicase"),
+        ({"first_generation": ["x"]}, "first_generation must be a Population"),
+    ],
+)
+def test_a_wrong_setting_is_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        GP(PAGIE.language, np.random.default_rng(0), population=10, **settings)
