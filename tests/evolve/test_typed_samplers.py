@@ -26,7 +26,7 @@ from popstat.profile.pilot import Piloted
 SETS = range(8)
 LIMITS = {"max_height": 4, "max_size": 40}
 BUDGET = 240
-NEVER_REPAIRED = ["prior"]
+NEVER_REPAIRED = ["gp", "prior"]
 
 
 def random_set(seed):
