@@ -52,6 +52,7 @@ class GrammarSampler(GenerationalEDA):
         return self.grammar.sample(self.rng, self.population_size - len(self._survivors), self.limits)
 
     def check_entries(self, nonterminals: int, rules: int, remedy: str) -> None:
+        nonterminals *= len(self.language.type_table.fits)  # each is sampled as one for each type
         if nonterminals * rules * int(self.language.arities.max()) > MAX_ENTRIES:
             raise InputError(
                 f"a grammar of up to {nonterminals:,} nonterminals with {rules:,} rules each is past the "

@@ -1,6 +1,6 @@
 """A stochastic grammar of programs, and the one way of sampling it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from evolve.programs.population import Population
 
 FRESH_CONSTANTS = 0.2  # the share of constants that copy none of the learned ones
 BLIND_CHILDREN = 0.8
+TINY = np.finfo(float).eps
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,24 +63,42 @@ class Grammar:
 
     def sample(self, rng: np.random.Generator, count: int, limits: Limits) -> Population:
         """New programs. Where a rule would pass a limit, the nonterminal's terminals alone are drawn from."""
-        arities = self.language.arities[self.symbols]
-        leaves = (self.chances + np.finfo(float).eps) * (arities == 0)  # so that there always is one
+        typed, floor = (self._by_type(), TINY**2) if self.language.is_typed else (self, TINY)
+        arities = self.language.arities[typed.symbols]
+        leaves = (typed.chances + floor) * (arities == 0)  # so that there always is one
         rules, nonterminals, sizes = _derive(
             roots=rng.choice(len(self), count, p=self.roots),
-            cumulative=self.chances.cumsum(axis=1),
+            cumulative=typed.chances.cumsum(axis=1),
             leaves=leaves.cumsum(axis=1),
-            arguments=np.ascontiguousarray(self.arguments, np.int32),
+            arguments=np.ascontiguousarray(typed.arguments, np.int32),
             arities=arities,
             max_height=limits.height,
             max_size=limits.size,
             stream=new_stream(rng),
         )
-        symbols = self.symbols[rules]
+        symbols = typed.symbols[rules]
         values = np.zeros(len(symbols))
         if self.language.constant >= 0:
             is_constant = symbols == self.language.constant
-            values[is_constant] = self._constants(nonterminals[is_constant], rng)
+            values[is_constant] = self._constants(nonterminals[is_constant] % len(self), rng)
         return Population.of(self.language, symbols, sizes, values)
+
+    def _by_type(self) -> "Grammar":
+        """With a copy of the nonterminals for each type, the root's first, and of a rule for each signature.
+
+        A copy has only the rules that fit its type, and each of those has at least the chance `TINY`. So a limit
+        ends a branch with a terminal of another type, which is then repaired, only if its own has none.
+        """
+        table = self.language.type_table
+        rules, signatures = np.nonzero(self.symbols[:, None] == table.symbols)
+        chances = (self.chances[:, rules] + TINY) * table.fits[:, None, signatures]
+        arguments = self.arguments[:, rules] + len(self) * table.arguments[signatures]
+        return replace(
+            self,
+            symbols=self.symbols[rules],
+            chances=chances.reshape(-1, len(rules)),
+            arguments=np.tile(arguments, (len(table.fits), 1, 1)),
+        )
 
     def _constants(self, nonterminals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Most copy one that came from the same nonterminal."""

@@ -15,6 +15,7 @@ from evolve.patterns.forecast import Forecast
 from evolve.patterns.listing import listing
 from evolve.patterns.moves import Moves, draw
 from evolve.patterns.pool import MAX_CASES, Pool
+from evolve.patterns.typed_edits import keeps_types
 from evolve.problems.probe import Probe
 from evolve.programs.chance import new_stream
 from evolve.programs.growing import ramped
@@ -34,6 +35,7 @@ SEEN_SLOTS = 1 << 16
 FEWEST_CASES, FEWEST_SIGNS, MOST_CASES = 4, 32, 64  # of a probe, by default
 PROBE_LIFE = 16  # generations
 KIN, RELABEL = 0.2, 0.5  # chances, as in Moves
+LEAST_WELL_TYPED = 0.05  # the share of edits that is counted on to keep the types, at the worst
 MARGIN = 0.01  # of its error, by which a child must beat a rival
 TABLE_SHARE = 0.4  # the weight of the table's opinion beside the forecast's
 
@@ -68,7 +70,8 @@ class EliteGP(EditingSearch):
         wrap: The chance that an edit wraps its site, rather than replacing it.
         every_copy: The chance that an edit applies to every copy of its site.
         swap: Whether donors also come with two variables swapped. By default, unless only signs count.
-        simplify: Whether a new subtree gives way to a smaller one that acts alike on the probe.
+        simplify: Whether a new subtree gives way to a smaller one that acts alike on the probe. It never does
+            in a typed language, where the two may differ in type.
         cases: Of the probe, or 0 for none. By default, as many as pay for themselves.
         probe: The problem's `probe`.
         restart: Whether a search that has stalled takes turns with fresh starts.
@@ -123,6 +126,7 @@ class EliteGP(EditingSearch):
         self._can_swap = self.swap and len(self._variables) > 1
         self._pool: Pool | None = None
         self._generation = 0
+        self._well_typed_share = LEAST_WELL_TYPED  # of the last generation's edits
 
     def _propose(self, count: int) -> Population:
         if not len(self.kept):
@@ -132,16 +136,27 @@ class EliteGP(EditingSearch):
             self._probe = self._new_probe()  # programs that differ only on other cases get their turn
             self._pool = None
         self._attempt.spent += count * self._cost_of_child()
-        pool = self._pool = Pool.of(self._sources(), self._probe, self.limits.size, self._pool)
-        mirror = len(self.kept.symbols) if self._can_swap else 0
-        drafts = draw(pool, len(self.kept), mirror, self._moves, self._stream, count * int(self.candidates))
+        sources = self._sources()
+        pool = self._pool = Pool.of(sources, self._probe, self.limits.size, self._pool)
+        drafts = self._draw(pool, sources, count * int(self.candidates))
         order = self._rank(pool, drafts)
-        built = self._built = build(
-            pool, drafts, order, count, self._attempt.seen.entries, bool(self.simplify)
-        )
+        simplify = bool(self.simplify) and not self.language.is_typed
+        built = self._built = build(pool, drafts, order, count, self._attempt.seen.entries, simplify)
         if self._probe:
             self._probe.charge(built.probe_runs)
         return Population.of(self.language, built.symbols, built.sizes, built.constants)
+
+    def _draw(self, pool: Pool, sources: Population, count: int) -> Drafts:
+        """About `count` edits. In a typed language more are drawn, and those that break the types are dropped."""
+        mirror = len(self.kept.symbols) if self._can_swap else 0
+        if not self.language.is_typed:
+            return draw(pool, len(self.kept), mirror, self._moves, self._stream, count)
+        drafts = draw(
+            pool, len(self.kept), mirror, self._moves, self._stream, int(count / self._well_typed_share)
+        )
+        sound = drafts.edits[keeps_types(drafts, sources)]
+        self._well_typed_share = max(len(sound) / max(len(drafts.edits), 1), LEAST_WELL_TYPED)
+        return Drafts(drafts.tokens, sound[:count])
 
     def _rank(self, pool: Pool, drafts: Drafts) -> np.ndarray:
         """The order in which to try the edits."""

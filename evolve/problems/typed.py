@@ -93,9 +93,9 @@ def _loan(rng: np.random.Generator) -> tuple[dict[str, Any], bool]:
     return {**amounts, "employed": employed, "region": region, "north": NORTH, "south": SOUTH}, is_granted
 
 
-def _median(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
-    items = rng.integers(-20, 21, rng.integers(1, 12)).tolist()
-    return {"xs": items, **_NUMBERS}, sorted(items)[len(items) // 2]
+def _top_half(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
+    items = rng.integers(0, 21, rng.integers(1, 13)).tolist()
+    return {"xs": items, **_NUMBERS}, sum(sorted(items)[len(items) // 2 :])
 
 
 def _last_zero(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
@@ -154,7 +154,7 @@ TASKS = {
     "loan": TypedTask(
         "bool", _ON_RECORDS, _RECORD, _loan, constant="real", subtypes=(("int", "real"),), cases=200
     ),
-    "median": TypedTask("int", _ON_LISTS, {"xs": "list", **_NUMBER_TYPES}, _median),
+    "top-half": TypedTask("int", _ON_LISTS, {"xs": "list", **_NUMBER_TYPES}, _top_half),
     "last-zero": TypedTask("int", _ON_LISTS, {"xs": "list", **_NUMBER_TYPES}, _last_zero),
     "rotate": TypedTask("list", _ON_LISTS, {"xs": "list", "n": "int", **_NUMBER_TYPES}, _rotate),
     "email-domain": TypedTask("text", _on_sequences("text", "char"), _TEXTS | _NUMBER_TYPES, _domain),

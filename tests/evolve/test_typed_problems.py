@@ -14,7 +14,7 @@ from evolve.programs.growing import random_trees
 
 SOLUTIONS = {
     "loan": "(or (and employed (< (+ debt debt) income)) (and (= region north) (< children rooms)))",
-    "median": "(at (sort xs) (div (length xs) 2))",
+    "top-half": "(sum (drop (sort xs) (div (length xs) 2)))",
     "last-zero": "(- (- (length xs) 1) (find (reverse xs) 0))",
     "rotate": "(join (drop xs (- (length xs) n)) (take xs (- (length xs) n)))",
     "email-domain": "(drop (take address (find address dot)) (+ 1 (find address at_sign)))",
@@ -99,7 +99,7 @@ def test_a_solution_passes_a_test_set_of_other_cases(name):
 
 
 def test_ill_typed_and_empty_programs_fail():
-    problem = find_problem("median")
+    problem = find_problem("top-half")
     programs = Population.join(
         [parse(["(length 2)", "xs"], problem.language), Population.of(problem.language, [], [0])]
     )

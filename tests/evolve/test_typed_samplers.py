@@ -26,7 +26,7 @@ from popstat.profile.pilot import Piloted
 SETS = range(8)
 LIMITS = {"max_height": 4, "max_size": 40}
 BUDGET = 240
-NEVER_REPAIRED = ["gp", "prior"]
+NEVER_REPAIRED = ["gp", "gp:operators=point", "prior", "patterns", "gp-elite"]
 
 
 def random_set(seed):
@@ -122,6 +122,13 @@ def test_a_sampler_with_a_profile_keeps_types_too(name):
         assert is_well_typed(sampler.population).all()
 
 
+@pytest.mark.parametrize("name", ["page", "peel", "prodigy"])
+def test_a_grammar_keeps_types_by_itself_where_each_has_a_terminal(name):
+    problem, meter = find_problem("loan"), Meter()
+    list(search(small(name).start(problem, np.random.default_rng(0)), problem, 400, meter=meter))
+    assert meter.drawn >= 400 and meter.repaired == 0
+
+
 def test_the_loop_repairs_for_a_sampler_that_was_built_by_hand():
     problem = Watched(1)
     sampler = PIPE(problem.language, np.random.default_rng(0), max_height=3)
@@ -161,7 +168,7 @@ def test_a_repair_depends_on_the_program_alone_and_leaves_sound_ones(seed):
     ],
 )
 def test_a_repair_changes_little(broken, mended):
-    programs = parse([broken], find_problem("median").language)
+    programs = parse([broken], find_problem("top-half").language)
     assert mended in {repaired(programs, Limits(5, 20), salt).text(0) for salt in range(60)}
 
 
