@@ -14,6 +14,7 @@ import pandas as pd
 from evolve import Language
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.relatives import STEPS
+from evolve.programs.typechecking import read_types
 from evolve.t_test import SampleMean
 from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.grids import TrialGrids
@@ -48,11 +49,12 @@ def try_relations(
 ) -> pd.DataFrame:
     """Up to `trials` rows for each relation, with the share of the two choices that were reversed."""
     usual = Substitutes(index.programs.language)
-    kinds = usual.kinds[index.programs.symbols]
+    signatures = read_types(index.programs).signatures
+    kinds = usual.kinds[signatures]
     parts = []
     for relation in STEPS:
         substitutes = _substitutes(usual, relation)
-        related, distant = _designed(index, kinds, relation, substitutes, trials * SPARES, rng)
+        related, distant = _designed(index, signatures, kinds, relation, substitutes, trials * SPARES, rng)
         if substitutes.changes_arity:
             fair = _reshapes_fairly(index, related) & _reshapes_fairly(index, distant)
             related, distant = related.take(fair), distant.take(fair)
@@ -77,7 +79,7 @@ def fixed_relations(language: Language) -> list[str]:
 
 def _varies_upper_node(substitutes: Substitutes, relation: str) -> bool:
     """Whether some symbol that the higher node can have has a substitute. An ancestor is a function."""
-    can_be_upper = (substitutes.language.arities > 0) | (STEPS[relation][0] > 0)
+    can_be_upper = (substitutes.language.arities[substitutes.symbols] > 0) | (STEPS[relation][0] > 0)
     return bool((substitutes.choices[can_be_upper] > 1).any())
 
 
@@ -90,6 +92,7 @@ def _substitutes(usual: Substitutes, relation: str) -> Substitutes:
 
 def _designed(
     index: TreeIndex,
+    signatures: np.ndarray,
     kinds: np.ndarray,
     relation: str,
     substitutes: Substitutes,
@@ -97,17 +100,17 @@ def _designed(
     rng: np.random.Generator,
 ) -> tuple[TrialGrids, TrialGrids]:
     """Up to `count` trials on pairs of related nodes, and their controls, whose nodes are of the same `kinds`."""
-    symbols = index.programs.symbols
     pairs = random_pairs(index, relation, rng)
-    pairs = pairs[(substitutes.choices[symbols[pairs]] > 1).all(axis=1)]
+    pairs = pairs[(substitutes.choices[signatures[pairs]] > 1).all(axis=1)]
     pairs = pairs[np.tile(rng.permutation(len(pairs)), REUSES)[:count]]
 
     trial, moved = np.arange(len(pairs)), rng.integers(2, size=len(pairs))
     controls = pairs.copy()
     controls[trial, moved] = distant_nodes(index, pairs[trial, 1 - moved], pairs[trial, moved], kinds, rng)
     # Neither symbol need be the program's own: related nodes that evolved together would then be special.
-    firsts = substitutes.redrawn(symbols[pairs], rng)
-    rows, columns = np.stack([firsts, substitutes.others(firsts, rng)], axis=-1).swapaxes(0, 1)
+    firsts = substitutes.redrawn(signatures[pairs], rng)
+    tried = substitutes.symbols[np.stack([firsts, substitutes.others(firsts, rng)], axis=-1)]
+    rows, columns = tried.swapaxes(0, 1)
     constants = substitutes.constants(rows, rng), substitutes.constants(columns, rng)
     related = TrialGrids(pairs, rows, columns, *constants)
     has_control = (controls != NONE).all(axis=1)

@@ -13,6 +13,7 @@ from scipy.special import bdtrc
 
 from evolve import Language, Population
 from evolve.programs.index import TreeIndex
+from evolve.programs.typechecking import read_types
 from popstat.evidence.evaluator import Evaluator, exceeds
 from popstat.evidence.grids import TrialGrids
 from popstat.evidence.pairs import are_distant
@@ -30,7 +31,8 @@ COLUMNS = ["group", "symbol", "inside"]
 
 def candidates(language: Language) -> np.ndarray:
     """The symbols with enough rivals to take part."""
-    return np.flatnonzero(Substitutes(language).choices >= MIN_SIDE)
+    substitutes = Substitutes(language)
+    return np.unique(substitutes.symbols[substitutes.choices >= MIN_SIDE])
 
 
 def count_interactions(
@@ -42,16 +44,17 @@ def count_interactions(
     Only the shapes of the given programs are kept: evolved ones have lost the variety that groups need.
     """
     substitutes = Substitutes(shapes.language)
-    symbols = substitutes.redrawn(shapes.symbols, rng)
+    signatures = substitutes.redrawn(read_types(shapes).signatures, rng)
+    symbols = substitutes.symbols[signatures]
     index = TreeIndex(replace(shapes, symbols=symbols, constants=substitutes.constants(symbols, rng)))
-    pairs = _distant_pairs(index, substitutes, programs, rng)
+    pairs = _distant_pairs(index, substitutes.choices[signatures], programs, rng)
     taking_part = candidates(shapes.language)
     counts = np.zeros((2, 2, len(taking_part), len(taking_part)), np.int64)
-    kinds = substitutes.kinds[symbols[pairs]]
+    kinds = substitutes.kinds[signatures[pairs]]
     for both_kinds in np.unique(kinds, axis=0):
         alike = pairs[(kinds == both_kinds).all(axis=1)]
         rows, columns = (
-            _rivals(np.flatnonzero(substitutes.kinds == kind), len(alike), rng) for kind in both_kinds
+            _rivals(substitutes.symbols[substitutes.kinds == kind], len(alike), rng) for kind in both_kinds
         )
         constants = substitutes.constants(rows, rng), substitutes.constants(columns, rng)
         errors = TrialGrids(alike, rows, columns, *constants).errors(index, evaluator, repeats)
@@ -64,10 +67,10 @@ def count_interactions(
 
 
 def _distant_pairs(
-    index: TreeIndex, substitutes: Substitutes, programs: int, rng: np.random.Generator
+    index: TreeIndex, choices: np.ndarray, programs: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """As many pairs as `programs` pays for."""
-    sides = np.minimum(substitutes.choices, MAX_SIDE)[index.programs.symbols]
+    """As many pairs as `programs` pays for, given how many symbols each node may have."""
+    sides = np.minimum(choices, MAX_SIDE)
     usable = np.flatnonzero(sides >= MIN_SIDE)
     if not len(usable):
         return np.empty((0, 2), int)

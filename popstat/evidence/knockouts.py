@@ -20,6 +20,7 @@ from evolve import Population
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.splicing import relabelled
+from evolve.programs.typechecking import read_types
 from evolve.t_test import SampleMean
 from popstat.evidence.evaluator import Evaluator, order
 from popstat.evidence.logs import LogSample
@@ -63,7 +64,8 @@ def knock_out(
     `KnockoutSites`, and `reason` is the one to give if the trials decide nothing.
     """
     substitutes = Substitutes(evaluators[0].problem.language)  # every run has the same
-    sites = [_sites(block, log, matcher, substitutes, rng) for block in blocks]
+    signatures = read_types(log.programs).signatures
+    sites = [_sites(block, log, signatures, matcher, substitutes, rng) for block in blocks]
     done: list[list[KnockoutOutcomes]] = [[] for _ in blocks]
     table = pd.DataFrame(np.nan, index=range(len(blocks)), columns=["knockout", "p"])
     waiting = [block for block, found in enumerate(sites) if len(found.copies) >= LEAST_TRIALS]
@@ -88,13 +90,18 @@ def _obstacle(sites: KnockoutSites) -> str:
 
 
 def _sites(
-    block: Fragment, log: LogSample, matcher: Matcher, substitutes: Substitutes, rng: np.random.Generator
+    block: Fragment,
+    log: LogSample,
+    signatures: np.ndarray,
+    matcher: Matcher,
+    substitutes: Substitutes,
+    rng: np.random.Generator,
 ) -> KnockoutSites:
     """A copy in each of the best programs that have one. Runs take turns, and none gives more than its share."""
-    can_replace = substitutes.choices[log.programs.symbols] > 1
+    can_replace = substitutes.choices[signatures] > 1
     copies = rng.permutation(matcher.copies(block))
     replaceable = can_replace[copies].all(axis=0)
-    changeable = replaceable | substitutes.can_drop[log.programs.symbols[copies]].all(axis=0)
+    changeable = replaceable | substitutes.can_drop[signatures[copies]].all(axis=0)
     copies, cuts = copies[:, changeable], block.cuts()[:, changeable]
     cuts = np.unique(cuts[cuts.any(axis=1) & ~cuts.all(axis=1)], axis=0)
     if not len(cuts) or not replaceable.any():
@@ -120,7 +127,9 @@ def _tried(
     programs, runs = log.programs.take(owners), log.run[owners]
     nodes = copies + (programs.offsets[:-1] - log.programs.offsets[owners])[:, None]
     index, symbols = TreeIndex(programs), programs.symbols
-    others = substitutes.others(symbols, rng)
+    signatures = read_types(programs).signatures
+    others = substitutes.others(signatures, rng)
+    others = np.where(others == NONE, NONE, substitutes.symbols[others])
     values = substitutes.constants(others, rng)
 
     def errors(at: np.ndarray, masks: np.ndarray) -> np.ndarray:
@@ -134,8 +143,8 @@ def _tried(
     picked = replaceable[np.arange(len(programs)), rng.integers(replaceable.shape[1], size=len(programs))]
     is_outside = ~np.isin(np.arange(len(others)), nodes)
     elsewhere = _one_of(is_outside & (others != NONE), index, picked, rng)
-    own = symbols[picked[index.program]]
-    can_swap = is_outside & (substitutes.kinds[symbols] == substitutes.kinds[own]) & (symbols != own)
+    own = signatures[picked[index.program]]
+    can_swap = is_outside & (substitutes.kinds[signatures] == substitutes.kinds[own]) & (signatures != own)
     pairs = np.column_stack([picked, _one_of(can_swap, index, picked, rng)])
     swapped = relabelled(index, pairs, symbols[pairs[:, ::-1]], programs.constants[pairs[:, ::-1]])
 

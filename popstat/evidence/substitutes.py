@@ -8,37 +8,41 @@ from evolve.programs.index import NONE
 
 
 class Substitutes:
-    """The symbols of a language, sorted into kinds whose members can replace each other.
+    """The signatures of a language, sorted into kinds whose members can replace each other.
 
-    A kind's symbols have the same arity and types. With `changes_arity`, all functions are of one kind.
+    A symbol that has several signatures, as one that two trees' sets share does, has other substitutes under
+    each. `read_types` gives each node's. With `changes_arity`, all functions are of one kind.
 
     Attributes:
-        kinds: A number for each symbol.
-        choices: For each symbol, how many symbols its kind has.
-        can_drop: For each symbol, whether its one argument can take its place.
+        symbols: For each signature, whose it is.
+        kinds: A number for each signature. Those of a kind have the same arity and types.
+        choices: For each signature, how many its kind has.
+        can_drop: For each signature, whether its one argument can take its place.
     """
 
     def __init__(self, language: Language, changes_arity: bool = False) -> None:
         self.language, self.changes_arity = language, changes_arity
-        signatures = language.types.of_symbols(language.symbols)
-        types = [frozenset((one.returns, one.takes) for one in own) for own in signatures]
-        self.kinds = pd.factorize(language.arities > 0 if changes_arity else pd.Series(types))[0]
+        self.symbols = language.type_table.symbols
+        by_symbol = language.types.of_symbols(language.symbols)
+        listed = [own[0] for own in by_symbol] + [further for own in by_symbol for further in own[1:]]
+        types = pd.Series([(one.returns, one.takes) for one in listed])
+        self.kinds = pd.factorize(language.arities[self.symbols] > 0 if changes_arity else types)[0]
         self.choices = np.bincount(self.kinds)[self.kinds]
-        self.can_drop = np.array([all(one.takes == (one.returns,) for one in own) for own in signatures])
+        self.can_drop = np.array([one.takes == (one.returns,) for one in listed])
 
-    def others(self, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """For each symbol, another of its kind at random, or NONE if it is the only one."""
+    def others(self, signatures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """For each signature, another of its kind at random, or NONE if it is the only one."""
         by_kind = np.argsort(self.kinds, kind="stable")
-        place = np.argsort(by_kind)[symbols]
-        first = np.searchsorted(self.kinds[by_kind], self.kinds)[symbols]
-        choices = self.choices[symbols]
+        place = np.argsort(by_kind)[signatures]
+        first = np.searchsorted(self.kinds[by_kind], self.kinds)[signatures]
+        choices = self.choices[signatures]
         moved = (place - first + rng.integers(1, np.maximum(choices, 2))) % choices
         return np.where(choices > 1, by_kind[first + moved], NONE)
 
-    def redrawn(self, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """For each symbol, any of its kind at random, itself included."""
-        stays = rng.random(symbols.shape) * self.choices[symbols] < 1
-        return np.where(stays, symbols, self.others(symbols, rng))
+    def redrawn(self, signatures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """For each signature, any of its kind at random, itself included."""
+        stays = rng.random(signatures.shape) * self.choices[signatures] < 1
+        return np.where(stays, signatures, self.others(signatures, rng))
 
     def constants(self, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Values to go beside new symbols: a fresh one for each ephemeral constant, and 0 for the rest."""
