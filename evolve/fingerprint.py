@@ -101,6 +101,10 @@ def _parts(thing: Any) -> Iterable[Any]:
     match thing:
         case tuple() | list() if type(thing) in (tuple, list):
             return thing
+        case dict(
+            {"__builtins__": None}
+        ):  # a DEAP set's names, among which `compileADF` leaves its last ADFs
+            return [item for item in thing.items() if not _is_compiled_by_deap(item[1])]
         case dict() | MappingProxyType() if type(thing) in (dict, MappingProxyType):
             return thing.items()
         case set() | frozenset():
@@ -140,6 +144,10 @@ def _parts(thing: Any) -> Iterable[Any]:
     if isinstance(thing, _WRAPPERS):
         return [thing.__wrapped__]
     return [] if isinstance(thing, _STATELESS) else _state(thing)
+
+
+def _is_compiled_by_deap(thing: Any) -> bool:
+    return isinstance(thing, FunctionType) and thing.__globals__.get("__builtins__", {}) is None
 
 
 def _function(function: FunctionType) -> Iterator[Any]:

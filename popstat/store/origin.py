@@ -2,17 +2,18 @@
 
 import uuid
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 
-from evolve import Numeric, Problem, random_trees
+from evolve import Numeric, Problem
 from evolve.errors import warn
 from evolve.fingerprint import UnknowableError, data_fingerprint, fingerprint
-from evolve.programs.types import Types
+from evolve.programs.chance import new_stream
+from evolve.programs.growing import ramped
 
 _TRIED_PROGRAMS = 20
+_TRIED_SIZE = 1000
 
 # A run may fill a cache or move a counter in the user's objects. That is no change of the user's, so for as
 # long as this process lasts, the state that a command left stands for the state that it found.
@@ -71,7 +72,8 @@ def cases_fingerprint(problem: Numeric) -> str:
 def behaviour(problem: Problem) -> str:
     """The training and test errors of a few fixed programs."""
     instance = problem.for_run(0, np.random.default_rng(0))
-    untyped = replace(problem.language, types=Types())  # whose types may allow no tree so low
-    programs = random_trees(untyped, np.random.default_rng(0), _TRIED_PROGRAMS, max_height=2)
+    height = 1 + len(problem.language.type_table.fits)  # a smallest tree needs at most a level for each type
+    stream = new_stream(np.random.default_rng(0))
+    programs = ramped(problem.language, stream, _TRIED_PROGRAMS, height, _TRIED_SIZE)
     errors = [*instance.errors(programs), *instance.test_errors(programs)]
     return " ".join(f"{error:.6g}" for error in errors)
