@@ -10,7 +10,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,6 +19,7 @@ import psutil
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from evolve import Problem
 from evolve.errors import InputError, check_count
 from evolve.memory import processes_that_fit
 from popstat.collector import collect_seldom
@@ -47,6 +48,11 @@ class Workers:
     def local_jobs(self) -> int:
         """How many tasks run at once on this machine."""
         return min(self.jobs or joblib.cpu_count(), processes_that_fit(self.task_bytes))
+
+    def suited_to(self, *problems: Problem | None) -> "Workers":
+        """A user's `map` cannot be sent to a worker, so the tasks of a problem that has one run here."""
+        has_map = any(problem and problem.has_map for problem in problems)
+        return replace(self, jobs=1, scheduler=None) if has_map else self
 
     def run(
         self,

@@ -60,6 +60,11 @@ class Problem(ABC):
         return type(self).test_errors is not Problem.test_errors
 
     @property
+    def has_map(self) -> bool:
+        """Whether it spreads its own work over threads or processes, and so is not to be sent to a worker."""
+        return False
+
+    @property
     def rounding(self) -> float:
         """Errors nearer to zero than this differ only by rounding, so they tie."""
         return min(self.tolerance, Problem.tolerance)

@@ -1,6 +1,6 @@
 """The types of strongly typed GP (Montana 1995), with subtypes as in DEAP."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -74,6 +74,12 @@ class Types(_TypeFields):
             if narrower != ANY and both.fits(narrower, root):
                 return both._replace(root=root)
         return both
+
+    def among(self, symbols: Container[tuple[str, int]]) -> "Types":
+        """What concerns these symbols alone."""
+        signatures = [signature for signature in self.signatures if signature.symbol in symbols]
+        named = {self.root, *(kind for one in signatures for kind in (one.returns, *one.takes))}
+        return Types(signatures, self.root, [pair for pair in self.subtypes if named.issuperset(pair)])
 
     def of_symbols(self, symbols: Sequence[tuple[str, int]]) -> list[list[Signature]]:
         """The signatures of each symbol: at least one."""

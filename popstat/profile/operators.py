@@ -1,27 +1,73 @@
 """An initialiser and a mutation for users' own DEAP runs. Like DEAP's, they follow `random.seed`."""
 
 import random
+from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from deap import gp
 
 from evolve import InputError, Language, Population
+from evolve.errors import counted
 from evolve.prior import Prior
 from evolve.prior.grower import Grower
 from evolve.programs.limits import Limits
 from popstat.sources.deap_sets import language_of, node_key, set_list, unnamed_symbol
 from popstat.sources.deap_types import deap_types
+from popstat.sources.listing import TREES
 
 TRIES = (3, 30, 300, 3000)  # candidates at a time, since types and limits may rule out most
 
 
 class PriorOperators:
-    """An initialiser and a mutation for a DEAP primitive set, which draw from a prior."""
+    """An initialiser and a mutation for DEAP's individuals, which draw from a prior.
+
+    `psets` is a primitive set, or a list with the set of each of an individual's trees.
+    """
+
+    def __init__(self, prior: Prior, psets: Any, max_height: int, max_size: int) -> None:
+        self._has_lone_set = isinstance(psets, gp.PrimitiveSetTyped)
+        psets = set_list(psets)
+        if TREES in prior.functions and not self._has_lone_set:
+            prior = _for_one_of(len(psets), prior)
+        self._by_tree = [_TreeOperators(prior, pset, max_height, max_size) for pset in psets]
+
+    def initialize(self) -> list[Any]:
+        """A new tree's nodes or, for a list of sets, a new tree of each."""
+        if self._has_lone_set:
+            return self._by_tree[0].initialize()
+        return [gp.PrimitiveTree(operators.initialize()) for operators in self._by_tree]
+
+    def mutate(self, individual: list[Any]) -> tuple[list[Any]]:
+        """Change an individual in place, at one node. Of several trees, each is as likely as another."""
+        if self._has_lone_set and not isinstance(individual[0], list):
+            self._by_tree[0].mutate(individual)
+            return (individual,)
+        by_tree = self._by_tree * len(individual) if self._has_lone_set else self._by_tree
+        if len(individual) != len(by_tree) or not all(isinstance(tree, list) for tree in individual):
+            raise InputError(
+                f"this mutation takes a list of {counted(len(by_tree), 'tree')}, one for each set"
+            )
+        tree = random.randrange(len(individual))
+        by_tree[tree].mutate(individual[tree])
+        return (individual,)
+
+
+def _for_one_of(trees: int, prior: Prior) -> Prior:
+    """The sizes in a prior of whole individuals are shared among their trees."""
+    sizes: dict[int, float] = defaultdict(float)
+    for size, share in prior.sizes.items():
+        sizes[max(size // trees, 1)] += share
+    return replace(prior, sizes=dict(sizes))
+
+
+class _TreeOperators:
+    """The initialiser and the mutation for the trees of one primitive set."""
 
     def __init__(self, prior: Prior, pset: gp.PrimitiveSetTyped, max_height: int, max_size: int) -> None:
         self._prior, self._pset = prior, pset
-        self._language, self._nodes = language_of(set_list(pset)[0])
+        self._language, self._nodes = language_of(pset)
         self._limits = Limits.checked(self._language, max_height, max_size)
         self._codes = {node_key(node): code for code, node in enumerate(self._nodes)}
         self._ephemerals = {node.ret: code for code, node in enumerate(self._nodes) if callable(node)}
@@ -36,7 +82,7 @@ class PriorOperators:
                 return _first(drawn, self._nodes, [])
         raise InputError("no tree of the primitive set's types was found within max_height and max_size")
 
-    def mutate(self, individual: gp.PrimitiveTree) -> tuple[gp.PrimitiveTree]:
+    def mutate(self, individual: gp.PrimitiveTree) -> None:
         """Change a tree in place, at one node. It stays as it is if no change keeps to the limits."""
         codes, literals = self._coded(individual)
         grower = self._grower(literals)
@@ -47,8 +93,7 @@ class PriorOperators:
             children = grower.edit(rng, parent, np.zeros(count, np.int64))
             if len(changed := children.take(children.hashes != parent.hashes[0])):
                 individual[0 : len(individual)] = _first(changed, self._nodes + literals, list(individual))
-                break
-        return (individual,)
+                return
 
     def _coded(self, tree: gp.PrimitiveTree) -> tuple[list[int], list[Any]]:
         """The tree's symbols, and a literal for each symbol that the set's language lacks.

@@ -15,7 +15,7 @@ from deap import gp
 
 from evolve import InputError, Population, Problem
 from evolve.errors import counted
-from evolve.programs.splicing import is_well_typed
+from evolve.programs.typechecking import is_well_typed
 from popstat.sources.deap_calls import EvaluateCalls, Map, Outcome
 from popstat.sources.deap_language import SetNodes, individuals_language, small_trees
 from popstat.sources.deap_sets import set_list
@@ -116,6 +116,10 @@ class DeapProblem(Problem):
         other = copy(self)
         other._set_trees(counts[0])
         return other
+
+    @property
+    def has_map(self) -> bool:
+        return self.calls.map is not None
 
     @property
     def has_cases(self) -> bool:

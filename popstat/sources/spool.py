@@ -78,7 +78,7 @@ class Spool:
 
     def runs(self, runs: Iterable[Mapping[int, Sequence[SpooledPiece]]]) -> list[Run]:
         """Their language has the symbols that occur, sorted, so that it does not depend on the source's kind."""
-        language = Language(tuple(sorted(self._codes)), types=self._types)
+        language = Language(tuple(sorted(self._codes)), types=self._types.among(self._codes))
         codes = np.argsort([self._codes[symbol] for symbol in language.symbols]).astype(np.int16)
 
         read = partial(self._read, language, codes)
