@@ -60,14 +60,9 @@ if __name__ == "__main__":
                 f"{selection.__name__}, generation {generation}: {slow:.1f} s; ours {fast:.4f} s, {slow / fast:.0f}x"
             )
     algorithms = ["gp", "gp:selection=lexicase", "gp:selection=double", "gp:elite=5"]
+    summaries = {"success": "sum", "train_error": "median", "size": "median", "seconds": "median"}
     for problem in "multiplexer:bits=11", "parity:bits=6", "nguyen-7":
-        results = popstat.compare(
+        comparison = popstat.compare(
             problem, algorithms=algorithms, runs=10, population=500, evaluations=20_000, jobs=1
-        ).results
-        print(
-            problem,
-            results.groupby("algorithm").agg(
-                {"success": "sum", "error": "median", "size": "median", "seconds": "median"}
-            ),
-            sep="\n",
         )
+        print(problem, comparison.results.groupby("algorithm").agg(summaries), sep="\n")
