@@ -21,6 +21,7 @@ from evolve.search import Sampler, check_cases
 
 ALGORITHMS = {  # imported on use
     "gp": "evolve.gp.GP",
+    "deap": "evolve.stock.StockGP",
     "ofgp": "evolve.ofgp.OFGP",
     "ofgp-elite": "evolve.ofgp.EliteOFGP",
     "boap": "evolve.boap.BOAP",
@@ -56,7 +57,10 @@ class Algorithm:
             if not callable(algorithm) or not hasattr(algorithm, "__name__"):
                 kind = type(algorithm).__name__
                 raise InputError(f"an algorithm is a name or a sampler's class, not an instance of {kind}")
-            return cls(algorithm.__name__, algorithm, {})
+            own = (
+                {} if isinstance(algorithm, type) else getattr(algorithm, "settings", {})
+            )  # a DeapAlgorithm's
+            return cls(algorithm.__name__, algorithm, own)
         name, settings = split_settings(algorithm)
         if "." not in name:
             check_choice("algorithm", name, ALGORITHMS)
@@ -99,9 +103,14 @@ class Algorithm:
         wanted = self.defaults.keys() - self.settings.keys()
         return self.given(**{name: value for name, value in settings.items() if name in wanted})
 
+    def posed(self, problem: Problem) -> Problem:
+        """The problem as its runs must face it. A DEAP toolbox may select on more values than the error."""
+        return self.sampler.posed(problem) if hasattr(self.sampler, "posed") else problem
+
     def start(self, problem: Problem, rng: np.random.Generator) -> Sampler:
         """In a typed language, whatever the sampler draws that breaks the types is repaired."""
-        settings = self.with_defaults(**problem.limits, probe=problem.probe).settings
+        offered = {"probe": problem.probe, "is_own_fitness": getattr(problem, "is_own_fitness", False)}
+        settings = self.with_defaults(**problem.limits, **offered).settings
         if problem.language.is_typed:
             check_completable(problem.language)
         try:

@@ -29,11 +29,13 @@ if TYPE_CHECKING:  # editors and mypy read these; a test keeps them in step with
     from popstat.studies.study import Study as Study
     from popstat.studies.verbs import analyze as analyze
     from popstat.studies.verbs import study as study
+    from popstat.toolboxes.algorithm import DeapAlgorithm as DeapAlgorithm
 else:
     _HOMES = {  # imported on use, so that `popstat --help` is instant
         "Classifier": "estimators.scikit",
         "Comparison": "comparisons.comparison",
         "Contrast": "contrasts.contrast",
+        "DeapAlgorithm": "toolboxes.algorithm",
         "DeapProblem": "sources.deap_problem",
         "Hints": "sources.reading",
         "Model": "estimators.model",

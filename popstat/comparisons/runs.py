@@ -105,7 +105,7 @@ class RunSetup:
         return generator(self.seed, run, purpose)
 
     def _instance(self, run: int) -> Problem:
-        return self.problem.for_run(run, self._rng(run, "problem"))
+        return self.compared.algorithm.posed(self.problem.for_run(run, self._rng(run, "problem")))
 
     def _start(self, problem: Problem, run: int) -> tuple[Sampler, list[informed.Change]]:
         """The sampler, and what a profile changed. A pilot fills that list when it ends."""

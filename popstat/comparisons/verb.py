@@ -63,7 +63,7 @@ def compare(
 
     Args:
         *problems: Names of problems or suites, tables, or Problems, singly or in lists.
-        algorithms: Names with their settings, samplers' classes or Algorithms.
+        algorithms: Names with their settings, samplers' classes, `DeapAlgorithm`s or Algorithms.
         runs: Of each algorithm on each problem.
         evaluations: The budget of a run, with the probe's share charged. By default, each problem's own.
         seconds: A budget in CPU time, in place of `evaluations`. Results then vary with the machine.
@@ -251,4 +251,4 @@ def _check_names(kind: str, names: list[str]) -> None:
         raise InputError(f"name at least one {kind}")
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
-        raise InputError(f"the {kind} {name!r} is named twice")
+        raise InputError(f"the {kind} {name!r} is named twice; if the two differ, give each its own name=")

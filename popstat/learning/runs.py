@@ -71,7 +71,7 @@ class LearningRuns:
 
     def _instance(self, problem: Problem, run: int) -> Problem:
         """From a stream that comparisons do not use, so that a drawn target is not theirs."""
-        return problem.for_run(run, generator(self.seed, run, "problem", "learning"))
+        return self.algorithm.posed(problem.for_run(run, generator(self.seed, run, "problem", "learning")))
 
     def _search(
         self, problem: Problem, run: int, prior: Prior | None

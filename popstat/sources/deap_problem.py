@@ -1,8 +1,7 @@
 """A user's DEAP set-up as a problem."""
 
-import random
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from math import inf
@@ -16,6 +15,7 @@ from deap import gp
 from evolve import InputError, Population, Problem
 from evolve.errors import counted
 from evolve.programs.typechecking import is_well_typed
+from evolve.stock.global_random import GlobalRandom
 from popstat.sources.deap_calls import EvaluateCalls, Map, Outcome
 from popstat.sources.deap_language import SetNodes, individuals_language, small_trees
 from popstat.sources.deap_sets import set_list
@@ -51,6 +51,9 @@ class DeapProblem(Problem):
         trees: The length of the list that `evaluate` takes, or 0 if it takes a tree.
     """
 
+    is_own_fitness = True
+    _signs: np.ndarray | None = None  # of the objectives, if they take the place of cases
+
     def __init__(
         self,
         pset: gp.PrimitiveSetTyped | Sequence[gp.PrimitiveSetTyped],
@@ -75,7 +78,7 @@ class DeapProblem(Problem):
         self._stated_tolerance = tolerance
         self._set_direction(maximize)
         self._has_lone_set = isinstance(pset, gp.PrimitiveSetTyped)
-        with _own_random_state():
+        with GlobalRandom(0).installed():  # ephemeral constants draw from the global generators
             nodes = {one: SetNodes(one) for one in dict.fromkeys(psets)}
             for own in nodes.values():
                 own.admit([number for other in nodes.values() for number in other.fixed_numbers])
@@ -103,6 +106,12 @@ class DeapProblem(Problem):
         other._set_direction(True)
         return other
 
+    def by_objective(self, is_maximized: np.ndarray) -> "DeapProblem":
+        """The same problem, whose cases are its objectives, each signed so that less is better."""
+        other = copy(self)
+        other._signs = np.where(is_maximized, -1.0, 1.0)
+        return other
+
     def suited_to(self, logged: Population) -> "DeapProblem":
         """With as many trees as the logged individuals have, which a lone set does not say."""
         counts = tree_counts(logged)
@@ -123,7 +132,8 @@ class DeapProblem(Problem):
 
     @property
     def has_cases(self) -> bool:
-        return self.rule.objective is None if self.rule else bool(self.cases)
+        is_by_case = self.rule.objective is None if self.rule else bool(self.cases)
+        return is_by_case or self._signs is not None
 
     def errors(self, programs: Population) -> np.ndarray:
         return self.errors_by_case(programs)[0]
@@ -132,17 +142,19 @@ class DeapProblem(Problem):
         individuals = self.individuals(programs)
         usable = [program for program, individual in enumerate(individuals) if individual]
         outcomes = self.calls.outcomes([individuals[program] for program in usable])
+        errors = np.full(len(programs), inf)
         rows: dict[int, np.ndarray] = {}
         for program, outcome in zip(usable, outcomes, strict=True):
             with suppress(InputError):
-                rows[program] = self._errors_in(outcome)
+                row = self._errors_in(outcome)
+                if np.isfinite(error := mean_errors(row)):
+                    is_by_objective = self._signs is not None and len(outcome) == len(self._signs)
+                    rows[program] = self._signs * _numbers(outcome) if is_by_objective else row
+                    errors[program] = error
         usual = self.rule.values if self.rule and self.has_cases else 1
-        errors = np.full(len(programs), inf)
         cases = np.full((len(programs), max([usual, *map(len, rows.values())])), inf)
         for program, row in rows.items():
-            if np.isfinite(error := mean_errors(row)):
-                errors[program] = error
-                cases[program, : len(row) if len(row) > 1 else None] = row  # a lone penalty is on every case
+            cases[program, : len(row) if len(row) > 1 else None] = row  # a lone penalty is on every case
         return errors, cases
 
     def individuals(self, programs: Population) -> list[Any]:
@@ -170,10 +182,7 @@ class DeapProblem(Problem):
         if isinstance(outcome, str):
             raise InputError(outcome)
         rule = ErrorRule.of(len(outcome), self.cases, self.objective)
-        try:
-            values = np.array(list(map(float, outcome[rule.counted])))
-        except (TypeError, ValueError, OverflowError) as error:
-            raise InputError(repr(error)) from None
+        values = _numbers(outcome[rule.counted])
         return -values if self.maximize else values
 
     def _try_out(self, psets: list[gp.PrimitiveSetTyped]) -> tuple[int, ErrorRule | None]:
@@ -209,14 +218,8 @@ class DeapProblem(Problem):
         return max(rules, key=attrgetter("values"), default=None)  # a penalty may be a lone number
 
 
-@contextmanager
-def _own_random_state() -> Iterator[None]:
-    """Ephemeral constants draw from the global generators, whose state belongs to the caller."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    random.seed(0)
-    np.random.seed(0)
+def _numbers(values: Sequence[Any]) -> np.ndarray:
     try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+        return np.array(list(map(float, values)))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(repr(error)) from None

@@ -36,7 +36,9 @@ def evolve_run(
     memory: RunMemory,
 ) -> StoredRun:
     """A control starts from the same first generation as its run of the data."""
-    real = problem.for_run(run, generator(seed, run, "problem"))
+    real = algorithm.posed(problem.for_run(run, generator(seed, run, "problem")))
+    # In DEAP's loops a copy keeps its fitness, so random errors alone would not make selection random.
+    algorithm = algorithm.with_defaults(random_selection=source == "random", is_control=source != DATA)
     faced = (
         real
         if source == DATA

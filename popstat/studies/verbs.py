@@ -69,8 +69,8 @@ def study(
 
     Args:
         problem: A built-in name, a Problem, its import path, or a table with its `target`.
-        algorithm: A name with settings, such as `ofgp:n=4`, or a sampler's class. `gp` has the settings of
-            Hemberg et al.'s Table 1, but fewer programs and generations.
+        algorithm: A name with settings, such as `ofgp:n=4`, a sampler's class or a `DeapAlgorithm`. `gp` has
+            the settings of Hemberg et al.'s Table 1, but fewer programs and generations.
         runs: Independent runs. Verdicts gain more from these than from larger runs.
         generations: Those after the initial one.
         population: Programs in a generation; by default 1,000.
@@ -117,7 +117,7 @@ def study(
 
     folder = Folder(out)
     with Fingerprints(problem, kind.sampler, is_stored=out is not None) as fingerprints:
-        check_sampler(kind.start(problem, np.random.default_rng(0)))  # refuses wrong settings now
+        check_sampler(kind.start(kind.posed(problem), np.random.default_rng(0)))  # refuses wrong settings now
         procedure = replace(procedure, problem=problem, problem_fingerprint=fingerprints.of_problem(problem))
         sampler = fingerprints.of(kind.sampler), start_fingerprint(kind, problem)
         settings = {

@@ -26,7 +26,7 @@ from popstat.profile.pilot import Piloted
 SETS = range(8)
 LIMITS = {"max_height": 4, "max_size": 40}
 BUDGET = 240
-NEVER_REPAIRED = ["gp", "gp:operators=point", "prior", "patterns", "gp-elite"]
+NEVER_REPAIRED = ["deap", "gp", "gp:operators=point", "prior", "patterns", "gp-elite"]
 
 
 def random_set(seed):

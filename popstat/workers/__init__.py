@@ -23,6 +23,7 @@ from evolve import Problem
 from evolve.errors import InputError, check_count
 from evolve.memory import processes_that_fit
 from popstat.collector import collect_seldom
+from popstat.workers.pickling import portable
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
@@ -76,7 +77,7 @@ class Workers:
         if self.scheduler is None:
             outcomes = _on_this_machine(calls, 1 if len(keys) == 1 else jobs)
         else:
-            outcomes = _on_a_cluster(calls, self.jobs, self.scheduler)
+            outcomes = _on_a_cluster(map(portable, calls), self.jobs, self.scheduler)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         console = Console(stderr=True)
         bar = Progress(*columns, console=console, disable=not self.progress, speed_estimate_period=3600)
@@ -97,7 +98,7 @@ def _on_this_machine(calls: Iterator[Callable[[], Result]], jobs: int) -> Genera
         initializer=_start_worker,
         initargs=(os.getpid(),),
     )
-    outcomes = parallel(joblib.delayed(call)() for call in calls)
+    outcomes = parallel(joblib.delayed(call)() for call in (calls if jobs == 1 else map(portable, calls)))
     try:
         for outcome in outcomes:  # noqa: UP028 (`yield from` would close it, with a warning)
             yield outcome

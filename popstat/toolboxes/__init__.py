@@ -1,0 +1,1 @@
+"""A user's DEAP toolbox as an algorithm."""

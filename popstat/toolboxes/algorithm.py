@@ -1,0 +1,171 @@
+"""A user's DEAP toolbox as an algorithm, and the fitnesses that its `select` sees."""
+
+from typing import Any
+
+import numpy as np
+from deap import base, tools
+
+from evolve import InputError, Language, Population, Problem
+from evolve.errors import check_number, counted
+from evolve.memory import check_population
+from evolve.settings import flag, setting
+from evolve.stock.loop import CXPB, MUTPB, POPULATION, DeapLoop
+from popstat.evidence.evaluator import translated
+from popstat.sources.deap_problem import DeapProblem
+from popstat.sources.trees import population_of
+from popstat.toolboxes.operators import check_evaluate, operators_of, own_size, try_out
+
+FAILED = 1e300  # a failed program's error. Infinity would give NaN in epsilon-lexicase and crowding distances
+_PROPORTIONAL = (tools.selRoulette, tools.selStochasticUniversalSampling)  # they add up the fitnesses
+
+
+class DeapAlgorithm:
+    """A DEAP toolbox as an algorithm, for `study`, `learn` and `compare`. It runs as in `eaSimple`.
+
+    The problem gives the fitnesses, and so takes the place of the toolbox's `evaluate` and `map`.
+
+    Args:
+        toolbox: It needs `select`, `mate` and `mutate`, and `population` or `individual`. They are taken as
+            they are now, so the toolbox may then be changed to make another algorithm.
+        population: Individuals in a generation. By default the size that the toolbox fixes, or the command's.
+        cxpb: The chance of a crossover.
+        mutpb: The chance of a mutation.
+        lambda_: With this many children in each generation, the loop is `eaMuPlusLambda`. `selNSGA2` needs it.
+        name: What tables and figures call it.
+    """
+
+    def __init__(
+        self,
+        toolbox: base.Toolbox,
+        population: int | None = None,
+        cxpb: float = CXPB,
+        mutpb: float = MUTPB,
+        *,
+        lambda_: int | None = None,
+        name: str = "toolbox",
+    ) -> None:
+        if not isinstance(toolbox, base.Toolbox):
+            raise InputError(f"DeapAlgorithm takes a DEAP toolbox, not a {type(toolbox).__name__}")
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f"an algorithm's name must be some text, not {name!r}")
+        if isinstance(population, list):
+            raise InputError(
+                "population is the number of individuals; each run makes its own with the toolbox"
+            )
+        check_number("cxpb", cxpb, 0, 1)
+        check_number("mutpb", mutpb, 0, 1)
+        size = own_size(toolbox) if population is None else population
+        counts = {
+            key: count for key, count in {"population": size, "lambda_": lambda_}.items() if count is not None
+        }
+        for count in counts.values():
+            check_population(count)
+        self.__name__ = name
+        self.settings = {"cxpb": float(cxpb), "mutpb": float(mutpb)} | {
+            key: int(n) for key, n in counts.items()
+        }
+        self.toolbox = operators_of(toolbox, cxpb, mutpb)
+
+        individuals = try_out(self.toolbox, self.settings)
+        smallest = min(individuals, key=len)
+        self.weights = tuple(smallest.fitness.weights)
+        self._tried = _programs(individuals)
+        # An operator may look these up in `creator`, which in a worker has only the classes that it was sent.
+        self._classes = type(smallest), *map(type, smallest if isinstance(smallest[0], list) else ())
+        if hasattr(toolbox, "evaluate"):
+            check_evaluate(toolbox.evaluate, smallest)
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
+        return f"<DeapAlgorithm {self.__name__!r}: {settings}>"
+
+    def __call__(
+        self,
+        language: Language,
+        rng: np.random.Generator,
+        population: int = POPULATION,
+        cxpb: float = CXPB,
+        mutpb: float = MUTPB,
+        lambda_: int | None = None,
+        max_height: int | None = None,
+        max_size: int | None = None,
+        random_selection: bool = False,
+        is_own_fitness: bool = False,
+        is_control: bool = False,
+    ) -> "ToolboxSampler":
+        """The sampler of one run."""
+        translated(self._tried, language)  # refuses a problem that lacks the toolbox's symbols
+        shared = population, cxpb, mutpb, lambda_, max_height, max_size, random_selection
+        return ToolboxSampler(language, rng, *shared, self, is_own_fitness, is_control)
+
+    def posed(self, problem: Problem) -> Problem:
+        """The problem, in a form that gives every value of the toolbox's fitness."""
+        if not isinstance(problem, DeapProblem) or problem.rule is None:
+            if len(self.weights) > 1 and not problem.has_cases:
+                raise InputError(_other_length(self.weights, 1))
+            return problem
+        if len(self.weights) not in (1, problem.rule.values):
+            raise InputError(_other_length(self.weights, problem.rule.values))
+        deciding = np.array(self.weights if len(self.weights) == 1 else self.weights[problem.rule.counted])
+        if problem.maximize and (deciding < 0).any():
+            raise InputError(f"{problem.name} has maximize=True, but the toolbox's fitness is minimised")
+        if not problem.maximize and (deciding > 0).any():
+            raise InputError("the toolbox's fitness is maximised, so give the DeapProblem maximize=True")
+        has_objectives = len(self.weights) > 1 and not problem.has_cases
+        return problem.by_objective(np.greater(self.weights, 0)) if has_objectives else problem
+
+
+class ToolboxSampler(DeapLoop):
+    """One run of a `DeapAlgorithm`."""
+
+    algorithm: DeapAlgorithm = setting(None)
+    is_own_fitness: bool = flag(False)  # the errors come from a DeapProblem
+    is_control: bool = flag(False)
+
+    @property
+    def wants_cases(self) -> bool:
+        return len(self.algorithm.weights) > 1 and not self.is_control
+
+    def _toolbox(self) -> base.Toolbox:
+        return self.algorithm.toolbox
+
+    def _encoded(self, individuals: list[Any]) -> Population:
+        if tuple(individuals[0].fitness.weights) != self.algorithm.weights:
+            raise InputError(
+                "the toolbox's individuals now have other weights; was their class created again?"
+            )
+        return translated(_programs(individuals), self.language)
+
+    def _fitness_values(self, errors: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
+        """A DeapProblem's errors are turned back into its values. Any others are ranked as the weights say."""
+        table, weights = errors[:, None] if cases is None else cases, self.algorithm.weights
+        if self.is_control:  # each further value means as little as the error, and is as fixed as it is
+            further = [
+                np.random.default_rng(bits).random(len(weights) - 1) for bits in errors.view(np.uint64)
+            ]
+            table = np.hstack([table, further])
+        if table.shape[1] != len(weights):
+            raise InputError(_other_length(weights, table.shape[1]))
+        is_failed = np.isinf(table)
+        table = np.where(is_failed, FAILED, table)
+        scores = -table if self.is_own_fitness else _adjusted(table)
+        values = np.where(np.greater(weights, 0), scores, table)
+        if getattr(self.algorithm.toolbox.select, "func", None) in _PROPORTIONAL:
+            values[is_failed] = 0
+        return values
+
+
+def _adjusted(errors: np.ndarray) -> np.ndarray:
+    """Koza's adjusted fitness, 1 / (1 + error), continued to errors below 0. A roulette needs it positive."""
+    return np.where(errors < 0, 1 - errors, 1 / (1 + np.abs(errors)))
+
+
+def _programs(individuals: list[Any]) -> Population:
+    return population_of([list(individual) for individual in individuals])  # without their fitnesses
+
+
+def _other_length(weights: tuple[float, ...], given: int) -> str:
+    return (
+        f"the toolbox's fitness has {len(weights):,} values, but the problem gives {counted(given, 'error')} for "
+        "each program; use a DeapProblem with the toolbox's own evaluate"
+    )
