@@ -56,7 +56,9 @@ def standing(league):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("unit", choices=BUDGETS)
-    parser.add_argument("--algorithms", default=",".join(name for name in ALGORITHMS if name != "prior"))
+    parser.add_argument(
+        "--algorithms", default=",".join(name for name in ALGORITHMS if name not in ("prior", "deap"))
+    )
     parser.add_argument("--budget", type=json.loads)
     parser.add_argument("--population", type=int, default=POPULATION)
     parser.add_argument("--runs", type=int, default=20)

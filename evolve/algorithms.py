@@ -57,10 +57,7 @@ class Algorithm:
             if not callable(algorithm) or not hasattr(algorithm, "__name__"):
                 kind = type(algorithm).__name__
                 raise InputError(f"an algorithm is a name or a sampler's class, not an instance of {kind}")
-            own = (
-                {} if isinstance(algorithm, type) else getattr(algorithm, "settings", {})
-            )  # a DeapAlgorithm's
-            return cls(algorithm.__name__, algorithm, own)
+            return cls(algorithm.__name__, algorithm, _own_settings(algorithm))
         name, settings = split_settings(algorithm)
         if "." not in name:
             check_choice("algorithm", name, ALGORITHMS)
@@ -70,7 +67,7 @@ class Algorithm:
             raise InputError(f"cannot import the algorithm {name!r}: {error}") from None
         if not callable(sampler):
             raise InputError(f"{name!r} is not a sampler's class; name one as in mymodule.MySampler")
-        return cls(algorithm, sampler, {}).given(**settings)
+        return cls(algorithm, sampler, _own_settings(sampler)).given(**settings)
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -163,6 +160,11 @@ def start_fingerprint(algorithm: Algorithm, problem: Problem) -> str:
     except Exception:  # its run reports that, with the traceback
         return ""
     return first if first == second else ""
+
+
+def _own_settings(sampler: Callable[..., Sampler]) -> Mapping[str, Any]:
+    """Those that a `DeapAlgorithm` was made with."""
+    return getattr(sampler, "settings", {}) if _is_bundled(sampler) else {}
 
 
 def _is_bundled(sampler: Callable[..., Sampler]) -> bool:

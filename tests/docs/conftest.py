@@ -88,6 +88,7 @@ def deap_script():
         return (float(np.mean((gp.compile(individual, pset)(x) - (x**3 + x)) ** 2)),)
 
     toolbox = base.Toolbox()
+    toolbox.register("individual", lambda: Individual(gp.genFull(pset, 1, 3)))
     toolbox.register("evaluate", evaluate)
     toolbox.register("select", tools.selTournament, tournsize=2)
     toolbox.register("mate", gp.cxOnePoint)

@@ -230,6 +230,19 @@ def test_a_problem_that_does_not_suit_the_toolbox_is_refused(set_up, problem, me
         popstat.study(problem(), algorithm=DeapAlgorithm(set_up()[0], SIZE), **SMALL)
 
 
+def test_an_import_path_keeps_the_settings(monkeypatch):
+    monkeypatch.setattr(set_ups, "mine", DeapAlgorithm(regression()[0], SIZE, 0.9), raising=False)
+    found = Algorithm.find("tests.toolboxes.set_ups.mine")
+    assert found.settings == {"population": SIZE, "cxpb": 0.9, "mutpb": 0.1}
+
+
+def test_the_random_control_selects_at_random():
+    toolbox, problem = regression(select=lambda pool, k: [min(pool, key=len)] * k)
+    sampler, _ = started(DeapAlgorithm(toolbox, SIZE), problem, random_selection=True)
+    list(islice(search(sampler, problem), 2))
+    assert len(set(sampler.population.parents)) > SIZE / 3
+
+
 def test_two_toolboxes_need_two_names():
     toolbox, problem = regression()
     with pytest.raises(InputError, match="its own name="):
