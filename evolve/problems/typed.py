@@ -94,14 +94,14 @@ def _loan(rng: np.random.Generator) -> tuple[dict[str, Any], bool]:
 
 
 def _top_half(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
-    items = rng.integers(0, 21, rng.integers(1, 13)).tolist()
+    items = rng.integers(-20, 21, rng.integers(1, 17)).tolist()
     return {"xs": items, **_NUMBERS}, sum(sorted(items)[len(items) // 2 :])
 
 
-def _last_zero(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
-    items = rng.integers(-9, 10, rng.integers(2, 13))
-    items[rng.integers(len(items), size=rng.integers(1, 4))] = 0
-    return {"xs": items.tolist(), **_NUMBERS}, np.flatnonzero(items == 0)[-1]
+def _zero_span(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
+    items = rng.integers(-9, 10, rng.integers(2, 17))
+    items[rng.integers(len(items), size=3)] = 0
+    return {"xs": items.tolist(), **_NUMBERS}, np.ptp(np.flatnonzero(items == 0))
 
 
 def _rotate(rng: np.random.Generator) -> tuple[dict[str, Any], list[int]]:
@@ -155,7 +155,7 @@ TASKS = {
         "bool", _ON_RECORDS, _RECORD, _loan, constant="real", subtypes=(("int", "real"),), cases=200
     ),
     "top-half": TypedTask("int", _ON_LISTS, {"xs": "list", **_NUMBER_TYPES}, _top_half),
-    "last-zero": TypedTask("int", _ON_LISTS, {"xs": "list", **_NUMBER_TYPES}, _last_zero),
+    "zero-span": TypedTask("int", _ON_LISTS, {"xs": "list", **_NUMBER_TYPES}, _zero_span),
     "rotate": TypedTask("list", _ON_LISTS, {"xs": "list", "n": "int", **_NUMBER_TYPES}, _rotate),
     "email-domain": TypedTask("text", _on_sequences("text", "char"), _TEXTS | _NUMBER_TYPES, _domain),
 }

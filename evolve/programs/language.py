@@ -90,6 +90,17 @@ class Language:
     def type_table(self) -> TypeTable:
         return self.types.table(self.symbols)
 
+    @cached_property
+    def strata(self) -> np.ndarray:
+        """A number for each symbol. Those that share it have the same arity and types, so either suits the other's place."""
+        if not self.is_typed:
+            return self.arities
+        numbers: dict[frozenset[tuple[str, tuple[str, ...]]], int] = {}
+        types = (
+            frozenset((one.returns, one.takes) for one in own) for own in self.types.of_symbols(self.symbols)
+        )
+        return np.array([numbers.setdefault(own, len(numbers)) for own in types], np.int16)
+
     @property
     def has_functions_and_terminals(self) -> bool:
         return bool(self.arities.any() and not self.arities.all())

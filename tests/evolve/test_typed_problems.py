@@ -15,7 +15,7 @@ from evolve.programs.growing import random_trees
 SOLUTIONS = {
     "loan": "(or (and employed (< (+ debt debt) income)) (and (= region north) (< children rooms)))",
     "top-half": "(sum (drop (sort xs) (div (length xs) 2)))",
-    "last-zero": "(- (- (length xs) 1) (find (reverse xs) 0))",
+    "zero-span": "(- (- (- (length xs) 1) (find (reverse xs) 0)) (find xs 0))",
     "rotate": "(join (drop xs (- (length xs) n)) (take xs (- (length xs) n)))",
     "email-domain": "(drop (take address (find address dot)) (+ 1 (find address at_sign)))",
 }
