@@ -42,3 +42,8 @@ class GenerationalEDA(Configurable, ABC):
         kept = np.argsort(candidates.errors, kind="stable")[: max(len(self.population), self.population_size)]
         self.population = candidates.take(kept)
         return kept
+
+
+def starting_with(given: Population | None, drawn: Population) -> Population:
+    """A first generation as large as the one that was `drawn`, with the `given` programs in place of its first."""
+    return Population.join([given, drawn]).take(slice(len(drawn))) if given else drawn

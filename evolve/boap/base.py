@@ -14,6 +14,7 @@ from evolve.boap.genomes import MAX_LEAVES, ZigzagAlphabet
 from evolve.boap.gep import GEPEncoding
 from evolve.boap.model import DecisionTreeNetwork
 from evolve.errors import InputError
+from evolve.generations import starting_with
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
 from evolve.settings import Configurable, choice, flag, integer, number, population_setting, setting
@@ -40,6 +41,7 @@ class BaseBOAP(Configurable, ABC):
     relevance: Mapping[str, float] | None = setting(None)
     prior: float = number(2.0, 0)
     flat: bool = flag(False)
+    first_generation: Population | None = setting(None)
 
     def __post_init__(self) -> None:
         if self.model_kind == "none" and not self.crossover:
@@ -64,6 +66,8 @@ class BaseBOAP(Configurable, ABC):
             self._kept, self._asked = self._breed()
         else:  # the start, or nothing to learn from
             self._kept, self._asked = self.genomes.take(slice(0)), self._random_genomes()
+            if self.first_generation and not len(self.genomes):
+                self._asked = starting_with(self._spelt(self.first_generation), self._asked)
         return self._encoding.decode(self._asked)[0]
 
     def tell(self, errors: np.ndarray) -> None:
@@ -71,7 +75,7 @@ class BaseBOAP(Configurable, ABC):
 
     def adopt(self, programs: Population) -> None:
         """Programs found elsewhere take the places of worse genomes."""
-        genomes = self._encoding.spell(programs.take(programs.sizes <= self._encoding.max_leaves), self.rng)
+        genomes = self._spelt(programs)
         is_new = ~np.isin(self._encoding.decode(genomes)[0].hashes, self.population.hashes)
         candidates = Population.join([self.genomes, genomes.take(is_new)])
         self.genomes = candidates.best(max(len(self.genomes), self.population_size))
@@ -79,6 +83,9 @@ class BaseBOAP(Configurable, ABC):
     @property
     def population(self) -> Population:
         return self._encoding.decode(self.genomes)[0]
+
+    def _spelt(self, programs: Population) -> Population:
+        return self._encoding.spell(programs.take(programs.sizes <= self._encoding.max_leaves), self.rng)
 
     def _random_genomes(self) -> Population:
         """Every encoding starts from the same programs."""

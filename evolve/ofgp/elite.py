@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evolve.generations import GenerationalEDA
+from evolve.generations import GenerationalEDA, starting_with
 from evolve.memory import check_population
 from evolve.ofgp.model import ContextModel
 from evolve.ofgp.shapes import bubble_down
@@ -34,13 +34,15 @@ class EliteOFGP(GenerationalEDA):
     noise: float = number(0.02, 0, 1)
     max_height: int = integer(16, 1)
     max_size: int = integer(127, 1, MAX_SIZE)
+    first_generation: Population | None = setting(None)
+    first_counts: Population | None = setting(None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_population(self.population_size, nodes=self.initial_size)
         self.limits = Limits.checked(self.language, self.max_height, self.max_size)
-        names = tuple(dict.fromkeys(relatives(self.context) + relatives(self.extra_context)))
-        self.model = ContextModel(self.population, names, self.smoothing, noise=self.noise)
+        self._context = tuple(dict.fromkeys(relatives(self.context) + relatives(self.extra_context)))
+        self._update_model()
         self._seen = Seen()
 
     def _breed(self) -> Population:
@@ -50,6 +52,8 @@ class EliteOFGP(GenerationalEDA):
                 self.language, self.rng, self.population_size, self.initial_size, self.limits
             )
         drawn = self.model.sample(self.rng, self.population_size, self.limits, shapes)
+        if not len(self.population):
+            drawn = starting_with(self.first_generation, drawn)
         is_new = self._seen.admit(drawn.hashes[::-1])[::-1]  # of equal programs, the last counts as new
         count = max(is_new.sum(), int(LEAST_ASKED * self.population_size))
         return drawn.take(np.argsort(~is_new, kind="stable")[:count])
@@ -65,4 +69,6 @@ class EliteOFGP(GenerationalEDA):
 
     def _update_model(self) -> None:
         elite = self.population.take(retained(self.population, self.elite))
-        self.model = ContextModel(elite, self.model.context, self.smoothing, noise=self.noise)
+        self.model = ContextModel(
+            elite, self._context, self.smoothing, noise=self.noise, first_counts=self.first_counts
+        )

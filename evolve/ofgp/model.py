@@ -16,6 +16,8 @@ from evolve.programs.population import Population
 from evolve.programs.relatives import CONTEXT, RELATIVES
 
 ANY_ARITY = -1
+FIRST_WEIGHT = 0.2
+MOST_FIRST = 200  # programs of the first counts, since every generation counts them again
 
 
 class ContextModel:
@@ -26,6 +28,9 @@ class ContextModel:
     With `backoff`, relatives are dropped from the end of `context` one by one; without, all at once. The
     last resort is uniform. Where a node's arity is given, only the symbols of that arity are counted.
     A share `noise` of each arity's probability is spread evenly over its symbols.
+
+    `first_counts` are programs that were not selected, such as draws from a profile's network. Together they weigh
+    FIRST_WEIGHT as much as the `programs`, so they decide in the contexts that those seldom have.
     """
 
     def __init__(
@@ -35,6 +40,7 @@ class ContextModel:
         smoothing: float,
         backoff: bool = True,
         noise: float = 0.0,
+        first_counts: Population | None = None,
     ) -> None:
         self.programs = programs
         self.context = tuple(context)
@@ -43,15 +49,22 @@ class ContextModel:
         self._shortest = 0 if backoff else len(context)
         self._columns = np.array([RELATIVES.index(name) for name in context], np.int64)
         self._width = self._columns.max(initial=len(CONTEXT) - 1) + 1
-        self._contexts = contexts(programs, self._width).take(self._columns, axis=1)
+        self._observed, self._weights = programs, np.ones(len(programs.symbols))
+        if first_counts:
+            first = first_counts.take(slice(MOST_FIRST))
+            weight = FIRST_WEIGHT * len(programs) / len(first) if len(programs) else 1.0
+            self._observed = Population.join([programs, first])
+            self._weights = np.append(self._weights, np.full(len(first.symbols), weight))
+        self._contexts = contexts(self._observed, self._width).take(self._columns, axis=1)
 
     def counts(self) -> Counter[tuple[str | int | None, ...]]:
-        """How often each (*context, symbol) was seen. A relative that does not exist is None."""
+        """How often each (*context, symbol) was seen in the `programs`. A relative that does not exist is None."""
         names = [*(symbol.name for symbol in self.programs.language.symbols), None]
+        symbols = self.programs.symbols
         is_number = [name in ("slot", "depth") for name in (*self.context, "symbol")]
         return Counter(
             tuple(value if number else names[value] for value, number in zip(row, is_number, strict=True))
-            for row in np.column_stack([self._contexts, self.programs.symbols]).tolist()
+            for row in np.column_stack([self._contexts[: len(symbols)], symbols]).tolist()
         )
 
     def sample(
@@ -74,7 +87,7 @@ class ContextModel:
             max_height=limits.height,
             rng=rng,
         )
-        return grown_programs(language, grown, sizes, self.programs.constants, rng)
+        return grown_programs(language, grown, sizes, self._observed.constants, rng)
 
     @cached_property
     def _any_arity(self) -> ContextCounts:
@@ -83,13 +96,13 @@ class ContextModel:
     @cached_property
     def _given_arity(self) -> ContextCounts:
         """The arity, which follows a row of relatives, comes first in the context and is never dropped."""
-        values = np.column_stack([self.programs.language.arities[self.programs.symbols], self._contexts])
+        values = np.column_stack([self.programs.language.arities[self._observed.symbols], self._contexts])
         return self._counted(np.append(self._width, self._columns), values, self._shortest + 1)
 
     def _counted(self, columns: np.ndarray, values: np.ndarray, shortest: int) -> ContextCounts:
-        """Each node is one observation, of weight 1."""
-        symbols = self.programs.symbols
-        return ContextCounts.of(columns, values, symbols, np.ones(len(symbols)), self.smoothing, shortest)
+        return ContextCounts.of(
+            columns, values, self._observed.symbols, self._weights, self.smoothing, shortest
+        )
 
 
 @kernel

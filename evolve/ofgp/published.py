@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evolve.generations import GenerationalEDA
+from evolve.generations import GenerationalEDA, starting_with
 from evolve.memory import check_population
 from evolve.ofgp.model import ContextModel
 from evolve.ofgp.shapes import bubble_down
@@ -29,6 +29,8 @@ class OFGP(GenerationalEDA):
     accumulate: bool = flag(False)
     max_height: int = integer(1000, 1)
     max_size: int = integer(1000, 1, MAX_SIZE)
+    first_generation: Population | None = setting(None)
+    first_counts: Population | None = setting(None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -39,15 +41,20 @@ class OFGP(GenerationalEDA):
         self.n_selected = max(1, round(self.alpha * self.population_size))
         self.limits = Limits.checked(self.language, self.max_height, self.max_size)
         self.mean_size = self.initial_size
-        self.model = ContextModel(self.population, self.context, self.smoothing, backoff=self.backoff)
+        self.model = self._model_of(self.population)
 
     def _breed(self) -> Population:
         shapes = bubble_down(self.language, self.rng, self.population_size, self.mean_size, self.limits)
         self._earlier = self.model.programs
-        return self.model.sample(self.rng, self.population_size, self.limits, shapes)
+        drawn = self.model.sample(self.rng, self.population_size, self.limits, shapes)
+        return drawn if len(self.population) else starting_with(self.first_generation, drawn)
 
     def _update_model(self) -> None:
         selected = self.population.best(self.n_selected)
         self.mean_size = selected.sizes.mean()
         counted = Population.join([self._earlier, selected]) if self.accumulate else selected
-        self.model = ContextModel(counted, self.model.context, self.smoothing, backoff=self.backoff)
+        self.model = self._model_of(counted)
+
+    def _model_of(self, programs: Population) -> ContextModel:
+        context = relatives(self.context or ())
+        return ContextModel(programs, context, self.smoothing, self.backoff, first_counts=self.first_counts)

@@ -13,7 +13,7 @@ from evolve.programs.relatives import RELATIVES, relatives
 from evolve.settings import choice, integer, population_setting, setting
 
 LINKAGES = ("learned", "univariate", "random", "structure", "profile")
-RELATIONS = (*RELATIVES, "cousin", "other")
+RELATIONS = (*RELATIVES, "other")
 GROWN = 0.5  # the chance of a function, in the half of the first genomes that are not full
 PROXIMITY_SHARE = 0.1  # of the strongest coupling: it orders the pairs that a profile does not
 

@@ -1,17 +1,16 @@
-"""The chances of an outcome given a context, and the choice of that context on held-out folds."""
+"""The chances of an outcome given a context."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from evolve.counts.contexts import ContextCounts
 from evolve.programs.index import NONE
 from evolve.programs.relatives import CONTEXT
-from evolve.t_test import SampleMean
 
 # What a node's chances may depend on. `unused` is the number of variables that are not in the program yet,
 # less the other nodes that wait to be drawn. `headroom` is the number of levels left under a tight limit.
@@ -22,11 +21,7 @@ Value = str | int | None  # a relative's role, a number, or None where there is 
 
 SMOOTHINGS = (1.0, 4.0, 16.0)  # nodes' worth of belief that a context tells nothing beyond its shorter form
 WORTHWHILE = 0.01  # bits per node that a fact must add
-LEVEL = 0.02  # of the one-sided test, across folds, that it adds anything
-FAVOUR = 3.0  # times its gain, in the choice of the next fact
-LONGEST = 4  # facts in a context
 PORTABLE = ("unused", "headroom")  # these carry over to larger problems
-PORTABLE_FAVOUR = 1.3
 
 
 @dataclass(frozen=True)
@@ -78,73 +73,3 @@ class Conditional:
         counts, chances = self.coded(kinds, roles)
         contexts = [values for values, seen in self.counts.items() for _ in seen]
         return {(): chances[0]} | dict(zip(contexts, chances[counts.cells[:, -1]], strict=True))
-
-
-class Observations(NamedTuple):
-    """Nodes whose outcomes are to be predicted from their facts. All is coded as whole numbers from 0."""
-
-    facts: Mapping[str, np.ndarray]  # by name
-    outcomes: np.ndarray
-    kinds: np.ndarray  # beside `outcomes`; an outcome competes only with those of its kind
-    folds: np.ndarray
-    weights: np.ndarray
-
-    def held_out_bits(self, context: Sequence[str]) -> np.ndarray:
-        """For each fold, the log chance of its outcomes per node, under the counts of all the others."""
-        return max(self._bits_by_smoothing(context), key=np.mean)
-
-    def best_smoothing(self, context: Sequence[str]) -> float:
-        return SMOOTHINGS[self._bits_by_smoothing(context).mean(axis=1).argmax()]
-
-    def chosen_context(self, favoured: Collection[str] = ()) -> dict[str, float]:
-        """The facts that predict, each with the bits per node that it adds to those before it.
-
-        A fact must add significantly, unless it is `favoured`: then any gain will do, and counts for more.
-        """
-        favours = dict.fromkeys(PORTABLE, PORTABLE_FAVOUR) | dict.fromkeys(favoured, FAVOUR)
-        added: dict[str, float] = {}
-        while len(added) < LONGEST:
-            before = self.held_out_bits(list(added))
-            gains = {
-                name: self.held_out_bits([*added, name]) - before for name in self.facts if name not in added
-            }
-            merits = {
-                name: round(gain.mean() * favours.get(name, 1), 6)
-                for name, gain in gains.items()
-                if gain.mean() >= WORTHWHILE and (name in favoured or _is_significant(gain))
-            }
-            if not merits:
-                break
-            best = max(merits, key=merits.__getitem__)
-            # Having no grandparent tells a node's level too, but only in trees as high as those learned from.
-            if "headroom" in merits and gains["headroom"].mean() > gains[best].mean() - WORTHWHILE:
-                best = "headroom"
-            added[best] = round(float(gains[best].mean()), 4)
-        return added
-
-    def _bits_by_smoothing(self, context: Sequence[str]) -> np.ndarray:
-        cells = self.kinds
-        rivals = np.bincount(self.kinds[np.unique(self.outcomes, return_index=True)[1]])
-        chances = self._refined(1 / rivals[self.kinds], cells, np.full((len(SMOOTHINGS), 1), SMOOTHINGS[0]))
-        for name in context:
-            cells = _crossed(cells, self.facts[name])
-            chances = self._refined(chances, cells, np.array(SMOOTHINGS)[:, None])
-        totals = [np.bincount(self.folds, self.weights * bits) for bits in np.log2(chances)]
-        return np.array(totals) / np.bincount(self.folds, self.weights)
-
-    def _refined(self, shorter: np.ndarray, cells: np.ndarray, smoothings: np.ndarray) -> np.ndarray:
-        alike = self._elsewhere(_crossed(cells, self.outcomes))
-        return (alike + smoothings * shorter) / (self._elsewhere(cells) + smoothings)
-
-    def _elsewhere(self, cells: np.ndarray) -> np.ndarray:
-        """For each node, the weight of the other folds' nodes in its cell."""
-        own = _crossed(cells, self.folds)
-        return np.bincount(cells, self.weights)[cells] - np.bincount(own, self.weights)[own]
-
-
-def _crossed(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    return np.unique(one.astype(np.int64) * (int(other.max()) + 1) + other, return_inverse=True)[1]
-
-
-def _is_significant(gains: np.ndarray) -> bool:
-    return bool(SampleMean.of(gains).p_above_zero < LEVEL)

@@ -19,6 +19,7 @@ NUDGED = 0.3  # the share of edits that move constants instead, if the language 
 FINEST = 1e-3  # their steps are log-uniform, from this share of the constants' range up to all of it
 USUAL_SIZES = {size: size**-2.0 for size in range(3, 22)}  # for a prior that has none
 LARGEST = 2000  # nodes, whatever the limit
+SPARE = 3  # draws for each program of a sample, since some fail or repeat
 COMPLETE = 0.5  # the share of new programs that leave no variable out
 MOST_LEFT_OUT = 0.6  # the others leave each one out with a chance of up to this
 
@@ -46,7 +47,11 @@ class Grower:
         self._shares_up_to = np.cumsum(list(sizes.values())) / sum(sizes.values())
 
     def draw(self, rng: np.random.Generator, count: int) -> Population:
-        """New programs. They are about as large as the prior's, unless its context says when to stop."""
+        """New programs, for the guide."""
+        return self._least_surprising_first(rng, self._drawn(rng, count), 0.0)
+
+    def _drawn(self, rng: np.random.Generator, count: int) -> Population:
+        """They are about as large as the prior's, unless its context says when to stop."""
         if self._knows_when_to_stop:
             least, most = np.zeros(count, np.int64), np.full(count, self.max_size)
         else:
@@ -54,8 +59,12 @@ class Grower:
             least, most = 2 * sizes // 3, 4 * sizes // 3
         leaving_out = rng.uniform(0, MOST_LEFT_OUT, count) * (rng.random(count) > COMPLETE)
         codes, constants = np.full(count, OPEN), np.full(count, np.nan)
-        drawn = self._filled(rng, Templates(codes, constants, np.arange(count + 1), least, most, leaving_out))
-        return self._least_surprising_first(rng, drawn, 0.0)
+        return self._filled(rng, Templates(codes, constants, np.arange(count + 1), least, most, leaving_out))
+
+    def sample(self, rng: np.random.Generator, count: int) -> Population:
+        """Up to `count` distinct new programs, in no order."""
+        drawn = self._drawn(rng, SPARE * count)
+        return drawn.take(drawn.sizes > 0).distinct().take(slice(count))
 
     def edit(self, rng: np.random.Generator, parents: Population, chosen: np.ndarray) -> Population:
         """A child of each `chosen` parent, changed at one node. See `editing.edit` for how."""

@@ -79,6 +79,16 @@ class Prior:
             blocks=(),
         )
 
+    def without_guide(self, has_dependencies: bool) -> "Prior":
+        """What a sampler's own model is given: no blocks and, as the control, no dependencies either.
+
+        The control still knows where to branch under a tight limit. Otherwise its trees would be far smaller, and a
+        gain from their shapes would be credited to the dependencies.
+        """
+        if has_dependencies:
+            return replace(self, blocks=())
+        return replace(self.frequencies(), branching=self.branching.given(["headroom"]))
+
     def with_roles(self, roles: Mapping[str, str]) -> "Prior":
         """With these symbols given these roles. A class may be named without its brackets."""
         stated = {name: f"<{role}>" if f"<{role}>" in self.classes else role for name, role in roles.items()}

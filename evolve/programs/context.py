@@ -7,9 +7,9 @@ level knows the whole context of the node that it is about to draw.
 import numpy as np
 
 from evolve.kernel import inline, kernel
-from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_LEFT, TO_PARENT, TO_RIGHT, TreeIndex
+from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_COUSIN, TO_LEFT, TO_PARENT, TO_RIGHT, TreeIndex
 from evolve.programs.population import Population
-from evolve.programs.relatives import CONTEXT, DEPTH, N_ANCESTORS, SIBLING, SLOT, UNCLE
+from evolve.programs.relatives import CONTEXT, COUSIN, DEPTH, N_ANCESTORS, SIBLING, SLOT, UNCLE
 
 MAX_LEVEL = 17  # greater depths and slots count as this one
 
@@ -24,6 +24,7 @@ def read_context(node: int, symbols: np.ndarray, links: np.ndarray, context: np.
     """Fill `context` with the relatives' symbols (or NONE), the argument slot and the depth.
 
     The sibling is the left one. The uncle is the parent's left sibling or, failing that, its right one.
+    The cousin is the first child of an uncle on the left, since those of one on the right come later.
     """
     ancestor = node
     for level in range(N_ANCESTORS):
@@ -35,6 +36,8 @@ def read_context(node: int, symbols: np.ndarray, links: np.ndarray, context: np.
         uncle = links[parent, TO_RIGHT if links[parent, TO_LEFT] == NONE else TO_LEFT]
     context[SIBLING] = NONE if sibling == NONE else symbols[sibling]
     context[UNCLE] = NONE if uncle == NONE else symbols[uncle]
+    cousin = links[node, TO_COUSIN]
+    context[COUSIN] = NONE if cousin == NONE else symbols[cousin]
     context[SLOT] = min(links[node, AT_SLOT], MAX_LEVEL)
     context[DEPTH] = min(links[node, AT_DEPTH], MAX_LEVEL)
 

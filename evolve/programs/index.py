@@ -8,7 +8,10 @@ from evolve.kernel import kernel
 from evolve.programs.population import Population
 
 NONE = -1  # no such node
-TO_PARENT, TO_LEFT, TO_RIGHT, AT_SLOT, AT_DEPTH = range(5)  # the columns of `TreeIndex.links`
+N_LINKS = 6
+TO_PARENT, TO_LEFT, TO_RIGHT, TO_COUSIN, AT_SLOT, AT_DEPTH = range(
+    N_LINKS
+)  # the columns of `TreeIndex.links`
 
 
 class TreeIndex:
@@ -18,15 +21,16 @@ class TreeIndex:
         parent: Each node's parent, or NONE for a root.
         left: The sibling just before each node, or NONE.
         right: The sibling just after it, or NONE.
+        cousin: The first child of the sibling just before its parent, or NONE.
         slot: Which argument of its parent each node is.
         depth: The number of edges between each node and its root.
-        links: Those five as the columns of one array, for kernels.
+        links: Those six as the columns of one array, for kernels.
     """
 
     def __init__(self, programs: Population) -> None:
         self.programs = programs
         self.links = _links(programs.symbols, programs.offsets, programs.language.arities)
-        self.parent, self.left, self.right, self.slot, self.depth = self.links.T
+        self.parent, self.left, self.right, self.cousin, self.slot, self.depth = self.links.T
 
     def __len__(self) -> int:
         return len(self.links)
@@ -88,13 +92,15 @@ def ends_from_arities(arities: np.ndarray) -> np.ndarray:
 
 @kernel
 def _links(symbols: np.ndarray, offsets: np.ndarray, arities: np.ndarray) -> np.ndarray:
-    links = np.empty((len(symbols), 5), np.int32)
+    links = np.empty((len(symbols), N_LINKS), np.int32)
     for program in range(len(offsets) - 1):
         parent, left = NONE, NONE
         for node in range(offsets[program], offsets[program + 1]):
             links[node, TO_PARENT], links[node, TO_LEFT], links[node, TO_RIGHT] = parent, left, NONE
             links[node, AT_DEPTH] = 0 if parent == NONE else links[parent, AT_DEPTH] + 1
             links[node, AT_SLOT] = 0 if left == NONE else links[left, AT_SLOT] + 1
+            uncle = NONE if parent == NONE else links[parent, TO_LEFT]
+            links[node, TO_COUSIN] = uncle + 1 if uncle != NONE and arities[symbols[uncle]] else NONE
             if left != NONE:
                 links[left, TO_RIGHT] = node
             if arities[symbols[node]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.kernel import inline, kernel
-from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_LEFT, TO_PARENT, TO_RIGHT
+from evolve.programs.index import AT_DEPTH, AT_SLOT, N_LINKS, NONE, TO_COUSIN, TO_LEFT, TO_PARENT, TO_RIGHT
 from evolve.programs.language import Language
 from evolve.programs.population import Population
 
@@ -26,7 +26,7 @@ class GrowingTree(NamedTuple):
 
     @classmethod
     def empty(cls, room: int) -> "GrowingTree":
-        links = np.full((room, 5), NONE, np.int32)
+        links = np.full((room, N_LINKS), NONE, np.int32)
         links[0, AT_SLOT] = links[0, AT_DEPTH] = 0
         originals, first_child, waiting = np.empty((3, room), np.int64)
         return cls(np.empty(room, np.int16), originals, first_child, links, waiting)
@@ -36,8 +36,11 @@ class GrowingTree(NamedTuple):
 def set_symbol(tree: GrowingTree, node: int, symbol: int, arity: int, size: int) -> None:
     """Give a node its symbol, and add its children after the `size` nodes that the tree has."""
     tree.symbols[node], tree.first_child[node] = symbol, size
+    left = tree.links[node, TO_LEFT]  # it was the last to be set, so any children of its end at `size`
+    cousin = tree.first_child[left] if left != NONE and tree.first_child[left] < size else NONE
     for slot in range(arity):
         child = size + slot
+        tree.links[child, TO_COUSIN] = cousin
         tree.links[child, TO_PARENT], tree.links[child, AT_SLOT] = node, slot
         tree.links[child, TO_LEFT] = child - 1 if slot else NONE
         tree.links[child, TO_RIGHT] = child + 1 if slot + 1 < arity else NONE

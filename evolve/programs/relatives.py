@@ -24,14 +24,14 @@ def ancestors(count: int) -> tuple[str, ...]:
     return tuple(ancestor(level + 1) for level in range(count))
 
 
-NODE_RELATIVES = (*ancestors(N_ANCESTORS), "sibling", "uncle")
+NODE_RELATIVES = (*ancestors(N_ANCESTORS), "sibling", "uncle", "cousin")
 CONTEXT = (*NODE_RELATIVES, "slot", "depth")
-SIBLING, UNCLE, SLOT, DEPTH = range(N_ANCESTORS, len(CONTEXT))
+SIBLING, UNCLE, COUSIN, SLOT, DEPTH = range(N_ANCESTORS, len(CONTEXT))
 RELATIVES = (*CONTEXT, *ancestors(MAX_ANCESTORS)[N_ANCESTORS:])  # with the far ancestors of long n-grams
 
 _SIDEWAYS = {(1, 1): "sibling", (1, 2): "uncle", (2, 2): "cousin"}  # by the steps up to a common ancestor
 _DISTANT = "other"
-_USUAL = {"relative": CONTEXT, "relation": (*NODE_RELATIVES, "cousin", _DISTANT)}  # as a refusal lists them
+_USUAL = {"relative": CONTEXT, "relation": (*NODE_RELATIVES, _DISTANT)}  # as a refusal lists them
 # The relations that get a verdict, by the steps from each of the two nodes up to their common ancestor.
 STEPS = {ancestor(far): (0, far) for far in range(1, N_ANCESTORS + 1)}
 STEPS |= {name: steps for steps, name in _SIDEWAYS.items()}

@@ -40,9 +40,15 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "algorithms": (str, "A,B", "names with settings, such as gp,ofgp:n=4,ofgp-elite+profile"),
     "profile": (str, "FILE", "from learn or a study, for +profile and +frequencies, in place of a pilot"),
     "roles": (pairs, "A=B,C=D", "the roles of symbols in a profile, such as s0=address,times=*"),
+    "no-guide": (bool, "", "+profile and +frequencies act only through the sampler's own model"),
     "learn out": (str, "FILE", "the profile to write (default: under results/)"),
     "learn algorithm": (str, "NAME", "what runs the problems, with its settings (default: patterns)"),
-    "learn experiments": (int, "N", "the most evaluations for finding real relations (default: 100000)"),
+    "learn experiments": (
+        int,
+        "N",
+        "the most evaluations for making and checking the network (default: 100000)",
+    ),
+    "learn max-parents": (int, "N", "the most that a node's symbol may depend on (default: 3)"),
     "learn runs": (int, "N", "of each problem (default: 10, or 3 for four problems or more)"),
     "predict": (str, "TABLE", "another table, whose predictions are written beside the model"),
     "target": (str, "COLUMN", "a table's column to predict"),
@@ -95,13 +101,13 @@ _COMMANDS = {  # help, the arguments' name and number, options
     "compare": (
         "algorithms side by side at equal budgets",
         ("PROBLEM", "*"),
-        f"{_RUNNING} runs algorithms evaluations seconds stop-at-success profile roles "
+        f"{_RUNNING} runs algorithms evaluations seconds stop-at-success profile roles no-guide "
         f"{_PROGRAMS} {_FORMULAS} no-figures",
     ),
     "learn": (
         "make a profile from problems, studies or files of programs",
         ("SOURCE", "*"),
-        f"{_RUNNING} runs algorithm evaluations experiments roles {_PROGRAMS} {_FORMULAS} "
+        f"{_RUNNING} runs algorithm evaluations experiments max-parents roles {_PROGRAMS} {_FORMULAS} "
         f"column maximize {reading.PROGRAMS}",
     ),
     "fit": (
@@ -161,7 +167,8 @@ def parse(words: list[str] | None) -> tuple[str, list[str], dict[str, Any]]:
             how = {"action": "store_true"} if kind is bool else how | {"metavar": placeholder}
             command.add_argument(f"--{option}", help=text, **how)
     given = vars(parser.parse_args(words))
-    if given.pop("no_figures", False):
-        given["figures"] = False
+    for name in "figures", "guide":
+        if given.pop(f"no_{name}", False):
+            given[name] = False
     arguments = given.pop("arguments", [])
     return given.pop("command"), [arguments] if isinstance(arguments, str) else arguments, given

@@ -18,9 +18,12 @@ class ComparedAlgorithm:
     algorithm: Algorithm  # named as the user typed it
     use: str | None = None  # what it takes from a profile: the word after the plus in its name
     profile: Profile | None = None  # a supplied one, in place of a pilot's
+    guide: bool = True  # whether the profile's prior takes turns with it
 
     @classmethod
-    def find(cls, given: GivenAlgorithm, profile: Profile | None = None) -> "ComparedAlgorithm":
+    def find(
+        cls, given: GivenAlgorithm, profile: Profile | None = None, guide: bool = True
+    ) -> "ComparedAlgorithm":
         """`+profile` or `+frequencies` may stand before or after the settings."""
         if isinstance(given, Algorithm):
             algorithm = given
@@ -31,7 +34,7 @@ class ComparedAlgorithm:
         else:
             raise InputError(f"an algorithm is a name, a sampler's class or an Algorithm, not {given!r}")
         _, use = split_use(algorithm.name)
-        return cls(algorithm, use, profile if use else None)
+        return cls(algorithm, use, profile if use else None, guide or not use)
 
     @property
     def name(self) -> str:
@@ -48,10 +51,10 @@ class ComparedAlgorithm:
 
 
 def find_algorithms(
-    given: GivenAlgorithm | Iterable[GivenAlgorithm], profile: Profile | None
+    given: GivenAlgorithm | Iterable[GivenAlgorithm], profile: Profile | None, guide: bool = True
 ) -> list[ComparedAlgorithm]:
     """From one algorithm, several, or their names with commas between them."""
     if isinstance(given, str):
         given = [name.strip() for name in given.split(",") if name.strip()]
     listed = given if isinstance(given, Iterable) else [given]
-    return [ComparedAlgorithm.find(algorithm, profile) for algorithm in listed]
+    return [ComparedAlgorithm.find(algorithm, profile, guide) for algorithm in listed]

@@ -112,11 +112,11 @@ class RunSetup:
         compared, rng = self.compared, self._rng(run)
         algorithm = compared.algorithm.with_defaults(**self.options)
         if compared.use and not compared.profile:
-            piloted = Piloted(algorithm, problem, rng, self._evaluations, compared.use)
+            piloted = Piloted(algorithm, problem, rng, self._evaluations, compared.use, compared.guide)
             return piloted, piloted.changes
         algorithm = algorithm.with_defaults(evaluations=self._evaluations)
         if compared.use and compared.profile:
-            return informed.start(algorithm, problem, rng, compared.profile, compared.use)
+            return informed.start(algorithm, problem, rng, compared.profile, compared.use, compared.guide)
         return algorithm.start(problem, rng), []
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from evolve import InputError, Problem
-from evolve.errors import check_count, check_number, check_seed, warn
+from evolve.errors import check_count, check_flag, check_number, check_seed, warn
 from evolve.fingerprint import fingerprint
 from evolve.memory import PROGRAM_BYTES
 from evolve.problems import members
@@ -48,6 +48,7 @@ def compare(
     seed: int = 0,
     profile: Profile | PathLike | None = None,
     roles: Mapping[str, str] | None = None,
+    guide: bool = True,
     stop_at_success: bool = False,
     target: str | None = None,
     ignore: Names = (),
@@ -73,6 +74,8 @@ def compare(
         seed: Of all runs.
         profile: For the algorithms that take one, in place of a pilot in each run.
         roles: The roles that symbols play in that profile, where they should not be inferred.
+        guide: Whether a profile's prior takes turns with the sampler. Without the guide, `+profile` and
+            `+frequencies` act only through the sampler's own model, and differ only by the dependencies.
         stop_at_success: End a run with the generation that solves the training cases.
         target: A table's column to predict.
         ignore: A table's columns to leave out.
@@ -89,6 +92,7 @@ def compare(
     """
     check_count("runs", runs, 1, MAX_RUNS)
     check_seed(seed)
+    check_flag("guide", guide)
     if seconds is not None:
         check_number("seconds", seconds, LEAST_SECONDS)
         if evaluations is not None:
@@ -103,7 +107,7 @@ def compare(
     if roles and supplied is None:
         raise InputError("roles apply to a supplied profile, and none is given")
     supplied = supplied.with_roles(roles) if roles and supplied else supplied
-    chosen = find_algorithms(algorithms, supplied)
+    chosen = find_algorithms(algorithms, supplied, guide)
     problems = tuple(list(given) if _is_group(given) else given for given in problems)
     tasks = _problems(list(_flattened(problems)), target, ignore, functions, hints)
     _check_names("algorithm", [compared.name for compared in chosen])
@@ -122,6 +126,7 @@ def compare(
         "seconds": seconds,
         "seed": seed,
         "stop_at_success": stop_at_success,
+        **({} if guide else {"guide": False}),  # a folder from before this option had the guide
     }
     with Fingerprints(RunSetup, *tasks, *chosen, is_stored=out is not None) as fingerprints:
         for setup in setups:

@@ -101,7 +101,8 @@ def recurrence(runs: Sequence[Pairings]) -> pd.DataFrame:
     pairs = [(relative, node) for relative, _ in symbols for node, _ in symbols]
     tested = surplus.any(axis=(0, 2, 3)).sum()
     rows = []
-    for relative, tables, lift in zip(NODE_RELATIVES, surplus.swapaxes(0, 1), lifts, strict=True):
+    # The records of releases before 0.3 end before the cousin.
+    for relative, tables, lift in zip(NODE_RELATIVES, surplus.swapaxes(0, 1), lifts, strict=False):
         by_pair = tables.reshape(len(runs), -1)
         reason = too_few_runs(len(runs)) or ("" if by_pair.any() else "depth and arity decide the symbols")
         p = pd.Series(dtype=float) if reason else _p_values(by_pair)

@@ -8,18 +8,23 @@ import numpy as np
 from evolve import Population, Problem, search
 from evolve.algorithms import Algorithm
 from evolve.prior import Prior
-from evolve.prior.learning import learn_prior
 from evolve.search import generator
+from popstat.evidence.dependencies import local_edges
+from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.experiments import Record, experiment_findings, experiment_on_run
+from popstat.evidence.independent import SEARCHES, IndependentPrograms, searched
+from popstat.options import Method
 from popstat.profile.best_programs import BestProgram, smallest_of_best
+from popstat.profile.counting import learn_prior
 from popstat.profile.informed import guided
-from popstat.profile.training import MANY_PROBLEMS, TrainingData
+from popstat.profile.training import ENOUGH_SOLVED, MANY_PROBLEMS, TrainingData
 from popstat.workers import Workers
 
 MOST_EVALUATIONS = 30_000  # of a run, unless more are asked for
 LEAST_SHRINKING = 500  # evaluations after a solution
 RUNS_ALONE, ROUNDS = 10, 3  # of each problem
 FOR_EXPERIMENTS = 50  # programs of each generation
+SHARE_FOR_NETWORK = 0.4  # of the experiments' budget. The rest checks the network
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,7 @@ class LearningRuns:
     evaluations: int | None
     experiments: int
     seed: int
+    method: Method
 
     def add_to(self, training: TrainingData, problems: Sequence[Problem], workers: Workers) -> None:
         if len(problems) >= MANY_PROBLEMS:
@@ -44,12 +50,23 @@ class LearningRuns:
             tested = experiment_findings([record for record in records if record])
             training.add_study(bests, tested.verdicts)
             training.experiments += tested.evaluations
+            if sum(best.solved for best in bests) < ENOUGH_SOLVED:  # otherwise the solutions show the network
+                self._add_network(training, [Evaluator(self._instance(problem, run)) for run in range(runs)])
+
+    def _add_network(self, training: TrainingData, evaluators: Sequence[Evaluator]) -> None:
+        rng = generator(self.seed, 0, "independent", evaluators[0].problem.name)
+        programs = searched(evaluators, int(self.experiments * SHARE_FOR_NETWORK), rng)
+        sample = IndependentPrograms(programs, SEARCHES)
+        training.add_network(sample, local_edges(sample, self.method))
+        training.experiments += sum(evaluator.evaluations for evaluator in evaluators)
 
     def _in_rounds(self, problems: Sequence[Problem], workers: Workers) -> list[list[BestProgram]]:
         """Each round has the prior of those before it, so that easy problems help with hard ones."""
         so_far = TrainingData(bests=[[] for _ in problems])
         for run in range(self.runs or ROUNDS):
-            prior = learn_prior(so_far.folds()[0]).prior if so_far.is_worthwhile else None
+            prior = None
+            if so_far.is_worthwhile:
+                prior = learn_prior(so_far.folds()[0], max_parents=self.method.max_parents).prior
             tasks = [(problem, run, prior) for problem in problems]
             done = workers.run(f"round {run + 1}", self._in_round, range(len(tasks)), tasks.__getitem__)
             for index, best in done:
@@ -61,13 +78,14 @@ class LearningRuns:
         return self._search(self._instance(problem, run), run, usable)[0]
 
     def _alone(self, problem: Problem, run: int, runs: int) -> tuple[BestProgram, Record | None]:
-        """Runs that all reach one optimum cannot say which relatives matter in it, but experiments can."""
+        """One run's best program, and its share of the experiments that check the network."""
         problem = self._instance(problem, run)
         best, generations = self._search(problem, run, prior=None)
         if not self.experiments or not len(best.program):
             return best, None
         rng = generator(self.seed, run, "experiments", problem.name)
-        return best, experiment_on_run(dict(enumerate(generations)), problem, self.experiments, runs, rng)
+        budget = int(self.experiments * (1 - SHARE_FOR_NETWORK))
+        return best, experiment_on_run(dict(enumerate(generations)), problem, budget, runs, rng)
 
     def _instance(self, problem: Problem, run: int) -> Problem:
         """From a stream that comparisons do not use, so that a drawn target is not theirs."""

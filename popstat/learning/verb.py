@@ -14,10 +14,12 @@ from evolve.fingerprint import fingerprint
 from evolve.memory import PROGRAM_BYTES, check_population
 from evolve.problems import is_built_in, members
 from evolve.programs.relatives import CONTEXT, relatives
+from popstat.evidence.dependencies import local_edges
+from popstat.evidence.independent import FIRST_GENERATIONS, IndependentPrograms, selected_at_start
 from popstat.learning.programs import given_folds
 from popstat.learning.runs import LearningRuns
 from popstat.learning.saving import ProfileFile
-from popstat.options import Names
+from popstat.options import Method, Names
 from popstat.profile import Profile
 from popstat.profile.best_programs import BestProgram
 from popstat.profile.informed import plain_algorithm
@@ -45,6 +47,7 @@ def learn(
     max_height: int | None = None,
     max_size: int | None = None,
     context: str | Sequence[str] | None = None,
+    max_parents: int = Method.max_parents,
     roles: Mapping[str, str] | None = None,
     target: str | None = None,
     ignore: Names = (),
@@ -65,12 +68,13 @@ def learn(
         algorithm: What runs the problems.
         runs: Of each problem. By default 10, or 3 if there are four problems or more.
         evaluations: The most that a run may take. By default the problem's budget, up to 30,000.
-        experiments: The most evaluations for finding a problem's real relations; 0 for none. Four problems or
-            more get none, since prediction across problems decides there.
+        experiments: The most evaluations for making a problem's independent programs, and for checking their
+            network; 0 for none. Four problems or more get none, since their best programs are independent.
         population: For the algorithm.
         max_height: For the algorithm: edges on a program's longest path.
         max_size: For the algorithm: nodes in a program.
-        context: What symbols depend on, as in `parent/slot` or `none`, in place of what predicts best.
+        context: What symbols depend on, as in `parent/slot` or `none`, in place of a learned network.
+        max_parents: The most that a node's symbol may depend on. With 0, the profile has no context.
         roles: By a variable's name, its class, as in `{"s0": "address", "s1": "address"}`. By a function's
             name, the role that it plays. The rest are inferred. Names from later problems may be among them.
         target: A table's column to predict. With it, files are tables and not programs.
@@ -94,6 +98,7 @@ def learn(
             check_count(name, value, 1, MAX_RUNS if name == "runs" else LARGEST)
     check_count("experiments", experiments, 0, MAX_EXPERIMENTS)
     check_seed(seed)
+    method = Method(max_parents=max_parents)
     if not sources:
         raise InputError("name at least one problem, study or file of programs to learn from")
     stated_context = None if context is None else relatives(context, known=CONTEXT)
@@ -102,26 +107,33 @@ def learn(
     chosen = chosen.with_defaults(**{name: value for name, value in limits.items() if value is not None})
     workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * chosen.population)
 
-    training, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints)
+    training, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints, method)
     with Fingerprints(*problems, is_stored=False) as fingerprints:
         file = None if out is None else ProfileFile(out, fingerprint(training, fingerprints.of(*problems)))
         if file:
             file.check()
-        LearningRuns(chosen, runs, evaluations, experiments, seed).add_to(training, problems, workers)
+        LearningRuns(chosen, runs, evaluations, experiments, seed, method).add_to(training, problems, workers)
     if not training.is_worthwhile:
         raise InputError(
             f"none of the {len(training.runs)} runs beat a constant or a lone terminal, so there is nothing to "
             "learn; allow more evaluations, or learn from an easier problem"
         )
     names += [problem.name for problem in problems]
-    profile = training.profile(names=names, roles=roles or {}, context=stated_context)
+    profile = training.profile(
+        names=names, roles=roles or {}, context=stated_context, max_parents=max_parents
+    )
     if file:
         file.write(profile)
     return profile
 
 
 def _gathered(
-    sources: list[Any], target: str | None, ignore: Names, functions: Names | None, hints: Hints | None
+    sources: list[Any],
+    target: str | None,
+    ignore: Names,
+    functions: Names | None,
+    hints: Hints | None,
+    method: Method,
 ) -> tuple[TrainingData, list[str], list[Problem]]:
     """What studies and programs give at once, their names, and the problems that are still to be run."""
     training, problems, logs = TrainingData(), [], []
@@ -133,6 +145,7 @@ def _gathered(
             problems.append(find_problem(source) if has_files else find_problem(source, *options))
         elif study := _as_study(source):
             training.add_study(study.finds, study.verdicts, study.blocks)
+            training.add_network(study.independent, study.local_edges)
             names.append(f"study {len(names) + 1}" if study.folder.temporary else str(study.folder.path))
         elif target is not None or (isinstance(source, tuple) and np.ndim(source[0]) == 2):
             problems.append(find_problem(source, *options))
@@ -142,7 +155,7 @@ def _gathered(
         raise InputError("ignore and functions apply to tables of data, which need a target")
     if logs:
         reading = Reading(hints)
-        _add_programs(training, read_runs(*logs, reading=reading))
+        _add_programs(training, read_runs(*logs, reading=reading), method)
         names.append("the logs")
         reading.show()
     return training, names, problems
@@ -180,13 +193,16 @@ def _as_study(source: Any) -> Study | None:
     return Study(folder)
 
 
-def _add_programs(training: TrainingData, runs: Sequence[Mapping[int, Population]]) -> None:
+def _add_programs(training: TrainingData, runs: Sequence[Mapping[int, Population]], method: Method) -> None:
     """One generation is a list of good programs, whatever errors stand beside them. Several are a log."""
-    bests = []
+    logs = []
     for run in runs:
         programs = run[max(run)]
         if len(run) > 1 and np.isfinite(programs.errors).any():
-            bests.append(BestProgram.in_log(run))
+            logs.append(run)
         else:
             training.programs += given_folds(programs)
-    training.bests.append(bests)
+    training.bests.append(list(map(BestProgram.in_log, logs)))
+    if logs:
+        sample = IndependentPrograms(selected_at_start(logs), FIRST_GENERATIONS)
+        training.add_network(sample, local_edges(sample, method))

@@ -25,8 +25,9 @@ from popstat.sources.deap_sets import language_of
 from popstat.sources.problems import find_problem
 from popstat.store import PathLike, write_file
 
-if TYPE_CHECKING:  # matplotlib is slow to import, so it waits until something is drawn
+if TYPE_CHECKING:  # these are slow to import, so each waits until it is used
     from matplotlib.axes import Axes
+    from pgmpy.models import DiscreteBayesianNetwork
 
 FORMAT = 2  # format 1 is a profile without a prior, which a study with no errors still makes
 FINGERPRINT = "stamp"  # the field by which `learn` knows a file as its own
@@ -44,8 +45,8 @@ class Profile:
 
     Attributes:
         bits: What each relative tells alone about a node's symbol, in bits per node.
-        context: The relatives that the prior's symbols depend on or, failing any, the real relations.
-            Without a prior, those that add 0.01 bits.
+        context: The relatives among a node's parents in the `network`. Without a prior, those that add
+            0.01 bits.
         ancestors: How many levels up each further ancestor still adds something.
         sizes: The share of programs of each size.
         mean_size: Their mean.
@@ -91,7 +92,7 @@ class Profile:
             return {key: round(fsum(part.get(key, 0) for part in parts) / len(parts), 6) for key in keys}
 
         added, ancestors = averaged("added_bits"), averaged("ancestor_bits")
-        worthwhile = [name for name in CONTEXT if added[name] >= WORTHWHILE]
+        worthwhile = [name for name in CONTEXT if added.get(name, 0) >= WORTHWHILE]
         return cls(
             bits=averaged("bits"),
             context=tuple(sorted(worthwhile, key=lambda name: -added[name])),
@@ -102,6 +103,13 @@ class Profile:
             ancestor_bits=ancestors,
             **others,
         )
+
+    @property
+    def network(self) -> "DiscreteBayesianNetwork":
+        """The prior's model of a node's symbol, for pgmpy. The parents of its variable `node` are the context."""
+        from popstat.profile.network import bayesian_network
+
+        return bayesian_network(self._needed_prior())
 
     def with_roles(self, roles: Mapping[str, str]) -> Self:
         """The same profile, with the roles of some symbols stated and not inferred.
@@ -140,7 +148,7 @@ class Profile:
     def bits_table(self) -> pd.DataFrame:
         """A row for each relative: its `bits`, its `added_bits`, and its bits in each control."""
         table = pd.DataFrame({"bits": self.bits, "added_bits": self.added_bits, **self.control_bits})
-        return table.loc[list(CONTEXT)].reset_index(names="relative")
+        return table.loc[self._measured].reset_index(names="relative")
 
     def initializer(
         self, pset: gp.PrimitiveSetTyped, max_height: int = 17, max_size: int = MAX_SIZE
@@ -165,6 +173,11 @@ class Profile:
             max_size: Nodes in a child.
         """
         return PriorOperators(self._needed_prior(), pset, max_height, max_size).mutate
+
+    @property
+    def _measured(self) -> list[str]:
+        """The relatives that it has bits for. Releases before 0.3 had no cousin."""
+        return [name for name in CONTEXT if name != "cousin" or name in self.bits]
 
     def _needed_prior(self) -> Prior:
         if self.prior is None:
@@ -216,7 +229,7 @@ class Profile:
         if len(set(profile.context)) < len(profile.context):
             raise InputError("its context names a relative twice")
         for bits in (profile.bits, *profile.control_bits.values()):
-            for name in CONTEXT:
+            for name in profile._measured:
                 check_number(f"the bits of {name}", bits[name], 0)
         for name, value in (*profile.added_bits.items(), *profile.ancestor_bits.items()):
             check_number(f"the added bits of {name}", value, 0)
@@ -248,7 +261,7 @@ class Profile:
         if self.prior and self.grounds:
             return printable("\n".join(words.description(self.prior, self.grounds)))
         lines = [f"{'bits a node':<12} alone  added" + "".join(f"{name:>9}" for name in self.control_bits)]
-        for name in CONTEXT:
+        for name in self._measured:
             controls = "".join(f"{bits[name]:9.3f}" for bits in self.control_bits.values())
             lines.append(f"{name:<12}{self.bits[name]:6.3f}{self.added_bits.get(name, 0):7.3f}{controls}")
         lines.append(

@@ -8,10 +8,12 @@ import numpy as np
 
 from evolve import InputError, Population, Problem, Sampler
 from evolve.algorithms import Algorithm
+from evolve.gp import GP
 from evolve.prior import Fold, Guided
 from evolve.programs.checking import checked
 from evolve.pruning import pruning
 from evolve.retention import retained
+from evolve.search import tell, wants_cases
 from popstat.profile import informed
 from popstat.profile.training import TrainingData
 
@@ -36,7 +38,13 @@ class Piloted:
     """
 
     def __init__(
-        self, algorithm: Algorithm, problem: Problem, rng: np.random.Generator, budget: int, use: str
+        self,
+        algorithm: Algorithm,
+        problem: Problem,
+        rng: np.random.Generator,
+        budget: int,
+        use: str,
+        guide: bool = True,
     ) -> None:
         if budget < LEAST_BUDGET:
             raise InputError(
@@ -49,9 +57,11 @@ class Piloted:
         self._problem = problem
         self._rng = rng
         self._use = use
+        self._guide = guide
         self._budget = budget
         self._search_budget = int(budget // PARTS * (1 - FOR_PRUNING))
         self._sampler: Sampler = self._pilot().start(problem, rng)
+        self.wants_cases = wants_cases(self._sampler)
         self._best = Population.of(problem.language, [], [])
         self._steps = self._run()
         self._errors: np.ndarray | None = None
@@ -63,16 +73,19 @@ class Piloted:
     def ask(self) -> Population:
         return next(self._steps) if self._errors is None else self._steps.send(self._errors)
 
-    def tell(self, errors: np.ndarray) -> None:
-        self._errors = errors
+    def tell(self, errors: np.ndarray, cases: np.ndarray | None = None) -> None:
+        self._errors, self._cases = errors, cases
 
     def _pilot(self) -> Algorithm:
         pilot = self._algorithm.with_defaults(evaluations=self._search_budget)
         population = {**pilot.defaults, **pilot.settings}.get("population")
         if isinstance(population, int) and population > self._search_budget // GENERATIONS:
-            return replace(
-                pilot, settings={**pilot.settings, "population": self._search_budget // GENERATIONS}
-            )
+            smaller = {"population": self._search_budget // GENERATIONS}
+            if pilot.sampler is GP and isinstance(
+                elite := pilot.settings.get("elite"), int
+            ):  # they keep their share
+                smaller["elite"] = elite * smaller["population"] // population
+            return replace(pilot, settings={**pilot.settings, **smaller})
         return pilot
 
     def _run(self) -> _Steps:
@@ -80,7 +93,8 @@ class Piloted:
         yield from self._prune()
         self._restart()
         while True:
-            self._sampler.tell((yield self._sampler.ask()))
+            errors = yield self._sampler.ask()
+            tell(self._sampler, errors, self._cases)
 
     def _search(self) -> _Steps:
         idle = 0
@@ -90,7 +104,7 @@ class Piloted:
             self.pilot_evaluations += len(tried)
             errors = yield tried
             if len(tried) == len(asked):
-                self._sampler.tell(errors)
+                tell(self._sampler, errors, self._cases)
             idle = 0 if len(tried) else idle + 1
             known = Population.join([self._best, tried.scored(errors).take(np.isfinite(errors))])
             self._best = known.take(retained(known, FOLDS))
@@ -112,6 +126,9 @@ class Piloted:
         max_height = self._problem.limits.get("max_height")
         folds = [Fold(self._best.take([index]), max_height) for index in range(len(self._best))]
         profile = TrainingData(programs=folds).profile()
-        sampler, self.changes[:] = informed.start(algorithm, self._problem, self._rng, profile, self._use)
-        cast(Guided, sampler).adopt(self._best)
+        sampler, self.changes[:] = informed.start(
+            algorithm, self._problem, self._rng, profile, self._use, self._guide
+        )
+        if self._guide:  # otherwise the profile alone carries over
+            cast(Guided, sampler).adopt(self._best)
         self._sampler = sampler

@@ -20,7 +20,12 @@ class Provenance:
         evaluations: Spent on runs, experiments and pruning. Of a study, only the pruning counts.
         bits: What each fact tells alone about a held-out node's symbol, in bits per node. It may be negative.
         added_bits: What each fact of the chosen context adds to those before it.
-        relations: The strengths of the relations that a study found `real`.
+        relations: The strengths of the relations that experiments or prediction found `real`. They check the
+            network, and have no part in choosing it.
+        structure: What the network's edges were learned from: `independent` programs, the good programs
+            themselves, each `held out` in turn, or nothing, since they were `stated`.
+        independent: The number of such independent programs. It is 0 if they were too few.
+        edge_bits: What each edge tells in those programs, given the others, in bits per node.
         left_out: By the name of a problem or study that nothing was learned from, the reason.
     """
 
@@ -34,16 +39,20 @@ class Provenance:
     added_bits: dict[str, float] = field(default_factory=dict)
     relations: dict[str, float] = field(default_factory=dict)
     left_out: dict[str, str] = field(default_factory=dict)
+    structure: str = "held out"
+    independent: int = 0
+    edge_bits: dict[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_choice("unit", self.unit, ("run", "problem", "program"))
-        for name in "lessons", "runs", "solved", "failed", "evaluations":
+        check_choice("structure", self.structure, ("independent", "held out", "stated"))
+        for name in "lessons", "runs", "solved", "failed", "evaluations", "independent":
             check_count(name, getattr(self, name), 0)
-        for name, bits in (*self.bits.items(), *self.added_bits.items()):
+        for name, bits in (*self.bits.items(), *self.added_bits.items(), *self.edge_bits.items()):
             check_choice("fact", name, FACTS)
             check_number(f"the bits of {name}", bits, -1e3)
         if not isinstance(self.left_out, dict):
             raise InputError("left_out must give a reason for each name")
         for name, strength in self.relations.items():
-            check_choice("relation", name, (*NODE_RELATIVES, "cousin"))
+            check_choice("relation", name, NODE_RELATIVES)
             check_number(f"the strength of {name}", strength, 0)

@@ -10,11 +10,12 @@ import pandas as pd
 
 from evolve import Population
 from evolve.prior import Fold
-from evolve.prior.learning import learn_prior
 from evolve.programs.fragments import Fragment
 from evolve.programs.relatives import CONTEXT, N_ANCESTORS
+from popstat.evidence.independent import IndependentPrograms
 from popstat.evidence.verdicts import REAL
 from popstat.profile.best_programs import BestProgram
+from popstat.profile.counting import learn_prior
 from popstat.profile.model import Profile
 from popstat.profile.provenance import Provenance
 
@@ -25,13 +26,17 @@ BLOAT = 1.4  # times the size of the smallest solution
 
 @dataclass
 class TrainingData:
-    """The programs, relations and blocks that one profile is learned from."""
+    """The programs, networks and blocks that one profile is learned from."""
 
     bests: list[list[BestProgram]] = field(default_factory=list)  # by problem or study, and then by run
     programs: list[Fold] = field(default_factory=list)  # given as good, and never run
+    network: dict[str, float] = field(
+        default_factory=dict
+    )  # a node's parents without descent, with their bits
+    independent: int = 0  # the programs that showed those
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
     blocks: list[Fragment] = field(default_factory=list)  # the real ones
-    experiments: int = 0  # evaluations spent on finding those relations
+    experiments: int = 0  # evaluations spent on those programs and relations
 
     def add_study(
         self, bests: Sequence[BestProgram], verdicts: pd.DataFrame, blocks: pd.DataFrame | None = None
@@ -42,6 +47,12 @@ class TrainingData:
             self.relations[relation] = max(round(float(strength), 6), self.relations.get(relation, 0.0))
         if blocks is not None:
             self.blocks += filter(None, map(Fragment.parse, blocks.block[blocks.verdict == REAL]))
+
+    def add_network(self, sample: IndependentPrograms, edges: pd.DataFrame) -> None:
+        """With the edges of a sample's network in the view `local`."""
+        self.independent += len(sample.programs) * sample.are_enough
+        for parent, bits in zip(edges.source, edges.bits, strict=True):
+            self.network[parent] = max(float(bits), self.network.get(parent, 0.0))
 
     @property
     def runs(self) -> list[BestProgram]:
@@ -80,7 +91,11 @@ class TrainingData:
         `names` are those of the problems and studies, in the order of `bests`. `options` go to `learn_prior`.
         """
         folds, unit = self.folds()
-        prior, bits, added = learn_prior(folds, relations=self.relations, blocks=self.blocks, **options)
+        # A run's operators leave dependencies of their own in its best program, unless that is a lean solution.
+        is_approximate = unit == "run" and sum(run.solved for run in self.runs) < ENOUGH_SOLVED
+        network = sorted(self.network, key=lambda name: -self.network[name]) if is_approximate else None
+        prior, bits, added = learn_prior(folds, network=network, blocks=self.blocks, **options)
+        is_stated = options.get("context") is not None
         good, reason = self._good_enough()
         named = zip(names, self.bests, good, strict=False)
         grounds = Provenance(
@@ -93,11 +108,12 @@ class TrainingData:
             bits=bits,
             added_bits=added,
             relations=self.relations,
+            structure="stated" if is_stated else "independent" if is_approximate else "held out",
+            independent=self.independent if is_approximate else 0,
+            edge_bits={name: self.network[name] for name in network or ()},
             left_out={name: reason for name, bests, kept in named if bests and not kept},
         )
         context = tuple(fact for fact in prior.symbols.context if fact in CONTEXT)
-        if not context and options.get("context") is None:  # at an optimum of one symbol, nothing predicts
-            context = tuple(name for name in CONTEXT if name in self.relations)
         if measured:
             return replace(measured, context=context, prior=prior, grounds=grounds)
         return Profile(
@@ -106,7 +122,7 @@ class TrainingData:
             ancestors=[*(name in context for name in CONTEXT[:N_ANCESTORS]), False].index(False),
             sizes=dict(prior.sizes),
             mean_size=prior.mean_size,
-            added_bits={name: added.get(name, 0.0) for name in CONTEXT},
+            added_bits={name: max(added.get(name, 0.0), 0.0) for name in CONTEXT},
             runs=max(len(self.runs), 1),
             prior=prior,
             grounds=grounds,

@@ -1,7 +1,7 @@
 """A prior in plain words, and as small tables."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from evolve import Language
 from evolve.prior import Prior
 from evolve.prior.conditional import Conditional, Value
 from evolve.prior.model import BRANCHES, MOST_UNUSED
+from evolve.programs.relatives import NODE_RELATIVES
 from popstat.profile.provenance import Provenance
 from popstat.words import listed
 
@@ -31,13 +32,25 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
         *(f"Left out {name}: {reason}." for name, reason in grounds.left_out.items()),
         f"Good programs have {prior.mean_size:.1f} nodes on average: "
         f"{_some([f'{role} {shares[role] / total:.0%}' for role in commonest])}.",
-        *([f"The real relations are {', '.join(grounds.relations)}."] if grounds.relations else []),
         f"A node's symbol {_dependence(prior, 'symbols', grounds)}.",
+        *filter(None, [checked(prior.symbols.context, grounds.relations)]),
         f"Whether a node branches {_dependence(prior, 'branching', grounds)}.",
         *(_class(role, found.members, found.novelty) for role, found in prior.classes.items()),
         *([f"Real blocks: {_some(real)}."] if real else []),
         *([f"Subtrees that recur: {_some(recurring, 3)}."] if recurring else []),
     ]
+
+
+def checked(context: Sequence[str], real: Collection[str]) -> str:
+    """How a network's relatives compare with the relations that got the verdict `real`, if any did."""
+    own = [name for name in context if name in NODE_RELATIVES]
+    clauses = {
+        "confirm {}": [name for name in own if name in real],
+        "do not confirm {}": [name for name in own if name not in real],
+        "also find {}, which the network lacks": [name for name in real if name not in own],
+    }
+    said = [words.format(listed(names)) for words, names in clauses.items() if names]
+    return f"The verdicts on relations {', and '.join(said)}." if real else ""
 
 
 def told_alone(context: Sequence[str], bits: Mapping[str, float]) -> str:
@@ -111,8 +124,14 @@ def _sources(grounds: Provenance) -> str:
 def _dependence(prior: Prior, part: str, grounds: Provenance) -> str:
     context = _part(prior, part)[0].context
     facts, rules = ", ".join(context), "; ".join(_rules(prior, part)[:RULES])
-    if part == "symbols" and context != tuple(grounds.added_bits):
+    if part == "symbols" and (grounds.structure == "stated" or context != tuple(grounds.added_bits)):
         claim = f"depends, as stated, on {facts or 'nothing'}"
+    elif part == "symbols" and grounds.structure == "independent":
+        claim = f"depends on {facts}" if facts else "has no context"
+        if grounds.independent:
+            claim += f", in the network of {grounds.independent:,} selected programs that share no ancestor"
+        else:
+            claim += " (too few selected programs share no ancestor to look for relatives)"
     elif facts:
         claim = f"is predicted in held-out {grounds.unit}s by {facts}"
     elif grounds.lessons > 1:

@@ -55,6 +55,7 @@ def command(manifest: Mapping[str, Any]) -> str:
     if kind == "comparison":
         labels = dict.fromkeys(setup["algorithm"].removesuffix(" (supplied)") for setup in manifest["trials"])
         options["algorithms"] = [",".join(labels)]
+        options["no-guide"] = [] if settings.get("guide", True) else [True]
     elif kind != "contrast":
         options |= {name: [",".join(manifest[name]) or "none"] for name in ("views", "controls")}
     words = [

@@ -66,7 +66,7 @@ def explain(
     view: str | None,
 ) -> Explanation:
     """Any two positions, or a relative and `node` in the view `local`. By default, the strongest edge."""
-    default = LOCAL if {source, target} & set(LOCAL.COLUMNS) else study.lead_view
+    default = LOCAL if {source, target} & set(LOCAL.columns()) else study.lead_view
     chosen = find_view(view) if view else default
     generation = study.checked_generation(run, generation)
     if source is None or target is None:

@@ -3,7 +3,9 @@
 import pandas as pd
 
 from popstat.evidence.experiments import NOISY_REPEATS, SHARE_FOR_BLOCKS, USUAL_FOR_RELATIONS
+from popstat.evidence.independent import EVALUATIONS, FIRST_GENERATIONS, LEAST, SEARCHES, SHARE_FOR_SEARCHES
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
+from popstat.profile.words import checked
 from popstat.results.study import StudyTables
 from popstat.store.layout import DATA
 from popstat.words import counted, listed
@@ -20,6 +22,7 @@ def findings(study: StudyTables) -> list[tuple[str, str]]:
         "relations": _relations(study.verdicts),
         "blocks": _blocks(study.blocks, study.testing["blocks_reason"]),
         "groups": _groups(study.groups),
+        "dependencies": _dependencies(study),
         "error": study.error_note,
         "untested": f"{_predicted(study.verdicts)} {_untested(study)}".strip(),
         "recurrence": _recurrence(study),
@@ -68,6 +71,37 @@ def _groups(groups: pd.DataFrame) -> str:
         return ""
     named = _shortened([f"{{{', '.join(symbols)}}}" for symbols in members], NAMED_GROUPS)
     return f"Symbols interact wherever they stand, in {counted(len(members), 'group')}: {listed(named)}."
+
+
+def _dependencies(study: StudyTables) -> str:
+    sample, edges = study.independent, study.local_edges
+    if not sample.are_enough:
+        return f"The network without descent is empty, since {_too_few(study)}."
+    among = f"Among {len(sample.programs):,} selected programs that share no ancestor (from {sample.source})"
+    if not study.settings["max_parents"]:
+        return f"{among}, no dependency was looked for, since `max_parents` is 0."
+    parents = [f"{edge.relation} ({edge.bits:.2g} bits)" for edge in edges.itertuples()]
+    found = f"depends on {listed(parents)}" if parents else "was not found to depend on any relative"
+    real = study.verdicts.relation[study.verdicts.verdict == REAL].tolist()
+    return f"{among}, a node's symbol {found}. {checked(edges.relation.tolist(), real)}".strip()
+
+
+def _too_few(study: StudyTables) -> str:
+    """Why, and what would give more."""
+    count, needed = len(study.independent.programs), LEAST[FIRST_GENERATIONS]
+    budget = f"`experiments` of at least {LEAST[SEARCHES] * EVALUATIONS / SHARE_FOR_SEARCHES:,.0f}"
+    searching = (
+        f"allow {budget}"
+        if study.problem_name or study.testing["budget"]
+        else f"give the problem, with {budget}"
+    )
+    if study.generations.best_error.isna().all():
+        return f"the programs have no errors to be selected by. To get some, log the errors, or {searching}"
+    return (
+        f"too few selected programs share no ancestor ({count:,}, where it takes {needed:,}). They are the best "
+        "tenth of each run's random first generation. To get more, use more runs or a larger population, "
+        f"or {searching}"
+    )
 
 
 def _predicted(verdicts: pd.DataFrame) -> str:

@@ -1,6 +1,8 @@
 """A finished study, as tidy tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import product
 from typing import Any
@@ -11,6 +13,9 @@ import pandas as pd
 from evolve import InputError, Population
 from evolve.errors import check_choice, check_count
 from evolve.programs.positions import Positions
+from evolve.programs.relatives import CONTEXT
+from evolve.search import generator
+from popstat.evidence.dependencies import by_relation, local_edges, positional_edges
 from popstat.evidence.excess import (
     EdgeCounts,
     consensus,
@@ -19,23 +24,26 @@ from popstat.evidence.excess import (
     tally_pairs,
     with_confidence,
 )
+from popstat.evidence.independent import FIRST_GENERATIONS, SEARCHES, IndependentPrograms, selected_at_start
 from popstat.evidence.recurrence import recurrence
+from popstat.options import Method
 from popstat.profile import Profile
 from popstat.profile.best_programs import BestProgram
 from popstat.profile.training import TrainingData
 from popstat.store import Folder
-from popstat.store.archive import Archive
-from popstat.store.layout import DATA, archive_file, evidence_file, profile_file, statistics_file
+from popstat.store.archive import Archive, recorded_population
+from popstat.store.layout import DATA, PROFILE, archive_file, evidence_file, profile_file, statistics_file
 from popstat.store.records import EdgeRow, Evidence, ExperimentSummary, NetworkRow, ViewRecord
-from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, VIEWS, View
+from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, VIEWS, Local, View
 
 TABLES = (
-    *("verdicts", "couplings", "blocks", "block_shares", "groups"),
+    *("verdicts", "couplings", "blocks", "block_shares", "groups", "dependencies", "dependency_edges"),
     *("generations", "networks", "edges", "relations", "controls", "excess", "recurrence", "consensus"),
 )
 _KEY = ["run", "generation", "view"]
 _CONTROLS = [*_KEY, "control", "relation", "count", "possible", "bits"]
 _BATCH = 10  # runs
+_EARLIEST_CONTEXT = [name for name in CONTEXT if name != "cousin"]  # of a manifest that lists none
 
 
 class StudyTables:
@@ -50,6 +58,7 @@ class StudyTables:
         self.views: list[str] = folder.manifest["views"]
         for view in self.views:
             check_choice(f"view in the manifest of {folder.path},", view, VIEWS)
+        self._views = VIEWS | {LOCAL.name: Local(folder.manifest.get("context", _EARLIEST_CONTEXT))}
         self.control_names: list[str] = folder.manifest["controls"]
         self.positions = Positions.named(folder.manifest["positions"])
         self._counts: dict[tuple[str, str, int], EdgeCounts] = {}  # by source, view and run
@@ -68,18 +77,18 @@ class StudyTables:
     @property
     def lead_view(self) -> View:
         """The view that is least misled by tree shape."""
-        return next(view for view in (LABELS, LOCAL, RAW, SHAPE) if view.name in self.views)
+        return next(self._views[view.name] for view in (LABELS, LOCAL, RAW, SHAPE) if view.name in self.views)
 
     @property
     def positional_views(self) -> list[str]:
         """The names of the views that can be drawn on the tree of positions."""
-        return [name for name in self.views if VIEWS[name].is_positional]
+        return [name for name in self.views if self._views[name].is_positional]
 
     def view(self, name: str | None = None) -> View:
         """One of the study's views, by default its first."""
         name = name or self.views[0]
         check_choice("view", name, self.views)
-        return VIEWS[name]
+        return self._views[name]
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -116,6 +125,37 @@ class StudyTables:
         return self._evidence["testing"]
 
     @cached_property
+    def independent(self) -> IndependentPrograms:
+        """Selected `programs` that share no ancestor, and their `source`."""
+        if record := self._evidence.get("searched"):
+            sample = IndependentPrograms(recorded_population(record), SEARCHES)
+            if sample.are_enough:
+                return sample
+        runs = (Archive(self.folder.read(archive_file(DATA, run))) for run in range(self.runs))
+        return IndependentPrograms(selected_at_start(runs), FIRST_GENERATIONS)
+
+    @cached_property
+    def dependencies(self) -> pd.DataFrame:
+        """The networks of the `independent` programs: their `edges` and `bits`, by `view` and `relation`."""
+        return by_relation(self.dependency_edges, self.positions)
+
+    @cached_property
+    def dependency_edges(self) -> pd.DataFrame:
+        """Each edge of those networks, with its `source`, `target`, `relation` and `bits`."""
+        rng = generator(self.settings["seed"], 0, "dependencies")
+        on_tree = positional_edges(self.independent, self.positions, self._method, rng)
+        return pd.concat([self.local_edges, on_tree], ignore_index=True)
+
+    @cached_property
+    def local_edges(self) -> pd.DataFrame:
+        """Those of them that are in the view `local`."""
+        return local_edges(self.independent, self._method)
+
+    @property
+    def _method(self) -> Method:
+        return Method(**{name: self.settings[name] for name in vars(Method())})
+
+    @cached_property
     def generations(self) -> pd.DataFrame:
         return self.census(DATA)
 
@@ -123,7 +163,7 @@ class StudyTables:
     def networks(self) -> pd.DataFrame:
         parts = []
         for run, view in product(range(self.runs), self.views):
-            rows = self._record(DATA, run, VIEWS[view])["networks"]
+            rows = self._record(DATA, run, self._views[view])["networks"]
             parts.append(pd.DataFrame(rows, columns=NetworkRow._fields).assign(run=run, view=view))
         return _ordered(pd.concat(parts))
 
@@ -154,12 +194,22 @@ class StudyTables:
     @cached_property
     def profile(self) -> Profile:
         """What the runs have in common, for samplers."""
+        if "evidence" in self.folder.manifest and "searched" not in self._evidence:
+            with suppress(
+                InputError
+            ):  # an earlier release learned it in another way, so the stored one stands
+                return Profile.load(self.folder.path / PROFILE)
         controls = {name: Profile.mean(self.run_profiles(name)).bits for name in self.control_names}
         measured = Profile.mean(self.run_profiles(), runs=self.runs, control_bits=controls)
         training = TrainingData()
-        if "evidence" in self.folder.manifest:  # a folder of format 1 keeps its profile of format 1
+        if (
+            "evidence" in self.folder.manifest or self.folder.temporary
+        ):  # format 1 keeps its profile of format 1
             training.add_study(self.finds, self.verdicts, self.blocks)
-        return measured if training.is_empty else training.profile(measured)
+        if training.is_empty:
+            return measured if self._method.max_parents else replace(measured, context=())
+        training.add_network(self.independent, self.local_edges)
+        return training.profile(measured, max_parents=self._method.max_parents)
 
     @cached_property
     def finds(self) -> list[BestProgram]:
@@ -192,7 +242,7 @@ class StudyTables:
 
     def view_relations(self, source: str, view: str, runs: Sequence[int]) -> pd.DataFrame:
         """Some runs' rows of `relations` in one view of the data or a control."""
-        possible = VIEWS[view].possible(self.positions)
+        possible = self._views[view].possible(self.positions)
         counts = [self.edge_counts(source, view, run) for run in runs]
         generations, numbers, bits, _ = map(np.concatenate, zip(*counts, strict=True))
         owners = np.repeat(runs, [len(one.generations) for one in counts])
@@ -212,7 +262,7 @@ class StudyTables:
         return with_confidence(self._run_edges(run), self.pairs)
 
     def _run_edges(self, run: int) -> pd.DataFrame:
-        views = (VIEWS[name] for name in self.views)
+        views = (self._views[name] for name in self.views)
         return _ordered(pd.concat(self._edges(run, view, self._record(DATA, run, view)) for view in views))
 
     def network_edges(self, run: int, generation: int, view: View) -> pd.DataFrame:
@@ -241,7 +291,7 @@ class StudyTables:
     def edge_counts(self, source: str, view: str, run: int) -> EdgeCounts:
         """One run's edges by relation and by end, in one view of the data or of a control."""
         if (source, view, run) not in self._counts:
-            seen = VIEWS[view]
+            seen = self._views[view]
             record = self._record(source, run, seen)
             self._counts[source, view, run] = count_edges(
                 self._edges(run, seen, record),

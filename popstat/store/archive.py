@@ -1,5 +1,6 @@
 """One run's populations as the bytes of an `.npz` file."""
 
+import base64
 import io
 import json
 import zipfile
@@ -67,6 +68,15 @@ class Archive(Mapping[int, Population]):
 
     def __len__(self) -> int:
         return len(self._generations)
+
+
+def population_record(programs: Population) -> str:
+    """One population as text, to stand in a record."""
+    return base64.b64encode(pack([(0, programs)])).decode()
+
+
+def recorded_population(record: str) -> Population:
+    return Archive(base64.b64decode(record))[0]
 
 
 @lru_cache(maxsize=1)  # a run's generations nearly always share it

@@ -5,6 +5,7 @@ import zlib
 from evolve.programs.positions import Positions
 
 DATA = "data"  # in place of a control's name: the populations under study
+PROFILE = "profile.json"
 EVOLVED = ("random", "hash")  # the controls that need the algorithm, and so have populations of their own
 
 

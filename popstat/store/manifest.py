@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from evolve.errors import InputError, check_choice, check_count
+from evolve.programs.relatives import CONTEXT, relatives
 from popstat.options import CONTROLS, MAX_RUNS, Method
 
 FORMAT = 2
@@ -20,6 +21,7 @@ _WHERE_PRESENT = {
     "views": [str],
     "controls": [str],
     "positions": [str],
+    "context": [str],
     "evidence": str,
     "error_note": str,
     "data": dict,
@@ -76,6 +78,7 @@ def _check_study(manifest: dict[str, Any]) -> None:
             raise InputError("it lacks views or positions")
         for control in manifest["controls"]:
             check_choice("control", control, CONTROLS)
+        relatives(manifest.get("context", []), known=CONTEXT)
         for position in manifest["positions"]:
             if not re.fullmatch(r"r(\.\d+)*", position):
                 raise InputError(f"{position!r} is no position")

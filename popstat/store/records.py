@@ -1,6 +1,6 @@
 """The rows that tasks store. JSON keeps a named tuple as a list, so the fields' order is format."""
 
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from evolve import Formula
 
@@ -71,6 +71,7 @@ class Evidence(TypedDict):
     groups: dict[str, list[Any]]
     testing: ExperimentSummary
     finds: list[dict[str, Any]]  # each run's best program, for the profile
+    searched: NotRequired[str | None]  # the programs of the short searches, by `population_record`
 
 
 class RunOutcome(TypedDict):

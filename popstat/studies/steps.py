@@ -18,7 +18,7 @@ from popstat.studies.evolution import StoredRun
 from popstat.studies.memory import RunMemory
 from popstat.studies.study import Study
 from popstat.studies.verdicts import VerdictProcedure
-from popstat.views.view import VIEWS
+from popstat.views.view import LOCAL, VIEWS
 from popstat.workers import Workers
 
 Key = tuple[str, int]  # the data or a control, and a run
@@ -83,6 +83,7 @@ class StudySteps:
         positions = Positions.most_occupied(occupied, self.method.max_positions)
 
         contents = {"runs": runs, "views": views, "controls": controls, "positions": positions.names}
+        contents["context"] = list(LOCAL.context)  # stored edges refer to columns by number
         conclude = None
         # Verdicts that need no problem, no option and no report can wait until they are read.
         if not folder.temporary or procedure != VerdictProcedure(seed=self.seed):

@@ -9,6 +9,7 @@ from popstat.results import explanations, sentences
 from popstat.results.explanations import Explanation
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
+from popstat.store.layout import PROFILE
 from popstat.store.records import Evidence
 from popstat.studies.verdicts import built_in_procedure
 from popstat.workers import Workers
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
     from popstat.report.explorer import Explorer
-
-PROFILE = "profile.json"
 
 
 class Study(StudyTables):

@@ -22,6 +22,7 @@ from popstat.evidence.experiments import (
     experiment_findings,
     experiment_on_run,
 )
+from popstat.evidence.independent import SHARE_FOR_SEARCHES, searched
 from popstat.evidence.prediction import predict_relations
 from popstat.evidence.verdicts import UNTESTABLE
 from popstat.options import Names
@@ -29,7 +30,7 @@ from popstat.profile.best_programs import BestProgram
 from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem
 from popstat.store import Folder
-from popstat.store.archive import Archive
+from popstat.store.archive import Archive, population_record
 from popstat.store.layout import DATA, archive_file, evidence_file, experiments_file
 from popstat.store.origin import Fingerprints
 from popstat.store.records import Evidence, ExperimentSummary
@@ -123,6 +124,9 @@ class VerdictProcedure:
             for run in range(runs)
         ]
         pruning = sum(best.evaluations for best in bests)
+        for_searches, rng = int(self.experiments * SHARE_FOR_SEARCHES), generator(self.seed, 0, "independent")
+        independent = searched(evaluators, for_searches, rng) if evaluators else None
+        searching = sum(evaluator.evaluations for evaluator in evaluators)
         found = experiment_findings(
             records, any(evaluator.problem is not self.problem for evaluator in evaluators)
         )
@@ -130,7 +134,7 @@ class VerdictProcedure:
             stored,
             commutative=self.commutative,
             evaluators=evaluators or None,
-            evaluations=self.experiments - found.evaluations - pruning,
+            evaluations=self.experiments - found.evaluations - pruning - searching,
             seed=self.seed,
         )
         testing = ExperimentSummary(
@@ -149,6 +153,7 @@ class VerdictProcedure:
             groups=found.groups.to_dict("list"),
             testing=testing,
             finds=[best.to_record() for best in bests],
+            searched=population_record(independent) if independent else None,
         )
 
     def _verdicts(self, found: ExperimentFindings, runs: "_StoredRuns") -> pd.DataFrame:

@@ -6,6 +6,8 @@ import numpy as np
 
 from evolve import Population, Problem
 
+CASES = 40  # that a control makes up, for lexicase selection
+
 
 def shuffled(population: Population, rng: np.random.Generator) -> Population:
     """The same shapes, with the symbols of each arity dealt out afresh over the whole population."""
@@ -35,3 +37,11 @@ class ControlProblem(Problem):
         if self.name == "random":
             return np.ones(len(programs)) if self._tied else self._rng.random(len(programs))
         return programs.hashes * self._multiplier / 2.0**64
+
+    def errors_by_case(self, programs: Population) -> tuple[np.ndarray, np.ndarray]:
+        """Each case is like the error: drawn afresh, tied, or another hash of the program."""
+        if self.name == "random":
+            shape = len(programs), CASES
+            return self.errors(programs), np.ones(shape) if self._tied else self._rng.random(shape)
+        multipliers = np.full(CASES, self._multiplier).cumprod()
+        return self.errors(programs), np.outer(programs.hashes, multipliers) / 2.0**64

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +12,14 @@ from evolve.counts import Counts, check_cells
 from evolve.errors import check_choice
 from evolve.programs.context import contexts
 from evolve.programs.positions import ABSENT, Positions
-from evolve.programs.relatives import CONTEXT, SLOT, closeness
+from evolve.programs.relatives import CONTEXT, NODE_RELATIVES, SLOT, closeness
 from popstat.networks.centred import centred
 from popstat.networks.families import FamilyScores
 from popstat.networks.scores import families
 from popstat.options import Method
 from popstat.store.layout import DATA, analysis_file
+
+NODE = "node"  # the column of a node's own symbol, in the view `local`
 
 
 @dataclass(frozen=True)
@@ -145,33 +148,38 @@ class Local(View):
     name = "local"
     is_positional = False
     is_conditional = True
-    COLUMNS = ("node", *CONTEXT)
 
-    def families(self, table: ViewTable, method: Method) -> FamilyScores:
+    def __init__(self, context: Sequence[str] = CONTEXT) -> None:
+        self.context = tuple(context)
+
+    def families(self, table: ViewTable, method: Method, beyond_arity: bool = False) -> FamilyScores:
+        """With `beyond_arity`, a relative may be a parent only if its symbol tells more than its arity does."""
         # An edge between two relatives would repeat one that ends at some other node.
         may_have_parents = np.arange(len(table.columns)) == 0
         shapes = np.zeros_like(table.cells)
         shapes[0] = table.arities[table.cells[0]]
         # A relative's shape is only absent, terminal or function, so `sin` against `+` above does count.
-        shapes[1 : 1 + SLOT] = table.arities.clip(max=1)[table.cells[1 : 1 + SLOT]]
+        is_relative = np.isin(table.columns, NODE_RELATIVES)
+        arities = table.arities if beyond_arity else table.arities.clip(max=1)
+        shapes[is_relative] = arities[table.cells[is_relative]]
         return centred(table.cells, shapes, may_have_parents, method.ess)
 
-    def columns(self, positions: Positions) -> list[str]:
-        return list(self.COLUMNS)
+    def columns(self, positions: Positions | None = None) -> list[str]:
+        return [NODE, *self.context]
 
     def relations(self, positions: Positions, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return np.array(self.COLUMNS, object)[sources]
+        return np.array(self.columns(), object)[sources]
 
     def possible(self, positions: Positions) -> dict[str, int]:
-        return dict.fromkeys(CONTEXT, 1)
+        return dict.fromkeys(self.context, 1)
 
     def tabulate(self, population: Population, positions: Positions | None = None) -> ViewTable:
-        programs = self.counted(population)
-        check_cells(len(self.COLUMNS), len(programs.symbols))
-        cells = np.empty((len(self.COLUMNS), len(programs.symbols)), np.int16)
+        programs, columns = self.counted(population), self.columns()
+        check_cells(len(columns), len(programs.symbols))
+        cells = np.empty((len(columns), len(programs.symbols)), np.int16)
         cells[0] = programs.symbols
-        cells[1:] = contexts(programs).T
-        return ViewTable(programs, list(self.COLUMNS), cells)
+        cells[1:] = contexts(programs).T[[CONTEXT.index(name) for name in self.context]]
+        return ViewTable(programs, columns, cells)
 
     def row_programs(self, table: ViewTable) -> np.ndarray:
         return super().row_programs(table).repeat(table.programs.sizes)

@@ -10,9 +10,8 @@ from evolve import InputError, Language, Population, Problem, Symbol, parse, ran
 from evolve.algorithms import ALGORITHMS, Algorithm
 from evolve.gp import GP
 from evolve.prior import Fold, Guided, Prior, PriorSampler
-from evolve.prior.conditional import SMOOTHINGS, Conditional, Observations
+from evolve.prior.conditional import SMOOTHINGS, Conditional
 from evolve.prior.grower import Grower
-from evolve.prior.learning import learn_prior
 from evolve.problems import find_problem
 from evolve.programs.checking import checked
 from evolve.programs.context import contexts
@@ -20,6 +19,8 @@ from evolve.programs.fragments import Fragment
 from evolve.programs.index import NONE
 from evolve.programs.limits import Limits
 from evolve.programs.relatives import CONTEXT, NODE_RELATIVES
+from popstat.profile.counting import learn_prior
+from popstat.profile.held_out import Observations
 
 LOGIC = {"and": 2, "or": 2, "not": 1, "if": 3}
 SIX = Language.of(LOGIC, ["a0", "a1", "d0", "d1", "d2", "d3"])

@@ -149,7 +149,10 @@ def test_contexts_agree_with_the_definition(trees):
             ancestors = [codes[route[:-up]] if up <= len(route) else -1 for up in (1, 2, 3, 4)]
             sibling = codes.get((*route[:-1], route[-1] - 1), -1) if route else -1
             uncle = codes.get((*route[:-2], route[-2] - 1 if route[-2] else 1), -1) if route[1:] else -1
-            expected.append([*ancestors, sibling, uncle, route[-1] if route else 0, min(len(route), 17)])
+            cousin = codes.get((*route[:-2], route[-2] - 1, 0), -1) if route[1:] else -1
+            expected.append(
+                [*ancestors, sibling, uncle, cousin, route[-1] if route else 0, min(len(route), 17)]
+            )
     assert contexts(population(trees)).tolist() == expected
 
 

@@ -84,7 +84,7 @@ def test_a_family_is_held_out_problem_by_problem_and_the_seed_decides():
     assert profile == popstat.learn(*family, algorithm="prior", runs=2, evaluations=3000, jobs=1)
 
 
-def test_a_studys_verdict_sets_the_context_and_the_samplers_settings(tmp_path):
+def test_a_studys_network_sets_the_context_and_the_samplers_settings(tmp_path):
     options = {
         "runs": 6,
         "population": 200,
@@ -96,10 +96,12 @@ def test_a_studys_verdict_sets_the_context_and_the_samplers_settings(tmp_path):
     study = popstat.study("planted-grandparent", experiments=40_000, **options)
     profile = study.profile
     assert profile.context == ("grandparent",) == popstat.learn(study).context
-    assert informed.changes("ofgp", profile)[0][::2] == ("context", ("grandparent",))
+    assert informed.changes("ofgp", profile)[0][::2] == ("context", ("grandparent", "depth", "parent"))
     relevance = informed.changes("boap", profile)[0].value
     assert [name for name, weight in relevance.items() if weight] == ["grandparent"]
-    assert [change.setting for change in informed.changes("ofgp+frequencies", profile)] == ["initial_size"]
+    control = {change.setting: change.value for change in informed.changes("ofgp+frequencies", profile)}
+    assert control.keys() == {"context", "initial_size", "first_generation", "first_counts"}
+    assert control["context"] == ("depth", "parent", "grandparent")
 
 
 def test_a_profile_survives_its_file_and_shows_itself(parity, tmp_path):
@@ -123,7 +125,7 @@ def test_a_profile_survives_its_file_and_shows_itself(parity, tmp_path):
             {"symbols": {"context": [], "smoothing": 1, "rows": [{"given": [], "counts": {"or": -1}}]}},
             "count",
         ),
-        ({"branching": {"context": ["cousin"], "smoothing": 1, "rows": []}}, "unknown fact"),
+        ({"branching": {"context": ["niece"], "smoothing": 1, "rows": []}}, "unknown fact"),
     ],
 )
 def test_a_damaged_prior_is_refused(parity, tmp_path, change, cause):
@@ -140,7 +142,7 @@ def test_no_shared_function_is_refused_before_any_run_but_format_1_is_not(parity
     assert len(compared("quartic", "ofgp+profile", profile=FORMAT_1, evaluations=200).results) == 2
     roles = {"+": "xor", "*": "and"}
     changes = compared("quartic", "gp+profile", profile=parity, roles=roles, evaluations=200).changes
-    assert "'+' in the role 'xor'; '-', '%' with no role; '*' in the role 'and'" in changes.value[0]
+    assert "'+' in the role 'xor'; '-', '%' with no role; '*' in the role 'and'" in changes.value.iloc[-1]
 
 
 def test_another_file_is_not_overwritten(tmp_path):
@@ -158,9 +160,11 @@ def test_a_pilot_is_charged_within_a_tenth_and_its_programs_count():
     assert "relevance" in set(comparison.changes.setting)
 
 
-def test_a_real_relation_is_the_context_even_if_the_optimum_has_one_symbol():
+def test_a_verdict_checks_the_network_and_does_not_choose_it():
     optimum = BestProgram(parse(["(+ (+ x x) (+ x x))"]), solved=True)
-    assert TrainingData(bests=[[optimum] * 4], relations={"uncle": 0.2}).profile().context == ("uncle",)
+    profile = TrainingData(bests=[[optimum] * 4], relations={"uncle": 0.2}).profile()
+    assert profile.context == ()
+    assert "also find uncle, which the network lacks" in str(profile)
 
 
 def test_a_problem_that_is_left_out_is_named_with_the_reason(tmp_path):

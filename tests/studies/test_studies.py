@@ -30,7 +30,7 @@ def test_the_folder_holds_tables_figures_and_a_profile(full):
     path = full.folder.path
     for name in TABLES:
         assert len(pd.read_csv(path / f"{name}.csv")) == len(getattr(full, name))
-        assert len(getattr(full, name)) or name in ("blocks", "block_shares", "groups")
+        assert len(getattr(full, name)) or name in ("blocks", "block_shares", "groups", "dependency_edges")
     for name in ("findings", "edges", "relations", "best_error", "connections", "consensus", "networks_raw"):
         assert {file.suffix for file in path.glob(f"figures/{name}.*")} == {".png", ".pdf", ".svg", ".csv"}
     assert {f"figures/{file.name}" for file in path.glob("figures/*")} <= set(drawn_files(path, "study"))

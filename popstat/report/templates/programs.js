@@ -43,6 +43,7 @@ function nodeAt(view, column, start) {
     ancestor4: grandparent?.parent?.parent,
     sibling: beside(start, -1),
     uncle: beside(start.parent, -1) ?? beside(start.parent, 1),
+    cousin: beside(start.parent, -1)?.children[0],
   };
   return column in relatives ? relatives[column] : start;
 }

@@ -9,7 +9,7 @@ import numpy as np
 
 from evolve.prior.blocks import blocks_of
 from evolve.prior.classes import infer_classes
-from evolve.prior.conditional import FACTS, HEADROOM, Conditional, Observations, Value
+from evolve.prior.conditional import FACTS, HEADROOM, PORTABLE, Conditional, Value
 from evolve.prior.model import BRANCHES, Prior
 from evolve.prior.nodes import Fold, NodeTable
 from evolve.prior.roles import is_variable, own_role
@@ -17,6 +17,8 @@ from evolve.programs.fragments import Fragment
 from evolve.programs.index import NONE
 from evolve.programs.language import CONSTANT, Symbol
 from evolve.programs.relatives import NODE_RELATIVES
+from popstat.options import Method
+from popstat.profile.held_out import Observations
 
 MOST_NUMBERS = 8  # with roles of their own; rarer ones count as ephemeral constants
 
@@ -32,16 +34,19 @@ class Learned(NamedTuple):
 def learn_prior(
     folds: Sequence[Fold],
     *,
-    relations: Collection[str] = (),
+    network: Sequence[str] | None = None,
+    max_parents: int = Method.max_parents,
     blocks: Sequence[Fragment] = (),
     roles: Mapping[str, str] = MappingProxyType({}),
     context: Sequence[str] | None = None,
 ) -> Learned:
-    """Count the folds' nodes in the contexts that predict best when each fold is held out in turn.
+    """Count the folds' nodes in the contexts that pgmpy's search finds.
 
     Args:
         folds: Good programs, best without dead code. Their languages may differ.
-        relations: The relatives that are known to matter. They are favoured, and the others are not tried.
+        network: A node's parents in a network of other programs, the strongest first. Only `unused` and
+            `headroom` may join them. By default, any fact may be a parent that predicts held-out folds.
+        max_parents: The most facts in a context.
         blocks: Fragments known to matter.
         roles: Roles for symbols, by name. For a variable, this names its class.
         context: The context of symbols, in place of the one that predicts best.
@@ -57,30 +62,39 @@ def learn_prior(
     columns = {name: facts[:, FACTS.index(name)] - NONE for name in usable}
 
     is_terminal = np.array([not symbol.arity for symbol in nodes.alphabet], np.int64)[nodes.symbols]
-    shapers = _without(columns, {"depth"})  # which would cap larger problems
+    required = None if network is None else _portable(network, usable)[:max_parents]
+    if (given := required if context is None else context) is not None:
+        tried = _only(columns, {*given, *PORTABLE, "slot"})
+    else:
+        tried = columns
+    shapers = _only(tried, tried.keys() - {"depth"})  # which would cap larger problems
     branches = Observations(shapers, is_terminal, 0 * is_terminal, nodes.folds, nodes.weights)
     symbols = Observations(columns, codes[nodes.symbols], is_terminal, nodes.folds, nodes.weights)
-    if set(relations) & set(NODE_RELATIVES):  # other relatives and the depth can only stand in for these
-        columns = _without(columns, {*NODE_RELATIVES, "depth"}.difference(relations))
-    added_bits = symbols._replace(facts=columns).chosen_context(favoured=relations)
-    plain = symbols.held_out_bits(())
-    bits = {name: round(float((symbols.held_out_bits([name]) - plain).mean()), 4) for name in usable}
+    if context is None:
+        candidates = columns if required is None else _only(columns, {*required, *PORTABLE})
+        context = symbols._replace(facts=candidates).learned_context(max_parents, required or ())
+    bits = {name: symbols.added_bits([name])[name] for name in usable}
 
     functions = tuple(dict.fromkeys(role for symbol, role in role_of.items() if symbol.arity))
     prior = Prior(
         functions=functions,
         numbers=tuple(role for role in names if role not in functions and role not in classes),
         classes=classes,
-        branching=_counted(branches, tuple(branches.chosen_context()), BRANCHES, names),
-        symbols=_counted(symbols, tuple(added_bits if context is None else context), names, names),
+        branching=_counted(branches, branches.learned_context(max_parents), BRANCHES, names),
+        symbols=_counted(symbols, tuple(context), names, names),
         sizes=_sizes(folds),
         blocks=blocks_of(folds, blocks, role_of),
     )
-    return Learned(prior.with_roles(roles), bits, added_bits)
+    return Learned(prior.with_roles(roles), bits, symbols.added_bits(context))
 
 
-def _without(columns: Mapping[str, np.ndarray], names: Collection[str]) -> dict[str, np.ndarray]:
-    return {name: column for name, column in columns.items() if name not in names}
+def _only(columns: Mapping[str, np.ndarray], names: Collection[str]) -> dict[str, np.ndarray]:
+    return {name: column for name, column in columns.items() if name in names}
+
+
+def _portable(context: Sequence[str], usable: Collection[str]) -> list[str]:
+    """Under a tight limit the headroom tells what the depth does, and it also holds in higher trees."""
+    return ["headroom" if name == "depth" and "headroom" in usable else name for name in context]
 
 
 def _fixed_roles(nodes: NodeTable, stated: Mapping[str, str]) -> dict[Symbol, str]:
