@@ -149,7 +149,7 @@ def compare(
                     **Reading(hints).hints.given,
                 )
             )
-            failures = _run_missing(folder, placed, runs, workers)
+            failures = _run_missing(folder, placed, runs, workers.suited_to(*tasks))
             comparison = Comparison(folder, partial=bool(failures))
             if out is not None and len(comparison.results):
                 comparison.report(figures)

@@ -112,6 +112,7 @@ def learn(
         file = None if out is None else ProfileFile(out, fingerprint(training, fingerprints.of(*problems)))
         if file:
             file.check()
+        workers = workers.suited_to(*problems)
         LearningRuns(chosen, runs, evaluations, experiments, seed, method).add_to(training, problems, workers)
     if not training.is_worthwhile:
         raise InputError(

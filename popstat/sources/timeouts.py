@@ -10,7 +10,7 @@ from typing import TypeVar
 
 Result = TypeVar("Result")
 
-AGAIN = 0.005  # seconds between interruptions of a call that catches them and carries on
+AGAIN = 0.02  # seconds that an interrupted call has to clean up, before it is interrupted again
 
 
 class _Overdue(BaseException):
@@ -41,7 +41,7 @@ def _with_alarm(seconds: float, call: Callable[[], Result]) -> Result:
         if frame and frame.f_code is not _with_alarm.__code__:  # or the timer might never be stopped
             raise _Overdue
 
-    handler = signal.signal(signal.SIGALRM, interrupt)
+    handler = signal.signal(signal.SIGALRM, interrupt) or signal.SIG_DFL
     start = monotonic()
     left, interval = signal.setitimer(signal.ITIMER_REAL, seconds, AGAIN)
     try:

@@ -69,6 +69,7 @@ class StudySteps:
 
         evolved = [key for key in keys if key[0] in (DATA, *EVOLVED)]
         missing = [key for key in evolved if not _has_populations(folder, key)]
+        makers = makers.suited_to(procedure.problem)
         for key, (archive, statistics) in makers.run("populations", task, missing, arguments):
             folder.write(archive_file(*key), archive)
             folder.write_record(statistics_file(*key), statistics)

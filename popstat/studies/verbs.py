@@ -177,7 +177,8 @@ def analyze(
             and `*`, under any of their usual names.
         constants: Numbers are `pooled` as one symbol or kept `distinct`; `auto` pools them unless there are
             only a few.
-        tree: Which tree to read, of individuals that have several.
+        tree: Which tree to read, of individuals that have several. Experiments keep the others as they are
+            in each run's best individual.
         column: A table's column of programs.
         maximize: Whether more of a logged fitness is better.
         hints: Overrides each decision on how files are read.
@@ -210,8 +211,15 @@ def analyze(
         problem = find_problem(problem, target, ignore, functions, reading.hints.about_columns)
     elif target or ignore or functions:
         raise InputError("target, ignore and functions describe the table that is given as the problem")
-    runs = read_runs(*sources, tree=tree, reading=reading, needs_fittest=steps.method.top < 1)
-    runs = name_constants(runs, constants)
+    # A problem of several trees needs whole individuals, even to score one of their trees.
+    needs_whole = tree is not None and isinstance(problem, DeapProblem) and len(problem.sets) > 1
+    as_read = read_runs(
+        *sources, tree=None if needs_whole else tree, reading=reading, needs_fittest=steps.method.top < 1
+    )
+    runs = name_constants(read_runs(*as_read, tree=tree) if needs_whole else as_read, constants)
+    logged = as_read[0][min(as_read[0])]
+    if isinstance(problem, DeapProblem):
+        problem = problem.suited_to(logged)
     symbols = set(() if problem is None else problem.language.symbols)
     for programs in (programs for run in runs for programs in run.values()):
         symbols.update(programs.language.symbols)
@@ -227,7 +235,9 @@ def analyze(
 
     if problem is not None:
         _warn_of_other_rule(problem, reading)
-        procedure = procedure.with_problem(problem, logged=runs[0][min(runs[0])])
+        procedure = procedure.with_problem(problem, logged)
+    if tree is not None and needs_whole:
+        procedure = procedure.for_one_tree(tree, as_read)
 
     folder, fingerprints = Folder(out), list(map(run_fingerprint, runs))
     settings = steps.settings | {"code": fingerprint(*_ANALYSERS)}

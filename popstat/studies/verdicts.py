@@ -28,6 +28,7 @@ from popstat.evidence.verdicts import UNTESTABLE
 from popstat.options import Names
 from popstat.profile.best_programs import BestProgram
 from popstat.sources.deap_problem import DeapProblem
+from popstat.sources.one_tree import OneTreeProblem
 from popstat.sources.problems import find_problem
 from popstat.store import Folder
 from popstat.store.archive import Archive, population_record
@@ -87,7 +88,9 @@ class VerdictProcedure:
 
         files = [experiments_file(name, run) for run in self._experimented(runs)]
         missing = [run for run, file in enumerate(files) if not folder.finished(file)]
-        for run, record in workers.run("experiments", cls._experiment, missing, arguments):
+        for run, record in workers.suited_to(self.problem).run(
+            "experiments", cls._experiment, missing, arguments
+        ):
             folder.write_record(files[run], record)
         return name, conclude
 
@@ -189,6 +192,17 @@ class VerdictProcedure:
                 stacklevel=3,
             )
         return procedure
+
+    def for_one_tree(self, tree: int, runs: Sequence[Mapping[int, Population]]) -> "VerdictProcedure":
+        """For one tree of these runs' individuals. The others stay as they are in each run's best individual."""
+        assert isinstance(self.problem, DeapProblem)
+        bests = [Population.join([programs.best(1) for programs in run.values()]).best(1) for run in runs]
+        hosts = translated(Population.join(bests), self.problem.language)
+        return replace(
+            self,
+            problem=OneTreeProblem(self.problem, tree, hosts),
+            problem_fingerprint=fingerprint(self.problem_fingerprint, tree, hosts.hashes, OneTreeProblem),
+        )
 
 
 def replace_verdicts(folder: Folder, problem: Any = None, **options: Any) -> None:
