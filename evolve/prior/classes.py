@@ -30,8 +30,12 @@ def infer_classes(
     for name in variables:
         if name in stated:
             classes[stated[name].strip("<>")].append(name)
+    counts = np.bincount(nodes.symbols, nodes.weights, len(nodes.alphabet)).round(3)
+    uses = dict(zip(nodes.alphabet, counts.tolist(), strict=True))
     return {
-        f"<{name}>": VariableClass(tuple(members), _novelty(members, folds, nodes))
+        f"<{name}>": VariableClass(
+            tuple(members), _novelty(members, folds, nodes), tuple(uses[Symbol(one, 0)] for one in members)
+        )
         for name, members in classes.items()
     }
 

@@ -1,6 +1,6 @@
 """The prior: a model of good programs that belongs to no one language."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from evolve.programs.language import Language
 
 MOST_UNUSED = 4  # more unused variables count as this many
 TIGHT_HEIGHT = 8  # a higher limit is a safeguard, and does not shape programs
+SAME_NAMES = 0.9  # of a language's variables. Runs over very many need not show them all
 
 BRANCHES = ("function", "terminal")
 
@@ -21,6 +22,7 @@ class VariableClass(NamedTuple):
 
     members: tuple[str, ...]  # the variables that it was learned from
     novelty: float = 1.0  # how many times likelier a member is when the program does not have it yet
+    uses: tuple[float, ...] = ()  # how often the good programs had each member, if that is known
 
 
 class Block(NamedTuple):
@@ -46,6 +48,7 @@ class Prior:
         sizes: The share of programs of each size.
         blocks: Fragments that are drawn whole.
         stated: Roles that the user gave to symbols, by name.
+        weights: How much likelier a variable is than the average of its class, by name. Only `by_name` sets them.
     """
 
     functions: tuple[str, ...] = ()
@@ -56,6 +59,7 @@ class Prior:
     sizes: Mapping[int, float] = field(default_factory=dict)
     blocks: tuple[Block, ...] = ()
     stated: Mapping[str, str] = field(default_factory=dict)
+    weights: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def terminals(self) -> tuple[str, ...]:
@@ -73,7 +77,7 @@ class Prior:
         """The control: only how often each role occurs, and the sizes."""
         return replace(
             self,
-            classes={role: VariableClass(found.members) for role, found in self.classes.items()},
+            classes={role: found._replace(novelty=1.0) for role, found in self.classes.items()},
             branching=self.branching.given(()),
             symbols=self.symbols.given(()),
             blocks=(),
@@ -88,6 +92,22 @@ class Prior:
         if has_dependencies:
             return replace(self, blocks=())
         return replace(self.frequencies(), branching=self.branching.given(["headroom"]))
+
+    def by_name(self, variables: Collection[str]) -> "Prior":
+        """If these are the variables that it was learned with, each is as likely as it was in the good programs.
+
+        A class shares out one more use for each member that was used (Witten and Bell), so none is ruled out.
+        """
+        members = {name for found in self.classes.values() for name in found.members}
+        names = {name for name in members if name.isidentifier()}  # the others are literals
+        if not names <= set(variables) or len(members.intersection(variables)) < SAME_NAMES * len(variables):
+            return self
+        weights: dict[str, float] = {}
+        for found in self.classes.values():
+            if used := sum(map(bool, found.uses)):
+                for name, uses in zip(found.members, found.uses, strict=True):
+                    weights[name] = (len(found.members) * uses + used) / (sum(found.uses) + used)
+        return replace(self, weights=weights)
 
     def with_roles(self, roles: Mapping[str, str]) -> "Prior":
         """With these symbols given these roles. A class may be named without its brackets."""

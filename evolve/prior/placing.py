@@ -45,6 +45,7 @@ class PlacedPrior(NamedTuple):
         roles, names = prior.roles(language), prior.role_names
         plays = np.array([[(name in own) / max(len(own), 1) for own in roles.values()] for name in names])
         plays = plays.reshape(len(names), len(language))
+        plays *= [prior.weights.get(symbol.name, 1.0) for symbol in language.symbols]
         plays /= plays.sum(axis=1, keepdims=True).clip(min=1e-300)
 
         def branching(known: set[str]) -> ChanceTable:

@@ -151,28 +151,42 @@ class Profile:
         return table.loc[self._measured].reset_index(names="relative")
 
     def initializer(
-        self, pset: gp.PrimitiveSetTyped, max_height: int = 17, max_size: int = MAX_SIZE
+        self,
+        pset: gp.PrimitiveSetTyped | Sequence[gp.PrimitiveSetTyped],
+        max_height: int = 17,
+        max_size: int = MAX_SIZE,
+        *,
+        frequencies: bool = False,
     ) -> Callable[[], list[Any]]:
         """For DEAP, in place of `gp.genHalfAndHalf`: `toolbox.register("expr", profile.initializer(pset))`.
 
         Args:
-            pset: Any primitive set, typed or not, that shares a function with the profile.
+            pset: Any primitive set, typed or not, that shares a function with the profile. For individuals of
+                several trees, a list with the set of each.
             max_height: Edges on a tree's longest path.
             max_size: Nodes in a tree.
+            frequencies: Whether to use only how often each symbol occurs, and the sizes, as a control.
         """
-        return PriorOperators(self._needed_prior(), pset, max_height, max_size).initialize
+        return PriorOperators(self._needed_prior(), pset, max_height, max_size, frequencies).initialize
 
     def mutation(
-        self, pset: gp.PrimitiveSetTyped, max_height: int = 17, max_size: int = MAX_SIZE
-    ) -> Callable[[gp.PrimitiveTree], tuple[gp.PrimitiveTree]]:
+        self,
+        pset: gp.PrimitiveSetTyped | Sequence[gp.PrimitiveSetTyped],
+        max_height: int = 17,
+        max_size: int = MAX_SIZE,
+        *,
+        frequencies: bool = False,
+    ) -> Callable[[list[Any]], tuple[list[Any]]]:
         """For DEAP, in place of `gp.mutUniform`: `toolbox.register("mutate", profile.mutation(pset))`.
 
         Args:
-            pset: Any primitive set, typed or not, that shares a function with the profile.
+            pset: Any primitive set, typed or not, that shares a function with the profile. For individuals of
+                several trees, a list with the set of each.
             max_height: Edges on a child's longest path.
             max_size: Nodes in a child.
+            frequencies: Whether to use only how often each symbol occurs, and the sizes, as a control.
         """
-        return PriorOperators(self._needed_prior(), pset, max_height, max_size).mutate
+        return PriorOperators(self._needed_prior(), pset, max_height, max_size, frequencies).mutate
 
     @property
     def _measured(self) -> list[str]:

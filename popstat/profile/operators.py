@@ -9,9 +9,10 @@ import numpy as np
 from deap import gp
 
 from evolve import InputError, Language, Population
-from evolve.errors import counted
+from evolve.errors import check_flag, counted
 from evolve.prior import Prior
 from evolve.prior.grower import Grower
+from evolve.prior.roles import is_variable
 from evolve.programs.limits import Limits
 from popstat.sources.deap_sets import language_of, node_key, set_list, unnamed_symbol
 from popstat.sources.deap_types import deap_types
@@ -23,12 +24,18 @@ TRIES = (3, 30, 300, 3000)  # candidates at a time, since types and limits may r
 class PriorOperators:
     """An initialiser and a mutation for DEAP's individuals, which draw from a prior.
 
-    `psets` is a primitive set, or a list with the set of each of an individual's trees.
+    `psets` is a primitive set, or a list with the set of each of an individual's trees. With `frequencies`, they
+    use the prior's control.
     """
 
-    def __init__(self, prior: Prior, psets: Any, max_height: int, max_size: int) -> None:
+    def __init__(self, prior: Prior, psets: Any, max_height: int, max_size: int, frequencies: bool) -> None:
         self._has_lone_set = isinstance(psets, gp.PrimitiveSetTyped)
         psets = set_list(psets)
+        check_flag("frequencies", frequencies)
+        variables = {
+            symbol.name for pset in psets for symbol in language_of(pset)[0].symbols if is_variable(symbol)
+        }
+        prior = (prior.frequencies() if frequencies else prior).by_name(variables)
         if TREES in prior.functions and not self._has_lone_set:
             prior = _for_one_of(len(psets), prior)
         self._by_tree = [_TreeOperators(prior, pset, max_height, max_size) for pset in psets]

@@ -50,10 +50,15 @@ def prior_fields(prior: Prior) -> dict[str, Any]:
 
 def read_prior(fields: Mapping[str, Any]) -> Prior:
     classes = {
-        role: VariableClass(_names(own["members"]), own["novelty"]) for role, own in fields["classes"].items()
+        role: VariableClass(_names(own["members"]), own["novelty"], tuple(own.get("uses", ())))
+        for role, own in fields["classes"].items()
     }
     for role, found in classes.items():
         check_number(f"the novelty of {role}", found.novelty, 1e-6, 1e6)
+        if len(found.uses) not in (0, len(found.members)):
+            raise InputError(f"the uses of {role} do not match its members")
+        for uses in found.uses:
+            check_number(f"a use of {role}", uses, 0, 1e12)
     functions, numbers = _names(fields["functions"]), _names(fields["numbers"])
     roles = (*functions, *numbers, *classes)
     if len(set(roles)) < len(roles):

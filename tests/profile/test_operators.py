@@ -3,13 +3,14 @@
 import operator
 import pickle
 import random
+from collections import Counter
 from functools import partial
 
 import pytest
 from deap import gp
 
 import popstat
-from evolve import InputError
+from evolve import InputError, parse
 
 PROFILE_SOURCE = ["a*b", "a*b*c", "p*q*r", "u*v + w", "x*y*2", "k*m*n*s"]
 
@@ -139,3 +140,62 @@ def test_a_set_that_shares_no_function_is_refused(profile):
     pset.addPrimitive(operator.xor, 2)
     with pytest.raises(InputError, match="shares no function"):
         profile.mutation(pset)
+
+
+def set_of(names):
+    pset = gp.PrimitiveSet("main", len(names))
+    for function in operator.add, operator.mul:
+        pset.addPrimitive(function, 2)
+    pset.renameArguments(**{f"ARG{k}": name for k, name in enumerate(names)})
+    return pset
+
+
+NAMES = [f"x{k}" for k in range(20)]
+
+
+@pytest.fixture(scope="module")
+def of_runs(tmp_path_factory):
+    """Of twenty variables in one class, the best programs have only two. It has been through its file."""
+    runs = []
+    for best in "add(x3, x7)", "mul(x3, x7)", "mul(add(x3, x7), x7)":
+        texts = [best, *(f"mul({name}, add(x0, {name}))" for name in NAMES)]
+        runs.append({0: parse(texts).scored([0] + [1] * len(NAMES))})
+    study = popstat.analyze(*runs, views="local", controls="none", jobs=1)
+    path = tmp_path_factory.mktemp("profiles") / "runs.json"
+    popstat.learn(study, roles=dict.fromkeys(NAMES, "input"), out=path)
+    return popstat.Profile.load(path)
+
+
+@pytest.mark.parametrize("frequencies", [False, True])
+@pytest.mark.parametrize(
+    ("names", "is_kept"),
+    [(NAMES, True), (NAMES[::-1], True), (NAMES[:10], False), ([f"x{k}" for k in range(40)], False)],
+)
+def test_the_variables_that_matter_are_kept_where_the_names_are_the_same(
+    of_runs, names, is_kept, frequencies
+):
+    pset = set_of(names)
+    initialize = of_runs.initializer(pset, frequencies=frequencies)
+    mutate = of_runs.mutation(pset, frequencies=frequencies)
+    random.seed(0)
+    new = [initialize() for _ in range(150)]
+    mutants = [mutate(gp.PrimitiveTree.from_string("add(x0, x0)", pset))[0] for _ in range(150)]
+    for trees in new, mutants:
+        uses = Counter(node.value for tree in trees for node in tree if not node.arity and node.value != "x0")
+        share = (uses["x3"] + uses["x7"]) / uses.total()
+        assert 0.5 < share < 1 if is_kept else share < 4 / len(names)
+
+
+def test_the_control_keeps_the_frequencies_and_not_where_symbols_stand():
+    profile = popstat.learn([f"a{k}*b{k} + c{k}*d{k}" for k in range(8)], context="parent")
+
+    def shares(**options):
+        random.seed(0)
+        initialize = profile.initializer(set_of("wxyz"), **options)
+        trees = [initialize() for _ in range(200)]
+        functions = Counter(node.name for tree in trees for node in tree if node.arity)
+        return functions["mul"] / functions.total(), sum(tree[0].name == "add" for tree in trees) / len(trees)
+
+    (mul, at_root), (mul_in_control, at_root_in_control) = shares(), shares(frequencies=True)
+    assert mul == pytest.approx(mul_in_control, abs=0.15)
+    assert at_root > 0.8 > 0.5 > at_root_in_control
