@@ -39,7 +39,7 @@ def prior_fields(prior: Prior) -> dict[str, Any]:
     return {
         "functions": prior.functions,
         "numbers": prior.numbers,
-        "classes": {role: found._asdict() for role, found in prior.classes.items()},
+        "classes": {role: _class_fields(found) for role, found in prior.classes.items()},
         "roles": dict(prior.stated),
         "sizes": dict(prior.sizes),
         "branching": _conditional_fields(prior.branching),
@@ -85,6 +85,11 @@ def read_sizes(shares: Mapping[Any, float]) -> dict[int, float]:
         check_count("a size", size, 1, 10**9)
         check_number(f"the share of size {size}", share, 0, 1)
     return sizes
+
+
+def _class_fields(found: VariableClass) -> dict[str, Any]:
+    """A class from a file that had no `uses` is written as it was."""
+    return {name: value for name, value in found._asdict().items() if name != "uses" or value}
 
 
 def _conditional_fields(conditional: Conditional) -> dict[str, Any]:
