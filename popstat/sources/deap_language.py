@@ -116,7 +116,7 @@ def individuals_language(sets: Sequence[SetNodes]) -> Language:
     subtypes = dict.fromkeys(chain(*(part.subtypes for part in parts)))
     symbols = dict.fromkeys(chain([Symbol(TREES, len(sets))], *(own.language.symbols for own in sets)))
     constant_range = _constant_range([one for own in sets for one in own.ephemerals])
-    return Language(tuple(symbols), constant_range, types=Types(signatures, INDIVIDUAL, subtypes))
+    return Language(tuple(symbols), constant_range, types=Types(signatures, INDIVIDUAL, list(subtypes)))
 
 
 def _types_in_tree(language: Language, tree: int) -> Types:

@@ -89,6 +89,15 @@ def test_each_tree_keeps_to_its_own_set():
     assert (names[0] - names[1], names[1] - names[0]) == ({"ADF0", "-1", "0"}, {"ARG1"})
 
 
+def test_typed_sets_keep_their_own_subtypes():
+    psets = [gp.PrimitiveSetTyped(name, [int, bool], kind) for name, kind in (("count", int), ("test", bool))]
+    for pset in psets:
+        pset.addPrimitive(operator.lt, [int, int], bool)
+    problem = popstat.DeapProblem(psets, len)
+    written = ["(<trees> (lt ARG0 ARG1) ARG1)", "(<trees> ARG1 (lt ARG1 ARG1))", "(<trees> ARG0 ARG0)"]
+    assert problem.errors(parse(written, problem.language, lisp=True)).tolist() == [2, 2, np.inf]
+
+
 def test_a_shared_name_has_the_substitutes_of_the_tree_that_it_stands_in():
     language = popstat.DeapProblem(adf_sets(), len).language
     program, substitutes = parse(["(<trees> ARG0 ARG0)"], language, lisp=True), Substitutes(language)
