@@ -6,6 +6,7 @@ import numpy as np
 
 from evolve.problems.meter import count_repairs
 from evolve.programs.checking import checked
+from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import least_height
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
@@ -20,6 +21,8 @@ class Repairing:
 
     The sampler knows nothing of this. For each program that it drew, it is told the error of the repaired one.
     The running meter counts the repairs. Every other attribute is the sampler's own.
+
+    Each constant is also brought into its type's range, unless the sampler says that it `knows_constants`.
 
     Args:
         sampler: Any sampler.
@@ -45,12 +48,18 @@ class Repairing:
         programs = self.sampler.population
         if not isinstance(programs, Population):  # whoever reads it names that mistake
             return programs
-        return repaired(checked(programs).translated(self.language), self._limits, self._salt)
+        return self._repaired(checked(programs).translated(self.language))
 
     def ask(self) -> Population:
         asked = checked(self.sampler.ask()).translated(self.language)
         count_repairs(~is_well_typed(asked))
-        return repaired(asked, self._limits, self._salt)
+        return self._repaired(asked)
 
     def tell(self, errors: np.ndarray, *cases: np.ndarray) -> None:
         self.sampler.tell(errors, *cases)
+
+    def _repaired(self, programs: Population) -> Population:
+        programs = repaired(programs, self._limits, self._salt)
+        if getattr(self.sampler, "knows_constants", False):
+            return programs
+        return with_constants_in_range(programs, self.language)

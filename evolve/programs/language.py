@@ -24,6 +24,15 @@ class Symbol(NamedTuple):
 CONSTANT = Symbol("<constant>", 0)  # an ephemeral constant: each node carries its own value
 
 
+class ConstantRange(NamedTuple):
+    """The values that an ephemeral constant of one type may have."""
+
+    returns: str
+    low: float
+    high: float
+    is_whole: bool
+
+
 @dataclass(frozen=True)
 class Language:
     """The symbols of a problem, and their types. Programs refer to a symbol by its index in `symbols`."""
@@ -32,6 +41,8 @@ class Language:
     constant_range: tuple[float, float] = (-1.0, 1.0)  # new constants are uniform in it
     definitions: Mapping[str, Definition] = field(default_factory=dict, compare=False, repr=False)  # by name
     types: Types = field(default=Types(), repr=False)
+    # Where `constant_range` does not say it all: there are several types of constant, or whole ones.
+    ranges_by_type: tuple[ConstantRange, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in "symbols", "constant_range":  # a list would make the language unhashable

@@ -122,6 +122,8 @@ class ToolboxSampler(DeapLoop):
     is_own_fitness: bool = flag(False)  # the errors come from a DeapProblem
     is_control: bool = flag(False)
 
+    knows_constants = True  # they come from the user's own ephemerals and mutations
+
     @property
     def wants_cases(self) -> bool:
         return len(self.algorithm.weights) > 1 and not self.is_control
