@@ -8,14 +8,18 @@ import numpy as np
 
 from evolve.counts.contexts import ContextCounts, draw_observation
 from evolve.kernel import inline, kernel
+from evolve.ofgp.typed import TypedCounts, grow_typed
 from evolve.programs.context import contexts, read_relatives
+from evolve.programs.growing import least_height, random_trees, type_choices
 from evolve.programs.index import AT_DEPTH, NONE
 from evolve.programs.levels import GrowingTree, append_tree, grown_programs, set_symbol
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
 from evolve.programs.relatives import CONTEXT, RELATIVES
+from evolve.programs.typechecking import read_types
 
 ANY_ARITY = -1
+FIRST_HEIGHT = 5  # of the random trees that a typed language starts from
 FIRST_WEIGHT = 0.2
 MOST_FIRST = 200  # programs of the first counts, since every generation counts them again
 
@@ -73,8 +77,11 @@ class ContextModel:
         """New trees, in the `shapes` from `bubble_down` or else in shapes of the model's own choice.
 
         An ephemeral constant has the value of the node that it copies, or a new one if it copies none.
+        In a typed language the model always chooses, since the types rule out most shapes.
         """
         language = self.programs.language
+        if language.is_typed:
+            return self._sample_typed(rng, count, limits)
         grown, sizes = _grow(
             given_arity=self._given_arity,
             any_arity=self._any_arity if shapes is None else self._given_arity,
@@ -89,20 +96,46 @@ class ContextModel:
         )
         return grown_programs(language, grown, sizes, self._observed.constants, rng)
 
+    def _sample_typed(self, rng: np.random.Generator, count: int, limits: Limits) -> Population:
+        language = self.programs.language
+        if not len(self._observed):
+            height = max(min(FIRST_HEIGHT, limits.height), least_height(language, *limits))
+            return random_trees(language, rng, count, height, limits.size)
+        signatures, wanted = read_types(self._observed)
+        of_terminals = np.where(language.arities[self._observed.symbols], NONE, wanted)
+        grown, sizes = grow_typed(
+            counts=TypedCounts(self._given(wanted, signatures), self._given(of_terminals, signatures)),
+            noise=self.noise,
+            row=np.empty(self._width + 1, np.int16),
+            tree=GrowingTree.empty(limits.size),
+            arities=language.arities,
+            types=language.type_table,
+            choices=type_choices(language),
+            count=count,
+            max_height=limits.height,
+            rng=rng,
+        )
+        return grown_programs(language, grown, sizes, self._observed.constants, rng)
+
     @cached_property
     def _any_arity(self) -> ContextCounts:
-        return self._counted(self._columns, self._contexts, self._shortest)
+        return ContextCounts.of(
+            self._columns,
+            self._contexts,
+            self._observed.symbols,
+            self._weights,
+            self.smoothing,
+            self._shortest,
+        )
 
     @cached_property
     def _given_arity(self) -> ContextCounts:
-        """The arity, which follows a row of relatives, comes first in the context and is never dropped."""
-        values = np.column_stack([self.programs.language.arities[self._observed.symbols], self._contexts])
-        return self._counted(np.append(self._width, self._columns), values, self._shortest + 1)
+        return self._given(self.programs.language.arities[self._observed.symbols], self._observed.symbols)
 
-    def _counted(self, columns: np.ndarray, values: np.ndarray, shortest: int) -> ContextCounts:
-        return ContextCounts.of(
-            columns, values, self._observed.symbols, self._weights, self.smoothing, shortest
-        )
+    def _given(self, known: np.ndarray, outcomes: np.ndarray) -> ContextCounts:
+        """What is `known` of a node follows its row of relatives, but comes first in the context and is never dropped."""
+        columns, values = np.append(self._width, self._columns), np.column_stack([known, self._contexts])
+        return ContextCounts.of(columns, values, outcomes, self._weights, self.smoothing, self._shortest + 1)
 
 
 @kernel

@@ -12,10 +12,11 @@ from evolve.prior.model import MOST_UNUSED
 from evolve.prior.placing import PlacedPrior, read_facts
 from evolve.prior.templates import OPEN, ROLE, SYMBOL, VARIABLE, Productions
 from evolve.programs.chance import new_stream, uniform
-from evolve.programs.index import AT_DEPTH, AT_SLOT, NONE, TO_PARENT, ends_from_arities
+from evolve.programs.index import AT_DEPTH, NONE, ends_from_arities
 from evolve.programs.language import Language
 from evolve.programs.levels import GrowingTree, append_tree, grown_programs, set_symbol
 from evolve.programs.population import Population
+from evolve.programs.types import TypeTable
 
 NEW, USED, LEFT_OUT = range(3)  # what a variable is to the program being drawn
 LEFT_OUT_WEIGHT = 0.01  # beside 1 for a used variable
@@ -39,6 +40,7 @@ class _Filling(NamedTuple):
     ends: np.ndarray  # of their subtrees
     tree: GrowingTree
     roles: np.ndarray  # by node of the tree
+    wanted: np.ndarray  # by node of the tree: the type that its place wants
     heads: np.ndarray  # by node of the tree: the root of the production that it came from
     bound: np.ndarray  # [head, number]: the symbol that a block's variable has taken, or OPEN
     states: np.ndarray  # by symbol: NEW, USED or LEFT_OUT
@@ -62,6 +64,7 @@ def fill(
         ends=ends_from_arities(arities.take(nodes[:, SYMBOL])),
         tree=GrowingTree.empty(room),
         roles=np.empty(room, np.int16),
+        wanted=np.zeros(room, np.int64),
         heads=np.zeros(room, np.int64),
         bound=np.empty((room, MOST_VARIABLES), np.int64),
         states=np.empty(len(language), np.int64),
@@ -113,7 +116,7 @@ def _fill_one(templates: Templates, program: int, prior: PlacedPrior, work: _Fil
             if productions.n_variables[production]:
                 work.bound[node] = OPEN
         is_too_deep = prior.arities[symbol] > 0 and tree.links[node, AT_DEPTH] == prior.max_height
-        if is_too_deep or not prior.types.fits[_wanted_type(node, prior, tree), symbol]:
+        if is_too_deep or not prior.fits[work.wanted[node], symbol]:
             return 0
         _place(node, symbol, size, prior, work)
         node, size = node + 1, size + prior.arities[symbol]
@@ -147,9 +150,17 @@ def _given_symbol(node: int, work: _Filling) -> int:
 
 
 @inline
-def _wanted_type(node: int, prior: PlacedPrior, tree: GrowingTree) -> int:
-    parent = tree.links[node, TO_PARENT]
-    return 0 if parent == NONE else prior.types.arguments[tree.symbols[parent], tree.links[node, AT_SLOT]]
+def _signature(symbol: int, wanted: int, types: TypeTable, stream: np.ndarray) -> int:
+    """Any of the symbol's that fit."""
+    chosen = signature = int(symbol)
+    n_fitting = 0
+    while signature != NONE:
+        if types.fits[wanted, signature]:
+            n_fitting += 1
+            if n_fitting == 1 or uniform(stream) * n_fitting < 1:
+                chosen = signature
+        signature = types.following[signature]
+    return chosen
 
 
 @inline
@@ -158,8 +169,10 @@ def _place(node: int, symbol: int, size: int, prior: PlacedPrior, work: _Filling
     set_symbol(work.tree, node, symbol, prior.arities[symbol], size)
     work.roles[node] = prior.roles[symbol]
     original = work.tree.originals[node] + 1
+    signature = _signature(symbol, work.wanted[node], prior.types, work.stream)
     for child in range(size, size + prior.arities[symbol]):
         work.tree.originals[child], work.heads[child] = original, work.heads[node]
+        work.wanted[child] = prior.types.arguments[signature, child - size]
         original = work.ends[original]
 
 
@@ -173,7 +186,7 @@ def _draw_symbol(
     facts[UNUSED] = min(max(unused, 0), MOST_UNUSED)
     branching = 1.0 if must_branch else prior.branching.chances[find_cell(prior.branching.trie, facts), 0]
     _weigh(prior.symbols.chances[find_cell(prior.symbols.trie, facts)], prior, work)
-    fits = prior.types.fits[_wanted_type(node, prior, tree)]
+    fits = prior.fits[work.wanted[node]]
     widest = spare if tree.links[node, AT_DEPTH] < prior.max_height else 0
     for symbol, arity in enumerate(prior.arities):
         weights[symbol] *= fits[symbol] and arity <= widest

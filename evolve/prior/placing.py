@@ -28,6 +28,9 @@ class PlacedPrior(NamedTuple):
 
     arities: np.ndarray
     types: TypeTable
+    fits: (
+        np.ndarray
+    )  # [type, symbol]: whether it may stand where that type is wanted, by any of its signatures
     roles: np.ndarray  # each symbol's as a relative; if it has several or none, one that no context has
     plays: np.ndarray  # [role, symbol]: the symbol's share of the role
     classes: np.ndarray  # variables of the same roles share a number; other symbols have NONE
@@ -61,9 +64,13 @@ class PlacedPrior(NamedTuple):
         as_relatives = [names.index(own[0]) if len(own) == 1 else len(names) for own in roles.values()]
         classes = [groups.index(own) if is_variable(symbol) else NONE for symbol, own in roles.items()]
         novelties = [min((novelty.get(role, 1.0) for role in own), default=1.0) for own in roles.values()]
+        types = language.type_table
+        fits = np.zeros((len(types.fits), len(language)), bool)
+        np.logical_or.at(fits.T, types.symbols, types.fits.T)
         return cls(
             arities=language.arities,
-            types=language.type_table,
+            types=types,
+            fits=fits,
             roles=np.array(as_relatives, np.int16),
             plays=plays,
             classes=np.array(classes),

@@ -50,7 +50,7 @@ def _fitting_types(symbols: np.ndarray, ends: np.ndarray, table: TypeTable) -> n
 @inline
 def mark_fitting(symbol: int, node: int, ends: np.ndarray, fits: np.ndarray, table: TypeTable) -> None:
     """Fill a node's row of `fits`, which is all false, from the rows of its children."""
-    signature = np.int64(symbol)
+    signature = int(symbol)
     while signature >= 0:
         if _takes_arguments(signature, node, ends, fits, table):
             for kind in range(len(table.fits)):

@@ -88,6 +88,7 @@ class RunSetup:
             "seconds": meter.seconds,
             "probe_evaluations": max(progress.evaluations - progress.programs, 0),
             "pilot_evaluations": sampler.pilot_evaluations if isinstance(sampler, Piloted) else 0,
+            "repaired": meter.repaired_share,
             "changes": [change._asdict() for change in changes],
         }
 

@@ -29,7 +29,7 @@ _RUN = [*KEYS, "run"]
 _RESULTS = [
     *("evaluations", "train_error", "test_error", "success", "evaluations_to_success"),
     *("size", "seconds", "program", "pilot_evaluations", "probe_evaluations", "repeats"),
-    *("train_success", "seconds_to_success", "has_test_set", "rounding"),
+    *("train_success", "seconds_to_success", "has_test_set", "rounding", "repaired"),
 ]
 
 
@@ -208,6 +208,7 @@ def _current(stored: Any) -> RunRecord:
     format_1: Any = {
         "probe_evaluations": np.nan,
         "repeats": np.nan,
+        "repaired": 0.0,  # which the first runs of format 2 lack too
         "has_test_set": stored["test_error"] != stored["train_error"],
         "rounding": 1e-10,
         "train_success": stored["success"],

@@ -117,6 +117,12 @@ def cautions(comparison: ComparisonTables) -> list[str]:
         )
     stated = {setup["problem"]: setup.get("error_note") for setup in comparison.folder.manifest["trials"]}
     notes += [f"In {problem}, {note}." for problem, note in stated.items() if note]
+    repaired = results[results.repaired > 0].groupby("algorithm", sort=False).repaired.mean()
+    if len(repaired):
+        shares = listed([f"{share:.1%} for {algorithm}" for algorithm, share in repaired.items()])
+        notes.append(
+            f"Some programs broke the types, and were repaired before they were evaluated: {shares}."
+        )
     if overfitted := standings.overfitted.sum():
         notes.append(
             f"In {counted(overfitted, 'run')} the best program solves the training cases but fails the test set, "

@@ -48,6 +48,7 @@ class RunStatistics(TypedDict):
 
     generations: list[GenerationStatistics]
     occupancy: dict[str, int]  # nodes at each of the fullest positions
+    repaired: NotRequired[float]  # the share of the sampler's programs that broke the types, if it ran here
 
 
 class ExperimentSummary(TypedDict):
@@ -101,4 +102,5 @@ class RunRecord(RunOutcome):
     seconds: float
     probe_evaluations: int
     pilot_evaluations: int
+    repaired: float  # the share of the sampler's programs that broke the types
     changes: list[dict[str, Any]]  # what a profile set

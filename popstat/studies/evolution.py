@@ -10,6 +10,7 @@ import numpy as np
 from evolve import InputError, Population, Problem, Sampler, search
 from evolve.algorithms import Algorithm
 from evolve.gp import GP
+from evolve.problems.meter import Meter
 from evolve.programs.positions import Route, occupancy, position_name
 from evolve.search import generator
 from popstat.store.archive import pack
@@ -45,8 +46,11 @@ def evolve_run(
         else ControlProblem(source, real, generator(seed, run, source), algorithm.sampler is GP)
     )
     sampler = algorithm.start(faced, generator(seed, run, "search"))
-    populations = (_population(sampler) for _ in islice(search(sampler, faced), generations + 1))
-    return store_run(enumerate(populations), memory, None if source == DATA else real)
+    meter = Meter()
+    populations = (_population(sampler) for _ in islice(search(sampler, faced, meter=meter), generations + 1))
+    stored = store_run(enumerate(populations), memory, None if source == DATA else real)
+    stored.statistics["repaired"] = meter.repaired_share
+    return stored
 
 
 def _population(sampler: Sampler) -> Population:

@@ -10,11 +10,11 @@ CASES = 40  # that a control makes up, for lexicase selection
 
 
 def shuffled(population: Population, rng: np.random.Generator) -> Population:
-    """The same shapes, with the symbols of each arity dealt out afresh over the whole population."""
-    arities = population.language.arities[population.symbols]
-    donors = np.empty(len(arities), np.int64)
-    for arity in np.unique(population.language.arities):
-        nodes = np.flatnonzero(arities == arity)
+    """The same shapes, with the symbols of each arity and types dealt out afresh over the whole population."""
+    strata = population.language.strata[population.symbols]
+    donors = np.empty(len(strata), np.int64)
+    for stratum in np.unique(strata):
+        nodes = np.flatnonzero(strata == stratum)
         donors[nodes] = rng.permutation(nodes)
     return replace(population, symbols=population.symbols[donors], constants=population.constants[donors])
 

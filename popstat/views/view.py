@@ -35,6 +35,11 @@ class ViewTable:
         """Of the language's symbols, then ABSENT, so that cells can index it."""
         return np.append(self.programs.language.arities, ABSENT).astype(np.int16)
 
+    @property
+    def strata(self) -> np.ndarray:
+        """Likewise, what a symbol is judged within: its arity and, in a typed language, its types."""
+        return np.append(self.programs.language.strata, ABSENT).astype(np.int16)
+
 
 class View(ABC):
     """A way to ask what depends on what. Unless it says otherwise, a row is a program and a column a position."""
@@ -42,7 +47,7 @@ class View(ABC):
     name: str
     is_positional = True
     is_directed = True
-    is_conditional = False  # it counts each distinct program once, and asks about a symbol given its arity
+    is_conditional = False  # it counts each distinct program once, and asks about a symbol given its stratum
 
     @abstractmethod
     def families(self, table: ViewTable, method: Method) -> FamilyScores:
@@ -131,7 +136,7 @@ class Shape(Raw):
 
 
 class Labels(View):
-    """Which symbol stands at a position, given its arity."""
+    """Which symbol stands at a position, given its arity and types."""
 
     name = "labels"
     is_directed = False
@@ -139,7 +144,7 @@ class Labels(View):
 
     def families(self, table: ViewTable, method: Method) -> FamilyScores:
         may_have_parents = np.ones(len(table.columns), bool)
-        return centred(table.cells, table.arities[table.cells], may_have_parents, method.ess)
+        return centred(table.cells, table.strata[table.cells], may_have_parents, method.ess)
 
 
 class Local(View):
@@ -157,11 +162,11 @@ class Local(View):
         # An edge between two relatives would repeat one that ends at some other node.
         may_have_parents = np.arange(len(table.columns)) == 0
         shapes = np.zeros_like(table.cells)
-        shapes[0] = table.arities[table.cells[0]]
+        shapes[0] = table.strata[table.cells[0]]
         # A relative's shape is only absent, terminal or function, so `sin` against `+` above does count.
         is_relative = np.isin(table.columns, NODE_RELATIVES)
-        arities = table.arities if beyond_arity else table.arities.clip(max=1)
-        shapes[is_relative] = arities[table.cells[is_relative]]
+        of_relatives = table.strata if beyond_arity else table.arities.clip(max=1)
+        shapes[is_relative] = of_relatives[table.cells[is_relative]]
         return centred(table.cells, shapes, may_have_parents, method.ess)
 
     def columns(self, positions: Positions | None = None) -> list[str]:
