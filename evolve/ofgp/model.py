@@ -133,7 +133,7 @@ class ContextModel:
         return self._given(self.programs.language.arities[self._observed.symbols], self._observed.symbols)
 
     def _given(self, known: np.ndarray, outcomes: np.ndarray) -> ContextCounts:
-        """What is `known` of a node follows its row of relatives, but comes first in the context and is never dropped."""
+        """What is `known` follows a row of relatives, but comes first in the context and is never dropped."""
         columns, values = np.append(self._width, self._columns), np.column_stack([known, self._contexts])
         return ContextCounts.of(columns, values, outcomes, self._weights, self.smoothing, self._shortest + 1)
 

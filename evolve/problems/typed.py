@@ -90,7 +90,9 @@ def _loan(rng: np.random.Generator) -> tuple[dict[str, Any], bool]:
     employed, region = rng.random() < 0.75, rng.integers(N_REGIONS)
     is_granted = (employed and debt < income / 2) or (region == NORTH and children < rooms)
     amounts = {"income": income, "debt": debt, "children": children, "rooms": rooms}
-    return {**amounts, "employed": employed, "region": region, "north": NORTH, "south": SOUTH}, is_granted
+    return {**amounts, "employed": employed, "region": region, "north": NORTH, "south": SOUTH}, bool(
+        is_granted
+    )
 
 
 def _top_half(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
@@ -101,7 +103,7 @@ def _top_half(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
 def _zero_span(rng: np.random.Generator) -> tuple[dict[str, Any], int]:
     items = rng.integers(-9, 10, rng.integers(2, 17))
     items[rng.integers(len(items), size=3)] = 0
-    return {"xs": items.tolist(), **_NUMBERS}, np.ptp(np.flatnonzero(items == 0))
+    return {"xs": items.tolist(), **_NUMBERS}, int(np.ptp(np.flatnonzero(items == 0)))
 
 
 def _rotate(rng: np.random.Generator) -> tuple[dict[str, Any], list[int]]:

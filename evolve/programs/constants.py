@@ -10,14 +10,18 @@ from evolve.programs.typechecking import read_types
 
 
 def with_constants_in_range(programs: Population, language: Language) -> Population:
-    """A constant that is in no range of a type that fits its place is brought into the first such range."""
-    if not language.ranges_by_type:
+    """A constant that is in no range of a type that fits its place is brought into the first such range.
+
+    Where all constants are reals of one kind, they may wander out of their range, as in an untyped language.
+    """
+    ranges = language.ranges_by_type
+    if len(ranges) < 2 and not any(own.is_whole for own in ranges):
         return programs
     nodes = np.flatnonzero(programs.symbols == language.constant)
     wanted, names = read_types(programs).wanted[nodes], language.types.wanted(language.symbols)
     constants, drawn = programs.constants.copy(), programs.constants[nodes]
     is_allowed = np.zeros(len(nodes), bool)
-    for own in reversed(language.ranges_by_type):
+    for own in reversed(ranges):
         fits = np.array([language.types.fits(own.returns, name) for name in names])[wanted]
         wrapped = _wrapped(drawn, own)
         constants[nodes[fits]] = wrapped[fits]

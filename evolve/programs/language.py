@@ -41,7 +41,7 @@ class Language:
     constant_range: tuple[float, float] = (-1.0, 1.0)  # new constants are uniform in it
     definitions: Mapping[str, Definition] = field(default_factory=dict, compare=False, repr=False)  # by name
     types: Types = field(default=Types(), repr=False)
-    # Where `constant_range` does not say it all: there are several types of constant, or whole ones.
+    # Of a DEAP set's ephemeral constants. `constant_range` spans them all.
     ranges_by_type: tuple[ConstantRange, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -103,7 +103,7 @@ class Language:
 
     @cached_property
     def strata(self) -> np.ndarray:
-        """A number for each symbol. Those that share it have the same arity and types, so either suits the other's place."""
+        """A number for each symbol. Those that share it have the same arity and types."""
         if not self.is_typed:
             return self.arities
         numbers: dict[frozenset[tuple[str, tuple[str, ...]]], int] = {}

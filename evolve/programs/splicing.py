@@ -8,7 +8,6 @@ import numpy as np
 from evolve.kernel import inline, kernel
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.population import Population
-from evolve.programs.typechecking import is_well_typed as is_well_typed
 
 
 class Splices(NamedTuple):

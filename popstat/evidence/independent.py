@@ -11,7 +11,8 @@ from evolve import Population
 from evolve.programs.growing import random_trees
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.limits import Limits
-from evolve.programs.splicing import Splices, is_well_typed, spliced
+from evolve.programs.splicing import Splices, spliced
+from evolve.programs.typechecking import is_well_typed
 from popstat.evidence.evaluator import Evaluator, exceeds
 from popstat.evidence.substitutes import Substitutes
 from popstat.views.controls import shuffled

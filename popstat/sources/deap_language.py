@@ -1,7 +1,7 @@
 """DEAP's primitive sets as a problem's language, and that language's programs as DEAP's trees."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, pairwise
 from numbers import Integral
 from operator import attrgetter, itemgetter
@@ -13,9 +13,10 @@ from deap import gp
 from evolve import CONSTANT, InputError, Language, Population, Symbol
 from evolve.programs.chance import new_stream
 from evolve.programs.growing import ramped
-from evolve.programs.types import Signature, Types
+from evolve.programs.language import ConstantRange
+from evolve.programs.types import ANY, Signature, Types
 from popstat.sources.deap_sets import language_of
-from popstat.sources.deap_types import deap_types
+from popstat.sources.deap_types import deap_types, type_name
 from popstat.sources.listing import TREES
 from popstat.sources.trees import deap_meaning
 
@@ -75,7 +76,17 @@ class SetNodes:
     def language(self) -> Language:
         nodes = [(symbol, node) for symbol, own in self._nodes.items() for node in own]
         types = deap_types(nodes, [self._root_type])
-        return Language(tuple(self._nodes), _constant_range(self.ephemerals), types=types)
+        ranges = [
+            ConstantRange(
+                type_name(one.ret) if types.signatures else ANY,
+                *_constant_range([one]),
+                is_whole=issubclass(one.number, Integral),
+            )
+            for one in self.ephemerals
+        ]
+        return Language(
+            tuple(self._nodes), _constant_range(self.ephemerals), types=types, ranges_by_type=tuple(ranges)
+        )
 
     def trees(self, programs: Population) -> Iterator[gp.PrimitiveTree | None]:
         """DEAP's form of each program, or None if it is empty or breaks the types."""
@@ -113,16 +124,24 @@ def individuals_language(sets: Sequence[SetNodes]) -> Language:
     parts = [_types_in_tree(own.language, sets.index(own)) for own in sets]
     root = Signature(TREES, INDIVIDUAL, tuple(part.root for part in parts))
     signatures = dict.fromkeys(chain([root], *(part.signatures for part in parts)))
-    subtypes = dict.fromkeys(chain(*(part.subtypes for part in parts)))
+    subtypes = list(dict.fromkeys(chain(*(part.subtypes for part in parts))))
     symbols = dict.fromkeys(chain([Symbol(TREES, len(sets))], *(own.language.symbols for own in sets)))
     constant_range = _constant_range([one for own in sets for one in own.ephemerals])
-    return Language(tuple(symbols), constant_range, types=Types(signatures, INDIVIDUAL, list(subtypes)))
+    ranges = tuple(
+        one._replace(returns=_in_tree(one.returns, sets.index(own)))
+        for own in sets
+        for one in own.language.ranges_by_type
+    )
+    types = Types(signatures, INDIVIDUAL, subtypes)
+    return Language(tuple(symbols), constant_range, types=types, ranges_by_type=ranges)
+
+
+def _in_tree(kind: str, tree: int) -> str:
+    return f"{kind} in tree {tree}" if kind else f"tree {tree}"
 
 
 def _types_in_tree(language: Language, tree: int) -> Types:
-    def named(kind: str) -> str:
-        return f"{kind} in tree {tree}" if kind else f"tree {tree}"
-
+    named = partial(_in_tree, tree=tree)
     types = language.types
     signatures = [
         Signature(name, named(returns), tuple(map(named, takes)))

@@ -33,11 +33,15 @@ def deap_types(nodes: Iterable[tuple[Symbol, Any]], roots: Iterable[type]) -> Ty
     )
 
 
+def type_name(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+
+
 def _names(classes: Iterable[type]) -> dict[type, str]:
     """A name for each class. Classes that share theirs are told apart by primes."""
     names: dict[type, str] = {}
     for kind in dict.fromkeys(classes):
-        name = f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+        name = type_name(kind)
         while name in names.values():
             name += "'"
         names[kind] = name

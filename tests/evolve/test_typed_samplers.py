@@ -26,7 +26,7 @@ from popstat.profile.pilot import Piloted
 SETS = range(8)
 LIMITS = {"max_height": 4, "max_size": 40}
 BUDGET = 240
-NEVER_REPAIRED = ["deap", "gp", "gp:operators=point", "prior", "patterns", "gp-elite"]
+NEVER_REPAIRED = ["deap", "gp", "gp:operators=point", "ofgp", "ofgp-elite", "prior", "patterns", "gp-elite"]
 
 
 def random_set(seed):
@@ -127,6 +127,39 @@ def test_a_grammar_keeps_types_by_itself_where_each_has_a_terminal(name):
     problem, meter = find_problem("loan"), Meter()
     list(search(small(name).start(problem, np.random.default_rng(0)), problem, 400, meter=meter))
     assert meter.drawn >= 400 and meter.repaired == 0
+
+
+@pytest.mark.parametrize("name", ["ofgp", "prior", "patterns", "page", "boap", "gomea"])
+def test_each_of_several_trees_keeps_to_its_own_set(name):
+    sets = [random_set(1), random_set(2)]
+    trees = []
+    problem, meter = DeapProblem(sets, lambda individual: trees.append(individual) or len(trees) % 7), Meter()
+    trees.clear()
+    list(search(small(name).start(problem, np.random.default_rng(0)), problem, 200, meter=meter))
+    assert len(trees) == meter.programs == 200
+    assert all(keeps_types(tree, own.ret) for pair in trees for tree, own in zip(pair, sets, strict=True))
+    assert name not in NEVER_REPAIRED or meter.repaired == 0
+
+
+@pytest.mark.parametrize("name", ["gp", "patterns", "pipe"])
+def test_each_type_of_constant_keeps_to_its_range_and_is_stored_as_it_was_evaluated(name):
+    pset = gp.PrimitiveSetTyped("main", [], float)
+    pset.addPrimitive(max, [float, int], float)
+    pset.addEphemeralConstant("index", partial(random.randint, 0, 3), int)
+    pset.addEphemeralConstant("weight", partial(random.uniform, 10, 50), float)
+    leaves = []
+    problem = DeapProblem(
+        pset, lambda tree: leaves.extend(one.value for one in tree if not one.arity) or len(tree) % 5
+    )
+    leaves.clear()
+    rng = np.random.default_rng(0)
+    sampler = (
+        guided(small("gp"), problem, rng, Prior()) if name == "guided" else small(name).start(problem, rng)
+    )
+    list(search(sampler, problem, 1000))
+    assert {leaf for leaf in leaves if isinstance(leaf, int)} == {0, 1, 2, 3}
+    assert all(10 <= leaf <= 50 for leaf in leaves if isinstance(leaf, float))
+    assert set(sampler.population.constants) <= set(leaves)
 
 
 def test_the_loop_repairs_for_a_sampler_that_was_built_by_hand():
