@@ -1,8 +1,8 @@
 """What a profile is worth on problems that it was not learned from.
 
-python benchmarks/profiles.py OUT [PART ...] [--feynman feynman.csv] [--split N] [--every N]
+python benchmarks/profiles.py OUT [PART ...] [--feynman feynman.csv] [--every N]
 
-The parts are multiplexer, feynman, irrelevant, unrelated, deap, larger, planted and pilot. Runs are kept in OUT as
+The parts are multiplexer, feynman, irrelevant, unrelated, deap, larger and pilot. Runs are kept in OUT as
 CSV files, and are not repeated. The Feynman table is SRBench's, with the columns name, formula and variables.
 """
 
@@ -24,11 +24,11 @@ from evolve import Population
 from evolve.algorithms import Algorithm
 from evolve.problems import members
 from evolve.programs.printing import fold
-from evolve.programs.relatives import NODE_RELATIVES
 from popstat.evidence.ranks import rank_test
 
 SEED = 7  # tuning used other seeds
 FLOOR = 100
+SPLITS = (0, 1, 2)  # the seeds that halve the Feynman equations. The side tables have only the first
 FEYNMAN = {"evaluations": 15_000, "population": 500, "max_size": 40, "runs": 1}
 SAMPLERS = ["boap", "ofgp", "ofgp-elite"]
 UNRELATED = [
@@ -49,10 +49,10 @@ def kept(name, make):
     return pd.read_csv(file)
 
 
-def learned(name, *sources, **options):
+def learned(name, *sources, seed=SEED, **options):
     file = OUT / f"{name}.json"
     if not file.exists():
-        popstat.learn(*sources, out=file, seed=SEED, jobs=1, **options)
+        popstat.learn(*sources, out=file, seed=seed, jobs=1, **options)
     return popstat.Profile.load(file)
 
 
@@ -102,9 +102,12 @@ def show(title, results, samplers):
             if slow in names:
                 row[column] = speed_up(results, slow, fast) if slow != fast else ""
         rows.append(row)
-    table = pd.DataFrame(rows).fillna("")
+    markdown(title, pd.DataFrame(rows).fillna(""))
+
+
+def markdown(title, table):
     lines = [table.columns, ["---"] * table.shape[1], *table.to_numpy()]
-    print(f"\n{title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)
+    print(f"\n{title}\n", *(f"| {' | '.join(map(str, line))} |" for line in lines), sep="\n", flush=True)
 
 
 def multiplexer():
@@ -125,25 +128,25 @@ def multiplexer():
     print(larger.to_string())
 
 
-def halves():
+def halves(split=SPLITS[0]):
     """The source and the held-out equations. In split 0, tuning went the other way."""
     table = pd.read_csv(TABLE)
     table = table[~table.name.str.contains("test") & ~table.formula.str.contains("arcsin|tanh")]
-    held_out, source = np.array_split(np.random.default_rng(SPLIT).permutation(len(table)), 2)
+    held_out, source = np.array_split(np.random.default_rng(split).permutation(len(table)), 2)
     return table.iloc[source], table.iloc[held_out]
 
 
-def half_profile():
-    return learned(f"feynman-{SPLIT}", popstat.formulas(halves()[0]), max_size=40)
+def half_profile(split=SPLITS[0]):
+    return learned(f"feynman-{split}", popstat.formulas(halves(split)[0]), max_size=40)
 
 
-def held_out(name, entrants, profile, every=1, **options):
-    problems = popstat.formulas(halves()[1][::every], **options)
-    return compared(f"{name}-{SPLIT}", problems, entrants, profile, **FEYNMAN)
+def held_out(name, entrants, profile, every=1, split=SPLITS[0], **options):
+    problems = popstat.formulas(halves(split)[1][::every], **options)
+    return compared(f"{name}-{split}", problems, entrants, profile, **FEYNMAN)
 
 
-def transfer():
-    return held_out("feynman", with_controls([*SAMPLERS, "prior"]), half_profile())
+def transfer(split=SPLITS[0]):
+    return held_out("feynman", with_controls([*SAMPLERS, "prior"]), half_profile(split), split=split)
 
 
 def form(problem):
@@ -180,12 +183,13 @@ def form(problem):
 def feynman():
     results = transfer()
     print(half_profile())
-    show("Feynman", results, [*SAMPLERS, "prior"])
+    for split in SPLITS:
+        show(f"Feynman, split {split}", transfer(split), [*SAMPLERS, "prior"])
     source, targets = map(popstat.formulas, halves())
     known = set(map(form, source))
     twins = [problem.name for problem in targets if form(problem) in known]
     show(f"Without {len(twins)} near twins", results[~results.problem.isin(twins)], SAMPLERS)
-    written = held_out("written", ["boap+profile"], learned(f"written-{SPLIT}", halves()[0].formula.tolist()))
+    written = held_out("written", ["boap+profile"], learned("written", halves()[0].formula.tolist()))
     show("From the written formulas", pd.concat([written, results[results.algorithm == "boap"]]), ["boap"])
 
 
@@ -265,7 +269,7 @@ def deap():
             for name, profile in profiles.items()
         )
 
-    show("DEAP's eaSimple on held-out Feynman", kept(f"deap-{SPLIT}", runs), ["deap"])
+    show("DEAP's eaSimple on held-out Feynman", kept("deap", runs), ["deap"])
 
 
 def larger():
@@ -279,45 +283,6 @@ def larger():
         entrants = [*with_controls(["boap", "ofgp-elite"]), "prior+profile"]
         results = compared(name, target, entrants, learned(name, source), evaluations=25_000, runs=runs)
         show(f"{source} to {target}", results, ["boap", "ofgp-elite"])
-
-
-def planted():
-    def rows():
-        rng = np.random.default_rng(SEED)
-        for relation in ("parent", "grandparent", "ancestor3", "sibling", "uncle"):
-            for seed in (13, 14):
-                problem = f"planted-{relation}:seed={seed}"
-                own = popstat.learn(problem, evaluations=2000, seed=SEED, jobs=1)
-                others = [name for name in NODE_RELATIVES if name != relation]
-                context = rng.choice(others, len(own.context), replace=False).tolist()
-                control = popstat.learn(
-                    problem, evaluations=2000, experiments=0, context=context, seed=SEED, jobs=1
-                )
-                errors = [
-                    popstat.compare(
-                        problem,
-                        algorithms="ofgp-elite+profile",
-                        profile=profile,
-                        evaluations=200,
-                        population=100,
-                        runs=8,
-                        seed=SEED,
-                        jobs=1,
-                    ).results.train_error.mean()
-                    for profile in (own, control)
-                ]
-                yield problem, "/".join(own.context), own.context == (relation,), "/".join(context), *errors
-
-    table = kept(
-        "planted",
-        lambda: pd.DataFrame(rows(), columns=["problem", "context", "exact", "random", "error", "control"]),
-    )
-    gains = table.control - table.error
-    low, high = stats.ttest_1samp(gains, 0).confidence_interval()
-    print(
-        table.to_string(),
-        f"\nlower error by {gains.mean():.2f} [{low:.2f}, {high:.2f}], in {(gains > 0).sum()} of {len(gains)}",
-    )
 
 
 def pilot():
@@ -344,19 +309,17 @@ def pilot():
 
 if __name__ == "__main__":
     parts = {
-        part.__name__: part
-        for part in (multiplexer, feynman, irrelevant, unrelated, deap, larger, planted, pilot)
+        part.__name__: part for part in (multiplexer, feynman, irrelevant, unrelated, deap, larger, pilot)
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--feynman", type=Path)
-    parser.add_argument("--split", type=int, default=0, help="the seed that halves the equations")
     parser.add_argument(
         "--every", type=int, default=1, help="thins the problems of irrelevant, unrelated, deap and pilot"
     )
     given = parser.parse_args()
-    OUT, TABLE, SPLIT, EVERY = given.out, given.feynman, given.split, given.every
+    OUT, TABLE, EVERY = given.out, given.feynman, given.every
     OUT.mkdir(parents=True, exist_ok=True)
     for part in given.parts:
         parts[part]()

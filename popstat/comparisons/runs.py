@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +61,9 @@ class RunSetup:
         try:
             problem = self._instance(0)
             check_sampler(self._algorithm.start(problem, self._rng(0)))
-            if self.compared.is_informed:
+            if self.compared.use:
+                if not self.compared.guide:
+                    informed.check_without_guide(self._algorithm, self.compared.use)
                 self._start(problem, run=0)
             behaviour(self.problem)  # evaluates a few programs
         except Exception as error:
@@ -75,6 +78,10 @@ class RunSetup:
 
     def run(self, run: int) -> RunRecord:
         problem = self._instance(run)
+        if self.compared.use and not self.compared.profile:
+            import_module(
+                "popstat.networks.one_child"
+            )  # a pilot needs pgmpy, whose import is no part of the run
         meter = Meter()
         with meter.running():
             sampler, changes = self._start(problem, run)
