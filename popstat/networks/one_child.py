@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+from pgmpy.base import DAG
 from pgmpy.causal_discovery import ExpertKnowledge, HillClimbSearch
 from pgmpy.structure_score import BaseStructureScore
 
@@ -16,6 +17,7 @@ def best_parents(
     score: Callable[[tuple[str, ...]], float],
     max_parents: int,
     required: Sequence[str] = (),
+    start: Sequence[str] = (),
 ) -> tuple[str, ...]:
     """The parents that pgmpy's search gives the one child, in the order of the `candidates`.
 
@@ -24,10 +26,14 @@ def best_parents(
         score: Of the child with some of them as its parents. Higher is better.
         max_parents: The most that it may have.
         required: Those that it must have.
+        start: Those that it has at first, and may lose.
     """
     numbers = {name: number for number, name in enumerate(candidates, _CHILD + 1)}
+    first = DAG([(numbers[name], _CHILD) for name in start])
+    first.add_nodes_from([_CHILD, *numbers.values()])
     search = HillClimbSearch(
         _OneChildScore(lambda parents: score(tuple(name for name in numbers if numbers[name] in parents))),
+        start_dag=first,
         tabu_length=0,  # a parent may go again at once, if a later one tells all that it does
         max_indegree=max_parents,
         expert_knowledge=ExpertKnowledge(required_edges=[(numbers[name], _CHILD) for name in required]),

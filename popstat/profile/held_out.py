@@ -12,6 +12,9 @@ from evolve.t_test import SampleMean
 LEVEL = 0.02  # of the one-sided test, across folds, that a fact adds anything
 # Having no grandparent tells a node's level as `headroom` does, but only in trees as high as those learned from.
 PORTABLE_FAVOUR = 1.3  # times the gain of a fact that carries over to larger problems
+# A second start for the search. Which argument of which function a node is may tell more than the sibling, where
+# neither of the two does alone.
+ARGUMENT = ("parent", "slot")
 
 
 class Observations(NamedTuple):
@@ -59,7 +62,11 @@ class Observations(NamedTuple):
             context = ordered(parents)
             return sum(merit(context[:place], name) for place, name in enumerate(context))
 
-        return ordered(best_parents(list(self.facts), score, max_parents, required))
+        starts: list[Sequence[str]] = [()]
+        if self.facts.keys() >= set(ARGUMENT) and len({*ARGUMENT, *required}) <= max_parents:
+            starts.append(ARGUMENT)
+        found = (best_parents(list(self.facts), score, max_parents, required, start) for start in starts)
+        return ordered(max(found, key=score))
 
     def added_bits(self, context: Sequence[str]) -> dict[str, float]:
         """What each fact adds to those before it, in bits per node."""
