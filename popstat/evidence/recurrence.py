@@ -30,20 +30,20 @@ Pairings = dict[
 
 
 def pairings(generations: Sequence[Population]) -> Pairings:
-    """For one run, the correlation of each pair of symbols among nodes of the same depth and arities.
+    """For one run, the correlation of each pair of symbols among nodes of the same depth, arities and types.
 
     Clones count: they are only descent, whereas leaving them out would bend every run the same way.
     """
     language = generations[0].language
     frequencies = sum(np.bincount(part.symbols, minlength=len(language)) for part in generations)
     common = np.argsort(-frequencies, kind="stable")[:SYMBOLS]
-    arities = language.arities[common]
-    same_arity = (arities[:, None] == arities).astype(float)
+    strata = language.strata[common]
+    same_stratum = (strata[:, None] == strata).astype(float)
     counts = [_pair_counts(part, common) for part in generations]
     return {
         "symbols": [language.symbols[code] for code in common],
-        "surplus": np.mean([_correlations(part, same_arity) for part in counts], axis=0).round(7),
-        "lift": _lifts(np.concatenate(counts, axis=1), same_arity).round(4),
+        "surplus": np.mean([_correlations(part, same_stratum) for part in counts], axis=0).round(7),
+        "lift": _lifts(np.concatenate(counts, axis=1), same_stratum).round(4),
     }
 
 
@@ -61,25 +61,25 @@ def _pair_counts(programs: Population, common: np.ndarray) -> np.ndarray:
     return np.array(counts)[..., :-1, :-1]
 
 
-def _correlations(counts: np.ndarray, same_arity: np.ndarray) -> np.ndarray:
+def _correlations(counts: np.ndarray, same_stratum: np.ndarray) -> np.ndarray:
     """Mantel and Haenszel's statistic over the depths, scaled to lie between -1 and 1."""
-    totals = np.maximum(same_arity @ counts @ same_arity, 1)
-    row_shares, column_shares = counts @ same_arity / totals, same_arity @ counts / totals
+    totals = np.maximum(same_stratum @ counts @ same_stratum, 1)
+    row_shares, column_shares = counts @ same_stratum / totals, same_stratum @ counts / totals
     expected = totals * row_shares * column_shares
     variances = (expected * (1 - row_shares) * (1 - column_shares)).sum(axis=1)
     pairs = counts.sum(axis=(1, 2, 3))[:, None, None]
     return (counts - expected).sum(axis=1) / np.sqrt(np.where(variances > 0, variances * pairs, np.inf))
 
 
-def _lifts(counts: np.ndarray, same_arity: np.ndarray) -> np.ndarray:
+def _lifts(counts: np.ndarray, same_stratum: np.ndarray) -> np.ndarray:
     """How much likelier the relative's symbol makes the node's than its usual share, or an even one, is.
 
     Selection makes some symbols rare, and they then meet in fresh subtrees. But there they have only their
     even share, so that is no lift.
     """
-    given = counts @ same_arity
-    usual = same_arity @ counts / np.maximum(same_arity @ given, 1)
-    expected = given * np.maximum(usual, 1 / same_arity.sum(axis=0))
+    given = counts @ same_stratum
+    usual = same_stratum @ counts / np.maximum(same_stratum @ given, 1)
+    expected = given * np.maximum(usual, 1 / same_stratum.sum(axis=0))
     return (counts - expected).sum(axis=1) / np.maximum(given.sum(axis=1), 1)
 
 

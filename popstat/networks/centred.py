@@ -46,6 +46,8 @@ class CentredScores(DirichletScores):
 def centred(symbols: np.ndarray, shapes: np.ndarray, children: np.ndarray, ess: float) -> CentredScores:
     """The score of a table whose cells have the arities `shapes`. Only `children` may have parents.
 
+    In a typed language, symbols of different types count as of different arities: see `Language.strata`.
+
     A column of several arities may be a parent only if its symbol says more about the child than its arity
     does. Keeping distinct programs evens out the symbols of small trees, which would pass for a dependency.
     """

@@ -1,6 +1,7 @@
 """`+profile` and `+frequencies`: a sampler started with what a profile knows, or with a pilot that learns one."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -87,7 +88,8 @@ def guided(algorithm: Algorithm, problem: Problem, rng: np.random.Generator, pri
     if algorithm.sampler is PriorSampler:
         return algorithm.with_defaults(prior=prior).start(problem, rng)
     sampler, limits = algorithm.start(problem, rng), _limits(algorithm, problem)
-    return Guided(sampler, PriorSampler(problem.language, rng.spawn(1)[0], prior=prior, **limits))
+    guide = Algorithm.find(PriorSampler).given(prior=prior, **limits).start(problem, rng.spawn(1)[0])
+    return Guided(sampler, cast(PriorSampler, guide))
 
 
 def _limits(algorithm: Algorithm, problem: Problem) -> dict[str, int]:

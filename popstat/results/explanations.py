@@ -23,7 +23,7 @@ class Explanation:
     """The combinations of symbols at the two ends of an edge.
 
     `table` has a row for each pair of states, the most telling first.
-    `expected` is the count if the two ends were independent: given their arities, in `labels` and `local`.
+    `expected` is the count if the two ends were independent: given their arities and types, in `labels` and `local`.
     `bits` is the row's part of their mutual information. `example` is the smallest program with the pair.
     """
 
@@ -88,12 +88,12 @@ def explain(
 
 
 def _rows(view: View, table: ViewTable, ends: dict[str, str]) -> pd.DataFrame:
-    """The states at the two ends, each with the arity that it is judged within. Small programs come first."""
+    """The states at the two ends, each with the stratum that it is judged within. Small programs come first."""
     rows = pd.DataFrame({"program": view.row_programs(table)})
     for side, end in ends.items():
         rows[side] = states = table.cells[table.columns.index(end)]
         is_stratified = view.is_conditional and not view.number_in(end)
-        rows[f"{side}_stratum"] = table.arities[states] if is_stratified else 0
+        rows[f"{side}_stratum"] = table.strata[states] if is_stratified else 0
     if view.is_conditional:
         rows = rows[(rows.source != ABSENT) & (rows.target != ABSENT)]
     return rows.iloc[np.argsort(table.programs.sizes[rows.program], kind="stable")]

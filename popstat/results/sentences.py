@@ -53,6 +53,10 @@ def _populations(study: StudyTables) -> str:
         lines.append(
             f"Last generation: median best error {last.best_error.median():.4g}, mean size {last.mean_size.mean():.1f}."
         )
+    if study.repaired:
+        lines.append(
+            f"The sampler broke the types in {study.repaired:.1%} of its programs, which were repaired."
+        )
     if (coverage := networks.coverage[networks["view"].isin(study.positional_views)].mean()) < 0.9995:
         lines.append(f"The {len(study.positions)} most occupied positions cover {coverage:.1%} of the nodes.")
     for note, count in networks.note[networks.note != ""].value_counts().items():

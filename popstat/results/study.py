@@ -160,6 +160,12 @@ class StudyTables:
         return self.census(DATA)
 
     @cached_property
+    def repaired(self) -> float:
+        """The share of the sampler's programs that broke the types and were repaired, as a mean over the runs."""
+        records = (self.folder.read_record(statistics_file(DATA, run)) for run in range(self.runs))
+        return float(np.mean([record.get("repaired", 0.0) for record in records]))
+
+    @cached_property
     def networks(self) -> pd.DataFrame:
         parts = []
         for run, view in product(range(self.runs), self.views):

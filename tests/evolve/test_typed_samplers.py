@@ -141,7 +141,7 @@ def test_each_of_several_trees_keeps_to_its_own_set(name):
     assert name not in NEVER_REPAIRED or meter.repaired == 0
 
 
-@pytest.mark.parametrize("name", ["gp", "patterns", "pipe"])
+@pytest.mark.parametrize("name", ["gp", "patterns", "pipe", "guided"])
 def test_each_type_of_constant_keeps_to_its_range_and_is_stored_as_it_was_evaluated(name):
     pset = gp.PrimitiveSetTyped("main", [], float)
     pset.addPrimitive(max, [float, int], float)

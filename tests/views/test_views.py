@@ -27,7 +27,7 @@ def test_the_four_tables_of_a_tiny_population():
     assert cells["raw"] == [[0, 1, 2], [1, -1, -1], [0, 1, 2]]
     assert cells["shape"] == [[2, 0, 0], [0, -1, -1], [2, 0, 0]]
     assert cells["labels"] == cells["raw"][:2]
-    assert len(cells["local"]) == 4 and cells["local"][2] == [2, 0, -1, -1, -1, 1, -1, 1, 1]
+    assert len(cells["local"]) == 4 and cells["local"][2] == [2, 0, -1, -1, -1, 1, -1, -1, 1, 1]
 
 
 def test_shuffling_keeps_shapes_and_symbol_counts():
