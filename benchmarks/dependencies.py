@@ -2,7 +2,7 @@
 
 python benchmarks/dependencies.py OUT [PART ...] [--feynman feynman.csv] [--seed N]
 
-The parts are networks, planted, larger and feynman. Profiles and runs are kept in OUT, and are not repeated.
+The parts are networks, shuffled, planted, larger and feynman. Profiles and runs are kept in OUT, and are not repeated.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from profiles import FEYNMAN, FLOOR, kept, learned, markdown
 from scipy import stats
 
 import popstat
-from evolve import Language, search
+from evolve import Language, Numeric, search
 from evolve.gp import GP
 from evolve.problems.known import NULLS, PLANTED, null, planted
 from evolve.programs.relatives import NODE_RELATIVES
@@ -73,6 +73,24 @@ def networks():
     )
     markdown("Networks with exactly the planted relative", counts.unstack([1, 2], sort=False).reset_index())
     print(table[~table.right & (table.found != "none")].value_counts(["source", "problem", "found"]))
+
+
+def shuffled():
+    """An edge needs no target: what the language's functions do to each other is enough."""
+    rows = []
+    for problem in popstat.formulas(profiles.halves()[1][::3]):
+        inputs, targets = (
+            dict(zip(problem.variables, problem.training.inputs, strict=True)),
+            problem.training.targets,
+        )
+        for kind, values in {
+            "real": targets,
+            "shuffled": np.random.default_rng(SEED).permutation(targets),
+        }.items():
+            found = relatives_found(Numeric(kind, problem.language, (inputs, values)), SEARCHES, SEED)
+            rows.append([kind, found != "none", *(name in found.split("/") for name in NODE_RELATIVES)])
+    table = pd.DataFrame(rows, columns=["targets", "any", *NODE_RELATIVES]).groupby("targets").sum()
+    markdown(f"Of {len(rows) // 2} Feynman laws, those whose network has a relative", table.reset_index())
 
 
 def curves(name, problems, samplers, profile, uses=("frequencies", "profile"), **options):
@@ -211,7 +229,13 @@ def feynman():
 
 
 if __name__ == "__main__":
-    parts = {"networks": networks, "planted": planted_gains, "larger": larger, "feynman": feynman}
+    parts = {
+        "networks": networks,
+        "shuffled": shuffled,
+        "planted": planted_gains,
+        "larger": larger,
+        "feynman": feynman,
+    }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
     parser.add_argument("parts", nargs="*", default=list(parts))

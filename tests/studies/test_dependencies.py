@@ -1,0 +1,133 @@
+"""The networks without descent, and the profile that is one of them, where the answer is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pgmpy.causal_discovery import HillClimbSearch
+from pgmpy.inference import VariableElimination
+
+import popstat
+from evolve import Language, Numeric, search
+from evolve.gp import GP
+from evolve.problems import find_problem
+from evolve.problems.known import NULLS, PLANTED, null, planted
+from evolve.programs.relatives import NODE_RELATIVES
+from popstat.evidence.dependencies import local_edges
+from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.independent import SEARCHES, IndependentPrograms, searched, selected_at_start
+from popstat.options import Method
+
+SMALL = {"runs": 4, "population": 100, "generations": 4, "views": "local", "controls": "none", "jobs": 1}
+
+
+def relatives_in(problem, evaluations=30_000):
+    rng = np.random.default_rng(0)
+    evaluator = Evaluator(problem.for_run(0, rng))
+    programs = searched([evaluator], evaluations, rng)
+    assert 0.9 * evaluations < evaluator.evaluations <= evaluations
+    edges = local_edges(IndependentPrograms(programs, SEARCHES), Method())
+    return [name for name in edges.relation if name in NODE_RELATIVES]
+
+
+def generations(problem, seed, population, count=3):
+    sampler = GP(problem.language, np.random.default_rng(seed), population=population, max_height=5)
+    return [sampler.population for _ in zip(range(count), search(sampler, problem), strict=False)]
+
+
+@pytest.fixture(scope="module")
+def study():
+    return popstat.study("planted-sibling:seed=21", experiments=150_000, **SMALL)
+
+
+@pytest.mark.parametrize("relation", PLANTED)
+def test_the_network_has_exactly_the_planted_relative(relation):
+    assert relatives_in(planted(relation, seed=20)) == [relation]
+
+
+@pytest.mark.parametrize("kind", NULLS)
+def test_a_null_problem_gives_no_relative(kind):
+    assert relatives_in(null(kind, seed=20)) == []
+
+
+def test_the_searches_find_a_laws_product_but_not_once_its_targets_are_shuffled():
+    rng = np.random.default_rng(0)
+    inputs = dict(zip("abc", rng.uniform(1, 3, (3, 60)), strict=True))
+    language, targets = Language.of({"+": 2, "-": 2, "*": 2}, list(inputs)), inputs["a"] * inputs["b"]
+
+    def share_with_product(values):
+        programs = searched([Evaluator(Numeric("law", language, (inputs, values)))], 10_000, rng)
+        texts = map(programs.text, range(len(programs)))
+        return np.mean(["(* a b)" in text or "(* b a)" in text for text in texts])
+
+    assert share_with_product(targets) > 0.7 > 0.3 > share_with_product(rng.permutation(targets))
+
+
+def test_the_table_the_profile_and_the_summary_name_the_same_relative(study):
+    found = study.dependencies.query("edges > 0").groupby("view").relation.agg(set)
+    assert found["local"] & set(NODE_RELATIVES) == {"sibling"} == found["labels"]
+    assert set(study.profile.network.get_parents("node")) & set(NODE_RELATIVES) == {"sibling"}
+    assert "a node's symbol depends on sibling" in study.summary()
+    assert "confirm sibling" in str(study.profile)
+    assert study.testing["evaluations"] <= study.testing["budget"]
+
+
+def test_the_networks_table_has_the_priors_chances(study):
+    prior, network = study.profile.prior, study.profile.network
+    assert network.check_model()
+    for values, counts in prior.symbols.counts.items():
+        given = {
+            name: "absent" if value is None else value
+            for name, value in zip(prior.symbols.context, values, strict=True)
+        }
+        factor = VariableElimination(network).query(["node"], given, show_progress=False)
+        chances = pd.Series(factor.values, factor.state_names["node"])
+        expected = prior.symbols.chances([prior.functions, prior.terminals], prior.role_names)[values]
+        kinds = chances.index.isin(prior.functions)
+        np.testing.assert_allclose(chances / chances.groupby(kinds).transform("sum"), expected)
+        if sum(counts.values()) > 50:
+            assert chances.idxmax() == max(counts, key=counts.get)
+
+
+def test_without_parents_the_profile_has_no_context():
+    study = popstat.study("planted-sibling:seed=21", experiments=50_000, max_parents=0, **SMALL)
+    assert "sibling" in study.verdicts.query("verdict == 'real'").relation.tolist()
+    assert study.dependencies.edges.sum() == 0 and study.profile.context == ()
+    assert list(study.profile.network) == ["node"]
+    assert popstat.learn("multiplexer", runs=4, experiments=0, max_parents=0, jobs=1).context == ()
+
+
+def test_pgmpys_own_search_chooses_the_context(monkeypatch):
+    texts = ["(if a (if b x y) z)", "(if b (if a y z) x)", "(if a z (if b x y))", "(if b y (if a x z))"] * 2
+    texts = [f"(and {text} {leaf})" for text, leaf in zip(texts, "xyzxzxyy", strict=True)]
+    roles = dict.fromkeys("ab", "address") | dict.fromkeys("xyz", "data")
+    assert popstat.learn(texts, roles=roles).context
+    fit = HillClimbSearch.fit
+    monkeypatch.setattr(
+        HillClimbSearch,
+        "fit",
+        lambda self, table: fit(self.set_params(max_indegree=0, start_dag=None), table),
+    )
+    assert popstat.learn(texts, roles=roles).context == ()
+
+
+def test_too_few_programs_give_an_empty_network_and_advice():
+    study = popstat.study("planted-sibling", experiments=0, **SMALL)
+    assert study.dependencies.edges.sum() == 0 and study.profile.context == ()
+    assert "more runs or a larger population" in study.summary()
+    assert "`experiments` of at least 25,000" in study.summary()
+    assert popstat.study("planted-sibling", experiments=25_000, **SMALL).independent.are_enough
+
+
+def test_a_log_without_its_problem_has_the_network_of_its_first_generations():
+    problem = planted("sibling", seed=21, strength=3)
+    runs = [generations(problem, seed, population=2000, count=2) for seed in range(5)]
+    study = popstat.analyze(*runs, views="local", controls="none", jobs=1)
+    assert (study.independent.source, len(study.independent.programs)) == ("first generations", 1000)
+    assert set(study.profile.context) & set(NODE_RELATIVES) == {"sibling"}
+
+
+@pytest.mark.parametrize("name", ["null-sum", "pagie", "multiplexer", "dmax-weak:height=3"])
+def test_a_log_that_begins_after_selection_has_no_independent_programs(name):
+    first, _, third = generations(find_problem(name), seed=0, population=300)
+    assert len(selected_at_start([{0: first}])) == 30
+    assert len(selected_at_start([{0: third}])) == 0
