@@ -80,7 +80,7 @@ def shuffled():
     rows = []
     for problem in popstat.formulas(profiles.halves()[1][::3]):
         inputs, targets = (
-            dict(zip(problem.variables, problem.training.inputs, strict=True)),
+            problem.training.interpreter.inputs,
             problem.training.targets,
         )
         for kind, values in {
