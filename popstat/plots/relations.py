@@ -1,5 +1,6 @@
-"""Relations and their verdicts, on small trees."""
+"""Relations on small trees: their verdicts, and a node's parents in a network."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 
+from evolve.programs.relatives import CONTEXT
 from popstat.evidence.verdicts import NOT_DETECTED, REAL
 from popstat.plots import style
 
@@ -36,40 +38,53 @@ RELATIVES = {  # a node among its relatives, and the two facts about its place
 
 def plot_verdicts(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """A node's relatives on a tree, each with the verdict on its relation to the node. Darker is stronger."""
-    ax = style.axes(ax, (style.COLUMN, 2.5))
-    branches = [
-        (relative.place, RELATIVES[relative.parent].place)
-        for relative in RELATIVES.values()
-        if relative.parent
-    ]
-    ax.add_collection(LineCollection(branches, colors="0.6", linewidths=0.8))
-
-    def box(name: str, text: str, ink: str, **look: object) -> None:
-        frame = {"boxstyle": "round,pad=0.3", "facecolor": "white", "linewidth": 0.8} | look
-        ax.text(
-            *RELATIVES[name].place, text, ha="center", va="center", color=ink, bbox=frame, in_layout=False
-        )
-
-    box("node", "any\nnode", "black", edgecolor="black", linewidth=1.6)
-    box("other", "other:\nthe baseline", "0.35", edgecolor="white")
+    ax = _draw_tree(ax, RELATIVES)
+    _box(ax, "other", "other:\nthe baseline", "0.35", edgecolor="white")
     for row in verdicts.itertuples():
         text = f"{row.relation}\n{row.verdict}"
         if row.verdict == REAL:
-            shade = 0.1 + 0.9 * (row.strength / verdicts.strength.max())  # bracketed, so never over 1
-            fill = 1 - shade * (1 - np.array(to_rgb(style.BLUE)))
-            ink = "white" if shade > 0.75 else "black"
-            box(row.relation, f"{text}, {row.strength:.2f}", ink, facecolor=fill, edgecolor=style.BLUE)
-        else:
-            box(
-                row.relation,
-                text,
-                "0.35",
-                edgecolor="0.6",
-                linestyle="-" if row.verdict == NOT_DETECTED else ":",
+            _shaded_box(
+                ax, row.relation, f"{text}, {row.strength:.2f}", row.strength / verdicts.strength.max()
             )
+        else:
+            linestyle = "-" if row.verdict == NOT_DETECTED else ":"
+            _box(ax, row.relation, text, "0.35", edgecolor="0.6", linestyle=linestyle)
+    return ax
+
+
+def plot_parents(edges: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """A network of the view `local`, such as `Study.local_edges`. The node's parents are blue, with their bits."""
+    ax = _draw_tree(ax, CONTEXT)
+    bits = edges.set_index("source").bits
+    for name in CONTEXT:
+        if name in bits:
+            _shaded_box(ax, name, f"{name}\n{bits[name]:.2g} bits", bits[name] / bits.max())
+        else:
+            _box(ax, name, name, "0.35", edgecolor="0.6")
+    return ax
+
+
+def _draw_tree(ax: Axes | None, names: Iterable[str]) -> Axes:
+    """The node's own box, and the branches above it and above these relatives."""
+    ax = style.axes(ax, (style.COLUMN, 2.5))
+    drawn = (RELATIVES[name] for name in dict.fromkeys([*names, "node"]))
+    branches = [(relative.place, RELATIVES[relative.parent].place) for relative in drawn if relative.parent]
+    ax.add_collection(LineCollection(branches, colors="0.6", linewidths=0.8))
     ax.set(xlim=(-0.02, 1.02), ylim=(1.11, -0.11))
     ax.set_axis_off()
+    _box(ax, "node", "any\nnode", "black", edgecolor="black", linewidth=1.6)
     return ax
+
+
+def _box(ax: Axes, name: str, text: str, ink: str, **look: object) -> None:
+    frame = {"boxstyle": "round,pad=0.3", "facecolor": "white", "linewidth": 0.8} | look
+    ax.text(*RELATIVES[name].place, text, ha="center", va="center", color=ink, bbox=frame, in_layout=False)
+
+
+def _shaded_box(ax: Axes, name: str, text: str, share: float) -> None:
+    shade = 0.1 + 0.9 * share
+    fill = 1 - shade * (1 - np.array(to_rgb(style.BLUE)))
+    _box(ax, name, text, "white" if shade > 0.75 else "black", facecolor=fill, edgecolor=style.BLUE)
 
 
 def plot_strengths(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:

@@ -13,6 +13,7 @@ from evolve import InputError
 from evolve.programs.positions import Positions
 from popstat.evidence.verdicts import REAL
 from popstat.plots import style
+from popstat.views.view import LABELS
 from popstat.words import counted
 
 CUT_OFF = 0.1
@@ -63,6 +64,14 @@ def draw_consensus(
     edges = consensus[(consensus["view"] == view) & (consensus.share >= cut_off)]
     ax = draw_edges(positions, edges, 2.2 * edges.share, ax)
     ax.set_title(f"{view}: {counted(len(edges), 'edge')} in {cut_off:.0%} of networks or more")
+    return ax
+
+
+def plot_dependencies(positions: Positions, edges: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """The network without descent on the prototype tree, from `Study.dependency_edges`."""
+    edges = edges[edges["view"] == LABELS.name]
+    ax = draw_edges(positions, edges, widths_for(edges.bits.astype(float)), ax)
+    ax.set_title(f"without descent, {LABELS.name}: {counted(len(edges), 'edge')}")
     return ax
 
 

@@ -34,7 +34,8 @@ def write_comparison_report(comparison: ComparisonTables) -> None:
         league=typeset.league(comparison.ranks) if is_league(comparison) else None,
         standings=typeset.brief(comparison.standings, comparison.unit),
         pairs=_pairs(comparison.tests),
-        changes=comparison.changes.drop_duplicates(["algorithm", "setting"]),
+        changes=comparison.first_changes,
+        changed=typeset.changed,
         figure_names=figure_names(comparison),
     )
 

@@ -11,6 +11,7 @@ from popstat.plots.comparisons import plot_curves
 from popstat.plots.notebook import LEAD, ROWS, TEXT, drawing, table
 from popstat.results import contrast, sentences, typeset, typeset_study, winners
 from popstat.results.comparison import ComparisonTables
+from popstat.results.findings import findings
 from popstat.results.study import StudyTables
 from popstat.views.view import VIEWS
 from popstat.words import counted
@@ -24,7 +25,9 @@ def study_html(study: StudyTables) -> str:
     if len(study.blocks):
         html += table(typeset_study.brief_blocks(study).head(ROWS))
     subject = study.problem_name or "Given populations"
-    return html + TEXT.format(f"{subject}: {typeset_study.scope(study)} {typeset_study.explained(study)}")
+    html += TEXT.format(f"{subject}: {typeset_study.scope(study)} {typeset_study.explained(study)}")
+    said = dict(findings(study))
+    return html + TEXT.format(f"{said['dependencies']} {said.get('descent', '')}")
 
 
 def network_html(network: nx.DiGraph) -> str:
@@ -45,9 +48,10 @@ def network_html(network: nx.DiGraph) -> str:
 
 
 def comparison_html(comparison: ComparisonTables) -> str:
-    html = LEAD.format(winners.headline(comparison)) + table(
-        typeset.brief(comparison.standings, comparison.unit)
-    )
+    html = LEAD.format(winners.headline(comparison))
+    for caution in winners.cautions(comparison):
+        html += TEXT.format(caution)
+    html += table(typeset.brief(comparison.standings, comparison.unit))
     for problem, curves in comparison.curves.groupby("problem", sort=False):
         html += LEAD.format(problem) + drawing(partial(plot_curves, curves), "best error against evaluations")
     return html

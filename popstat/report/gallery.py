@@ -50,6 +50,8 @@ class _StudyFigures:
             found["blocks"] = self.blocks
         if study.generations.best_error.notna().any():
             found["best_error"] = self.best_error
+        if study.independent.are_enough and study.settings["max_parents"]:
+            found["dependencies"] = self.dependencies
         if study.positional_views:
             found |= {"connections": self.connections, "consensus": self.consensus}
             if (study.verdicts.verdict != UNTESTABLE).any():
@@ -80,6 +82,16 @@ class _StudyFigures:
         study = self.study
         coupled = Panel(_TREE, [partial(trees.plot_couplings, study.positions, study.verdicts)])
         return study.verdicts, _tree_chart([coupled, self._consensus(study.positional_views[0])])
+
+    def dependencies(self) -> TableAndChart:
+        """The networks without descent, after the paper's."""
+        study, table = self.study, self.study.dependency_edges
+        panels = [self._consensus(view) for view in study.positional_views[:1]]
+        panels.append(Panel(_TREE, [partial(trees.plot_dependencies, study.positions, table)]))
+        panels.append(
+            Panel(2.5, [partial(relations.plot_parents, study.local_edges)], "without descent, local")
+        )
+        return table, _tree_chart(panels)
 
     def findings(self) -> TableAndChart:
         views = list(dict.fromkeys([self.study.views[0], self.study.lead_view.name]))

@@ -1,8 +1,10 @@
-"""The report.html of a study or an analysis: the verdicts, the blocks, and then the networks."""
+"""The report.html of a study or an analysis: the verdicts, the blocks, the networks, and what samplers get."""
 
 from collections import defaultdict
 from functools import partial
 
+from evolve.prior.conditional import WORTHWHILE
+from popstat.profile.informed import changes
 from popstat.profile.words import told_alone
 from popstat.report.claims import Claims
 from popstat.report.explorer import explorer_values
@@ -10,15 +12,17 @@ from popstat.report.frame import write_page
 from popstat.report.markup import with_code
 from popstat.report.repeat import command
 from popstat.report.terms import CONTROL_MEANINGS, VIEW_MEANINGS
-from popstat.results import sentences, typeset_study
+from popstat.results import sentences, typeset, typeset_study
 from popstat.results.findings import findings
 from popstat.results.study import TABLES, StudyTables
+
+SAMPLERS = ("ofgp", "ofgp-elite", "boap")  # whose settings from the profile are listed
 
 
 def write_study_report(study: StudyTables) -> None:
     """The figures come from the folder, so they must be drawn first."""
     claims = Claims.read(study.folder, "claims")  # which `reproduce hemberg` adds to its study
-    problem = study.problem_name
+    problem, bits = study.problem_name, study.profile.bits
     write_page(
         study.folder,
         "study",
@@ -37,7 +41,10 @@ def write_study_report(study: StudyTables) -> None:
         verdicts=typeset_study.brief_verdicts(study),
         blocks=typeset_study.brief_blocks(study),
         groups=typeset_study.brief_groups(study),
-        profile=told_alone(study.profile.context, study.profile.bits),
+        profile=told_alone([name for name in bits if bits[name] >= WORTHWHILE], bits),
+        profile_source=typeset_study.profile_source(study),
+        changes={name: changes(name, study.profile) for name in SAMPLERS},
+        changed=typeset.changed,
         view_meanings=VIEW_MEANINGS,
         control_meanings=CONTROL_MEANINGS,
         **explorer_values(study),

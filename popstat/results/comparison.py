@@ -19,6 +19,7 @@ from popstat.evidence.standings import (
     with_ties,
     without_rounding,
 )
+from popstat.profile.informed import Change
 from popstat.results import typeset
 from popstat.store import Folder
 from popstat.store.records import RunRecord
@@ -187,6 +188,17 @@ class ComparisonTables:
         return table.assign(
             default=table.default.map(typeset.setting), value=table.value.map(typeset.setting)
         )
+
+    @property
+    def first_changes(self) -> dict[str, list[Change]]:
+        """Those of each algorithm's first run on its first problem, under that run's name."""
+        firsts = self._runs[[bool(record["changes"]) for record in self.records]].drop_duplicates("algorithm")
+        return {
+            f"{row.algorithm} in run {row.run} on {row.problem}": [
+                Change(**change) for change in self.records[row.Index]["changes"]
+            ]
+            for row in firsts.itertuples()
+        }
 
     def best_nodes(self, problem: str, algorithm: str) -> list[Any]:
         """The labels and arities of an algorithm's best program on a problem, in prefix order."""

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from evolve.programs.relatives import CONTEXT
 from popstat.evidence.experiments import NOISY_REPEATS, SHARE_FOR_BLOCKS, USUAL_FOR_RELATIONS
 from popstat.evidence.independent import EVALUATIONS, FIRST_GENERATIONS, LEAST, SEARCHES, SHARE_FOR_SEARCHES
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
@@ -23,6 +24,7 @@ def findings(study: StudyTables) -> list[tuple[str, str]]:
         "blocks": _blocks(study.blocks, study.testing["blocks_reason"]),
         "groups": _groups(study.groups),
         "dependencies": _dependencies(study),
+        "descent": _descent(study),
         "error": study.error_note,
         "untested": f"{_predicted(study.verdicts)} {_untested(study)}".strip(),
         "recurrence": _recurrence(study),
@@ -84,6 +86,48 @@ def _dependencies(study: StudyTables) -> str:
     found = f"depends on {listed(parents)}" if parents else "was not found to depend on any relative"
     real = study.verdicts.relation[study.verdicts.verdict == REAL].tolist()
     return f"{among}, a node's symbol {found}. {checked(edges.relation.tolist(), real)}".strip()
+
+
+def _descent(study: StudyTables) -> str:
+    """Which of the generations' edges the networks without descent lack, in the paper's view if the study has it."""
+    view, sample = study.views[0], study.independent
+    rows = study.excess.query("view == @view and measure == 'edges' and mean > 0")
+    edges = rows.drop_duplicates("relation").set_index("relation")["mean"]
+    if edges.empty:
+        return ""
+    if not sample.are_enough:
+        return "Without it, this study cannot say which edges of the generations' networks are descent."
+    # Farther ancestors get no verdict, and the independent programs are seldom tall enough to have them.
+    judged = [name for name in edges.index if name in (*CONTEXT, "other")]
+    kept = [name for name in judged if name in set(study.dependency_edges.relation)]
+    real = set(study.verdicts.relation[study.verdicts.verdict == REAL])
+    missed = [name for name in judged if name not in kept and name in real]
+    lost = [name for name in judged if name not in kept and name not in real]
+    sentences = [f"Edges of {listed(kept)} also occur without descent."] if kept else []
+    if missed:
+        sentences.append(
+            f"Edges of {listed(missed)} occur only in the generations' networks, but the verdict there is real, "
+            "so they may come from the problem."
+        )
+    if lost:
+        sentences.append(
+            f"Edges of {listed(lost)} occur only in the generations' networks, where they are "
+            f"{edges[lost].sum() / edges['all']:.0%} of the edges in the view {view}. {_causes(study)}"
+        )
+    return " ".join(sentences)
+
+
+def _causes(study: StudyTables) -> str:
+    """Of edges that the independent programs lack, in relations that no verdict found real."""
+    sample = study.independent
+    shape = "tree shape and types" if sample.programs.language.is_typed else "tree shape"
+    causes = f"As far as this study can tell, they come from descent, the operators or {shape}."
+    if len(study.groups) or study.verdicts.baseline.mean() >= RUGGED:
+        causes = (
+            "They may be descent, but this problem couples even distant nodes, so they may also come from it."
+        )
+    missed = "a weak dependency" if sample.source == SEARCHES else "even a strong dependency"
+    return f"{causes} Programs from {sample.source} can fail to show {missed}."
 
 
 def _too_few(study: StudyTables) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from evolve.programs.printing import escape_latex
 from popstat.evidence.standings import KEYS, as_wins
+from popstat.profile.informed import Change
 
 _COST_STYLES = {"evaluations": ",.0f", "seconds": ".3g"}
 
@@ -21,6 +22,28 @@ def setting(value: Any) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}: {setting(part)}" for key, part in value.items())
     return f"{value:.4g}" if isinstance(value, float) else str(value).lower()
+
+
+def changed(change: Change) -> str:
+    """The value that a profile gave to a setting, short enough to read, and the default if there is one."""
+    value, default = (_brief_setting(change.setting, one) for one in (change.value, change.default))
+    if change.default is None:  # which leaves the choice to the sampler
+        return "as by default" if change.value is None else value
+    return f"{value} (as by default)" if value == default else f"{value} (default: {default})"
+
+
+def _brief_setting(name: str, value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value)) or "none"
+    if not isinstance(value, dict) or not value:
+        return setting(value) or "none"
+    ranked = sorted(value, key=lambda key: -value[key])
+    if name == "initial_sizes":
+        return f"from {min(map(int, value))} to {max(map(int, value))} nodes, most often {ranked[0]}"
+    parts = [f"{key} {value[key]:.2g}" for key in ranked if value[key]]
+    if len(parts) < len(ranked):
+        parts.append("the others 0" if parts else "0 for all")
+    return ", ".join(parts)
 
 
 def cost(value: float, unit: str) -> str:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from popstat.evidence.logs import best_lead
 from popstat.evidence.verdicts import REAL, UNTESTABLE
+from popstat.profile.training import ENOUGH_SOLVED
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
-from popstat.words import counted
+from popstat.words import counted, listed
 
 # A fall in the best error of less than this share of the first generation's `best_lead`.
 LITTLE_PROGRESS = 0.2
@@ -67,6 +68,25 @@ def explained(study: StudyTables) -> str:
         for row in totals.dropna(subset="control").itertuples()
     ]
     return " ".join([f"A network of the view {view} has {edges:.1f} edges on average.", *shares])
+
+
+def profile_source(study: StudyTables) -> str:
+    """Which network the profile has, since it need not be the one without descent."""
+    grounds, context = study.profile.grounds, study.profile.context
+    if grounds is None:
+        return (
+            "This one has no network, since there were no good programs to learn from, or an early release made it. "
+            "Its settings come from counts in the populations, descent included."
+        )
+    if grounds.structure == "independent":
+        return "Its network has the edges of the one without descent, in the view local."
+    source = "the runs' best programs"
+    if grounds.solved >= ENOUGH_SOLVED:
+        source = f"solutions, since {grounds.solved} runs solved the problem"
+    return (
+        f"Its network was learned from {source}. So it may differ from the one without descent. "
+        f"In it, a node's symbol depends on {listed(context) if context else 'no relative'}."
+    )
 
 
 def brief_verdicts(study: StudyTables) -> pd.DataFrame:

@@ -1,13 +1,12 @@
 """A comparison in words: who wins, by how much, and how surely."""
 
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from popstat.evidence.league import OVERALL_LEVEL, SHUFFLES
-from popstat.evidence.standings import KEYS, LEVEL, as_wins, least_p
+from popstat.evidence.standings import LEVEL, as_wins, least_p
 from popstat.results import typeset
 from popstat.results.comparison import ComparisonTables
 from popstat.words import counted, listed
@@ -107,6 +106,11 @@ def cautions(comparison: ComparisonTables) -> list[str]:
     """What a reader must know before trusting the headlines."""
     standings, results = comparison.standings, comparison.results
     notes = []
+    if comparison.folder.manifest["settings"].get("guide") is False and comparison.first_changes:
+        notes.append(
+            "These runs had no guide: a profile only gave each sampler its settings and first programs, "
+            "and the sampler made every later program itself."
+        )
     if results.probe_evaluations.isna().any():
         notes.append(
             "These runs were made by popstat 0.1.0, which neither charged the probe nor tested a success."
@@ -148,7 +152,7 @@ def summary(comparison: ComparisonTables) -> str:
         parts.append(f"{table}\nMedians over runs, with 95% intervals from six runs on.")
     else:
         parts.append("Each problem's figures are in `standings`, which is summary.csv.")
-    parts += [_pairs(comparison), _changes(comparison.changes)]
+    parts += [_pairs(comparison), *_changes(comparison)]
     sentences = (fill(sentence, WIDTH, break_on_hyphens=False) for sentence in lead + cautions(comparison))
     return "\n\n".join(filter(None, ["\n".join(sentences), *parts]))
 
@@ -169,15 +173,9 @@ def _pairs(comparison: ComparisonTables) -> str:
     return "\n".join(lines)
 
 
-def _changes(changes: pd.DataFrame) -> str:
-    """Those of each algorithm's first run on its first problem."""
+def _changes(comparison: ComparisonTables) -> list[str]:
     blocks = []
-    for _, own in changes.groupby("algorithm", sort=False):
-        (problem, algorithm, run), made = next(iter(own.groupby([*KEYS, "run"], sort=False)))
-        lines = [f"What the profile set for {algorithm} in run {run} on {problem}:"]
-        lines += [
-            f"  {row.setting}: {row.default} -> {shorten(row.value, 100)}\n    {row.why}"
-            for row in made.itertuples()
-        ]
-        blocks.append("\n".join(lines))
-    return "\n\n".join(blocks)
+    for run, changes in comparison.first_changes.items():
+        lines = [f"  {change.setting}: {typeset.changed(change)}\n    {change.why}" for change in changes]
+        blocks.append("\n".join([f"What the profile set for {run}:", *lines]))
+    return blocks

@@ -15,7 +15,7 @@ def figure_files(*names: str) -> list[str]:
 _FIGURES = {
     "study": [
         *("verdicts", "blocks", "couplings", "findings", "profile", "best_error"),
-        *("edges", "relations", "connections", "consensus"),
+        *("edges", "relations", "connections", "consensus", "dependencies"),
         *("networks_raw", "networks_shape", "networks_labels"),
     ],
     "comparison": ["ranks", "targets", "places"],
