@@ -27,7 +27,7 @@ class Change(NamedTuple):
 
 def open_settings(algorithm: Algorithm, use: str) -> list[str]:
     """Those that an algorithm has, that the user did not give, and that this `use` of a profile may fill."""
-    wanted = SETTINGS if use == "profile" else SIZE_SETTINGS
+    wanted: tuple[str, ...] = SETTINGS if use == "profile" else SIZE_SETTINGS
     if use != "profile" and "first_counts" in algorithm.defaults:
         wanted = ("context", *wanted)
     return [
