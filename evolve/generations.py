@@ -44,6 +44,6 @@ class GenerationalEDA(Configurable, ABC):
         return kept
 
 
-def starting_with(given: Population | None, drawn: Population) -> Population:
+def starting_with(given: Population, drawn: Population) -> Population:
     """A first generation as large as the one that was `drawn`, with the `given` programs in place of its first."""
     return Population.join([given, drawn]).take(slice(len(drawn))) if given else drawn

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from evolve.errors import LARGEST, check_choice, check_count, check_flag, check_number
+from evolve.errors import LARGEST, InputError, check_choice, check_count, check_flag, check_number
 from evolve.memory import check_population
 from evolve.programs.language import Language
+from evolve.programs.population import Population
 
 
 class Configurable:
@@ -61,6 +62,17 @@ def setting(default: Any, check: Callable[[str, Any], None] | None = None, keywo
 
 def population_setting(default: int | None, least: int = 1) -> Any:
     return setting(default, lambda _, value: check_population(value, least), keyword="population")
+
+
+def programs_setting() -> Any:
+    return setting(None, _check_programs)
+
+
+def _check_programs(name: str, value: Any) -> None:
+    if not isinstance(value, Population):
+        raise InputError(
+            f"{name} must be a Population, as evolve.parse(texts, language) makes, not {value!r:.60}"
+        )
 
 
 def integer(default: int | None, least: int, most: float = LARGEST) -> Any:

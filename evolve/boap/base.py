@@ -15,9 +15,19 @@ from evolve.boap.gep import GEPEncoding
 from evolve.boap.model import DecisionTreeNetwork
 from evolve.errors import InputError
 from evolve.generations import starting_with
+from evolve.programs.checking import usable
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
-from evolve.settings import Configurable, choice, flag, integer, number, population_setting, setting
+from evolve.settings import (
+    Configurable,
+    choice,
+    flag,
+    integer,
+    number,
+    population_setting,
+    programs_setting,
+    setting,
+)
 
 MODELS = {"trees": 0.2, "empty": 0.2, "none": 0.9}  # and the share of the population that is crossed
 
@@ -41,7 +51,7 @@ class BaseBOAP(Configurable, ABC):
     relevance: Mapping[str, float] | None = setting(None)
     prior: float = number(2.0, 0)
     flat: bool = flag(False)
-    first_generation: Population | None = setting(None)
+    first_generation: Population | None = programs_setting()
 
     def __post_init__(self) -> None:
         if self.model_kind == "none" and not self.crossover:
@@ -67,7 +77,8 @@ class BaseBOAP(Configurable, ABC):
         else:  # the start, or nothing to learn from
             self._kept, self._asked = self.genomes.take(slice(0)), self._random_genomes()
             if self.first_generation and not len(self.genomes):
-                self._asked = starting_with(self._spelt(self.first_generation), self._asked)
+                given = usable(self.first_generation, self.language, Limits(self.max_height, self.max_size))
+                self._asked = starting_with(self._spelt(given), self._asked)
         return self._encoding.decode(self._asked)[0]
 
     def tell(self, errors: np.ndarray) -> None:

@@ -26,12 +26,12 @@ from evolve.gp.variation import (
     swap_subtrees,
     swap_typed_subtrees,
 )
-from evolve.programs.checking import checked
+from evolve.programs.checking import is_allowed, usable
 from evolve.programs.growing import least_height
-from evolve.programs.limits import check_language
+from evolve.programs.limits import Limits, check_language
 from evolve.programs.population import COPY, INITIAL, NO_PARENT, Population
 from evolve.programs.typechecking import is_well_typed
-from evolve.settings import Configurable, choice, integer, population_setting, setting
+from evolve.settings import Configurable, choice, integer, population_setting, programs_setting
 
 OPERATORS = {"standard": 0.9, "crossover": 1.0, "mutation": 0.0, "point": 0.0}  # chance of a crossover
 SELECTIONS = ("tournament", "lexicase", "double")
@@ -47,13 +47,6 @@ class _Offspring(NamedTuple):
     parents: list[Tree]  # one for each child, and one more that may be the last child's mate
     clones: list[Tree]  # of the parents, as the operators got them
     matings: list[int]  # each k such that children k and k + 1 were mated
-
-
-def _check_programs(name: str, value: Any) -> None:
-    if not isinstance(value, Population):
-        raise InputError(
-            f"{name} must be a Population, as evolve.parse(texts, language) makes, not {value!r:.60}"
-        )
 
 
 class GP(Configurable):
@@ -79,13 +72,14 @@ class GP(Configurable):
     operators: str = choice("standard", OPERATORS)
     selection: str = choice("tournament", SELECTIONS)
     elite: int = integer(0, 0)
-    first_generation: Population | None = setting(None, _check_programs)
+    first_generation: Population | None = programs_setting()
 
     def __post_init__(self) -> None:
         check_count("tournament", self.tournament, 1, MAX_ENTRANTS // self.population_size)
         check_count("elite", self.elite, 0, self.population_size - 1)
         check_language(self.language)
         least_height(self.language, self.max_height, self.max_size)  # refuses limits that no program can keep
+        self._limits = Limits(self.max_height, self.max_size)
         self._random = Random(int(self.rng.integers(2**63)))
         self.pset = LanguageSet(self.language, self._random)
         self._trees: list[Tree] = []
@@ -112,7 +106,7 @@ class GP(Configurable):
             offspring = self._breed() if self._trees else _Offspring(self._initial_trees(), [], [], [])
         programs = self.pset.encode(offspring.children)
         self._offspring = offspring
-        self._fits = self._is_allowed(programs)
+        self._fits = is_allowed(programs, self._limits)
         if self._trees:
             self._fits[: self.elite] = False  # so each becomes its parent, and is not evaluated again
         self._asked = programs.take(self._fits)
@@ -145,20 +139,9 @@ class GP(Configurable):
             programs = programs.with_cases([tree.case_errors for tree in self._trees])
         return replace(programs, errors=np.array(errors), **self._origins)
 
-    def _is_allowed(self, programs: Population) -> np.ndarray:
-        """Whether each keeps the limits and the types, which a user's operator may not."""
-        return (
-            (programs.heights <= self.max_height)
-            & (programs.sizes <= self.max_size)
-            & is_well_typed(programs)
-        )
-
     def _initial_trees(self) -> list[Tree]:
-        given = []
-        if self.first_generation is not None:
-            programs = checked(self.first_generation).translated(self.language)
-            programs = programs.take(programs.sizes > 0)
-            given = self.pset.decode(programs.take(self._is_allowed(programs)))[: self.population_size]
+        programs = usable(self.first_generation, self.language, self._limits)
+        given = self.pset.decode(programs.take(slice(self.population_size)))
         return given + self._random_trees(self.population_size - len(given))
 
     def _random_trees(self, count: int) -> list[Tree]:

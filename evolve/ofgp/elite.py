@@ -8,12 +8,13 @@ from evolve.generations import GenerationalEDA, starting_with
 from evolve.memory import check_population
 from evolve.ofgp.model import ContextModel
 from evolve.ofgp.shapes import bubble_down
+from evolve.programs.checking import usable
 from evolve.programs.limits import MAX_SIZE, Limits
 from evolve.programs.population import Population
 from evolve.programs.relatives import ancestors, relatives
 from evolve.retention import retained
 from evolve.seen import Seen
-from evolve.settings import integer, number, population_setting, setting
+from evolve.settings import integer, number, population_setting, programs_setting, setting
 
 LEAST_ASKED = 0.2  # of a generation, repeats included, so that a model with nothing new still ends its run
 
@@ -34,13 +35,14 @@ class EliteOFGP(GenerationalEDA):
     noise: float = number(0.02, 0, 1)
     max_height: int = integer(16, 1)
     max_size: int = integer(127, 1, MAX_SIZE)
-    first_generation: Population | None = setting(None)
-    first_counts: Population | None = setting(None)
+    first_generation: Population | None = programs_setting()
+    first_counts: Population | None = programs_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_population(self.population_size, nodes=self.initial_size)
         self.limits = Limits.checked(self.language, self.max_height, self.max_size)
+        self.first_counts = usable(self.first_counts, self.language, self.limits)
         self._context = tuple(dict.fromkeys(relatives(self.context) + relatives(self.extra_context)))
         self._update_model()
         self._seen = Seen()
@@ -53,7 +55,7 @@ class EliteOFGP(GenerationalEDA):
             )
         drawn = self.model.sample(self.rng, self.population_size, self.limits, shapes)
         if not len(self.population):
-            drawn = starting_with(self.first_generation, drawn)
+            drawn = starting_with(usable(self.first_generation, self.language, self.limits), drawn)
         is_new = self._seen.admit(drawn.hashes[::-1])[::-1]  # of equal programs, the last counts as new
         count = max(is_new.sum(), int(LEAST_ASKED * self.population_size))
         return drawn.take(np.argsort(~is_new, kind="stable")[:count])

@@ -6,10 +6,11 @@ from evolve.generations import GenerationalEDA, starting_with
 from evolve.memory import check_population
 from evolve.ofgp.model import ContextModel
 from evolve.ofgp.shapes import bubble_down
+from evolve.programs.checking import usable
 from evolve.programs.limits import MAX_SIZE, Limits
 from evolve.programs.population import Population
 from evolve.programs.relatives import MAX_ANCESTORS, ancestors, relatives
-from evolve.settings import flag, integer, number, population_setting, setting
+from evolve.settings import flag, integer, number, population_setting, programs_setting, setting
 
 
 class OFGP(GenerationalEDA):
@@ -29,8 +30,8 @@ class OFGP(GenerationalEDA):
     accumulate: bool = flag(False)
     max_height: int = integer(1000, 1)
     max_size: int = integer(1000, 1, MAX_SIZE)
-    first_generation: Population | None = setting(None)
-    first_counts: Population | None = setting(None)
+    first_generation: Population | None = programs_setting()
+    first_counts: Population | None = programs_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -40,6 +41,7 @@ class OFGP(GenerationalEDA):
         self.context = ancestors(self.n - 1) if self.context is None else relatives(self.context)
         self.n_selected = max(1, round(self.alpha * self.population_size))
         self.limits = Limits.checked(self.language, self.max_height, self.max_size)
+        self.first_counts = usable(self.first_counts, self.language, self.limits)
         self.mean_size = self.initial_size
         self.model = self._model_of(self.population)
 
@@ -47,7 +49,9 @@ class OFGP(GenerationalEDA):
         shapes = bubble_down(self.language, self.rng, self.population_size, self.mean_size, self.limits)
         self._earlier = self.model.programs
         drawn = self.model.sample(self.rng, self.population_size, self.limits, shapes)
-        return drawn if len(self.population) else starting_with(self.first_generation, drawn)
+        if len(self.population):
+            return drawn
+        return starting_with(usable(self.first_generation, self.language, self.limits), drawn)
 
     def _update_model(self) -> None:
         selected = self.population.best(self.n_selected)

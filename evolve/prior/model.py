@@ -86,12 +86,12 @@ class Prior:
     def without_guide(self, has_dependencies: bool) -> "Prior":
         """What a sampler's own model is given: no blocks and, as the control, no dependencies either.
 
-        The control still knows where to branch under a tight limit. Otherwise its trees would be far smaller, and a
-        gain from their shapes would be credited to the dependencies.
+        The control still knows where to branch under a tight limit, and it keeps the classes' novelty. Neither is an
+        edge between nodes, so a gain from them must not be credited to the dependencies.
         """
         if has_dependencies:
             return replace(self, blocks=())
-        return replace(self.frequencies(), branching=self.branching.given(["headroom"]))
+        return replace(self.frequencies(), classes=self.classes, branching=self.branching.given(["headroom"]))
 
     def by_name(self, variables: Collection[str]) -> "Prior":
         """If these are the variables that it was learned with, each is as likely as it was in the good programs.

@@ -4,7 +4,10 @@ import numpy as np
 
 from evolve.errors import InputError
 from evolve.kernel import kernel
+from evolve.programs.language import Language
+from evolve.programs.limits import Limits
 from evolve.programs.population import Population
+from evolve.programs.typechecking import is_well_typed
 
 
 def checked(programs: Population) -> Population:
@@ -16,6 +19,19 @@ def checked(programs: Population) -> Population:
     if not _whole(symbols, offsets, programs.language.arities):
         raise InputError("a program is not one whole tree: it has too many or too few nodes")
     return programs
+
+
+def is_allowed(programs: Population, limits: Limits) -> np.ndarray:
+    """Whether each program keeps the limits and the types."""
+    return (programs.heights <= limits.height) & (programs.sizes <= limits.size) & is_well_typed(programs)
+
+
+def usable(given: Population | None, language: Language, limits: Limits) -> Population:
+    """Of the programs in a sampler's setting, those that it could have made itself, in its language."""
+    if given is None:
+        return Population.of(language, [], [])
+    programs = checked(given).translated(language)
+    return programs.take((programs.sizes > 0) & is_allowed(programs, limits))
 
 
 @kernel

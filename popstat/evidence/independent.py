@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve import Population
-from evolve.programs.growing import random_trees
+from evolve import InputError, Population
+from evolve.programs.checking import is_allowed
+from evolve.programs.growing import least_height, random_trees
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.limits import Limits
 from evolve.programs.splicing import Splices, spliced
-from evolve.programs.typechecking import is_well_typed
+from evolve.programs.typechecking import read_types
 from popstat.evidence.evaluator import Evaluator, exceeds
 from popstat.evidence.substitutes import Substitutes
 from popstat.views.controls import shuffled
@@ -27,7 +28,7 @@ EVALUATIONS = 125  # of one search, with its starts
 MOST_SEARCHES = 2000
 MOST_INSTANCES = 10  # of a problem that differs from run to run
 MOST_ROUNDS = 1000  # of mutations; those that break a type or a limit cost no evaluation
-DONORS, DONOR_HEIGHT = 1000, 2  # the random trees from which mutations take their subtrees
+DONORS, DONOR_HEIGHT = 1000, 2  # the trees whose subtrees mutations take, and their height above the least
 FUNCTION_ODDS = 3  # of a function, against a terminal, to be the root of such a subtree
 
 SELECTED = 0.1  # of a first generation
@@ -67,20 +68,21 @@ def searched(evaluators: Sequence[Evaluator], evaluations: int, rng: np.random.G
 
 def _climbed(evaluator: Evaluator, count: int, rng: np.random.Generator) -> Population:
     """`count` hill climbers side by side. Each keeps a mutant that is better, or as good and no larger."""
-    language, own = evaluator.problem.language, evaluator.problem.limits
-    limits = Limits(
-        min(own.get("max_height", LIMITS.height), LIMITS.height),
-        min(own.get("max_size", LIMITS.size), LIMITS.size),
-    )
+    language = evaluator.problem.language
+    limits = Limits(*map(min, Limits.among(evaluator.problem.limits), LIMITS))
+    try:
+        lowest = least_height(language, *limits)
+    except InputError:  # its types allow no program that is so small
+        return Population.of(language, [], [])
     starts = random_trees(language, rng, count * STARTS, *limits)
     errors = evaluator.errors(starts)
     programs = starts.scored(errors).take(errors.reshape(count, STARTS).argmin(1) + STARTS * np.arange(count))
-    donors, substitutes = TreeIndex(random_trees(language, rng, DONORS, DONOR_HEIGHT)), Substitutes(language)
+    donors = TreeIndex(random_trees(language, rng, DONORS, lowest + DONOR_HEIGHT))
+    substitutes = Substitutes(language)
     left = np.full(count, EVALUATIONS - STARTS)
     for _ in range(MOST_ROUNDS):
         mutants = _mutants(programs, donors, substitutes, rng)
-        is_tried = (left > 0) & (mutants.heights <= limits.height) & (mutants.sizes <= limits.size)
-        is_tried &= (mutants.hashes != programs.hashes) & is_well_typed(mutants)
+        is_tried = (left > 0) & (mutants.hashes != programs.hashes) & is_allowed(mutants, limits)
         errors = np.full(count, np.inf)
         errors[is_tried] = evaluator.errors(mutants.take(is_tried))
         is_no_worse = ~exceeds(errors, programs.errors) & (mutants.sizes <= programs.sizes)
@@ -100,9 +102,9 @@ def _mutants(
     """At a random node of each program, either the symbol is changed or a random subtree is put in."""
     each = np.arange(len(programs))
     nodes = programs.offsets[:-1] + rng.integers(programs.sizes)
-    symbols = substitutes.others(programs.symbols[nodes], rng)
+    others = substitutes.others(read_types(programs).signatures[nodes], rng)
     roots = rng.choice(np.arange(len(donors)).repeat(np.where(donors.arity, FUNCTION_ODDS, 1)), len(each))
-    is_point = (symbols != NONE) & (rng.random(len(each)) < 0.5)
+    is_point = (others != NONE) & (rng.random(len(each)) < 0.5)
     first = np.where(is_point, len(donors) + each, roots)
     splices = Splices(
         child=each,
@@ -111,7 +113,7 @@ def _mutants(
         first=first,
         last=np.where(is_point, first + 1, donors.end[roots]),
     )
-    symbols = np.append(donors.programs.symbols, symbols)
+    symbols = np.append(donors.programs.symbols, substitutes.symbols[others])
     mutants = spliced(programs, each, splices, symbols, substitutes.constants(symbols, rng))
     return replace(mutants, parents=None)
 

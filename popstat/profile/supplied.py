@@ -54,7 +54,8 @@ def supplied(algorithm: Algorithm, profile: Profile, use: str) -> list[Change]:
 def _context(algorithm: Algorithm, profile: Profile, use: str) -> ValueAndWhy:
     """OFGP keeps its own context behind the network's, since it cannot learn shapes from a sibling alone.
 
-    Under a tight limit it also needs the depth for that, so the control gets the depth too.
+    Under a tight limit it also needs the depth for that, so the control gets the depth too. A stated context makes
+    `ofgp` back off, so the control's is stated whenever the profile's is.
     """
     settings = {**algorithm.defaults, **algorithm.settings}
     if profile.prior is None and profile.context:
@@ -63,7 +64,7 @@ def _context(algorithm: Algorithm, profile: Profile, use: str) -> ValueAndWhy:
     if profile.prior and "first_counts" in settings:
         has_headroom = "headroom" in profile.prior.branching.context + profile.prior.symbols.context
         parts["the depth, for shapes"] = ("depth",) if has_headroom else ()
-        if any(parts.values()):
+        if profile.context or has_headroom:
             parts["the sampler's own"] = relatives(settings["context"] or ancestors(settings.get("n", 1) - 1))
     if not any(parts.values()):
         return settings["context"], "unchanged: no relative was informative"

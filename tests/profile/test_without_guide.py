@@ -37,6 +37,11 @@ def median_error(algorithm, profile, evaluations):
     return compared.results.train_error.median()
 
 
+def started(name, problem, profile, use):
+    algorithm, rng = Algorithm.find(f"{name}:population=60:max_size=63"), np.random.default_rng(0)
+    return informed.start(algorithm, find_problem(problem), rng, profile, use, guide=False)[0]
+
+
 @pytest.mark.parametrize("sampler", ["boap", "ofgp", "ofgp-elite"])
 def test_the_right_relative_halves_the_evaluations_and_a_wrong_one_does_not(study, sampler):
     control = median_error(f"{sampler}+frequencies", study.profile, 2000)
@@ -47,10 +52,7 @@ def test_the_right_relative_halves_the_evaluations_and_a_wrong_one_does_not(stud
 
 @pytest.mark.parametrize("name", ["boap", "boap-tuned", "ofgp", "ofgp-elite", "gp"])
 def test_the_prior_draws_the_first_generation_and_nothing_later(study, name, monkeypatch):
-    problem, algorithm = find_problem(PROBLEM), Algorithm.find(f"{name}:population=60:max_size=63")
-    sampler, _ = informed.start(
-        algorithm, problem, np.random.default_rng(0), study.profile, "profile", guide=False
-    )
+    problem, sampler = find_problem(PROBLEM), started(name, PROBLEM, study.profile, "profile")
     for method in "draw", "sample", "edit":
         monkeypatch.delattr(Grower, method)
     first = sampler.ask()
@@ -64,6 +66,31 @@ def test_the_control_has_neither_blocks_nor_relatives(study):
     assert prior.blocks and not prior.without_guide(has_dependencies=True).blocks
     control = prior.without_guide(has_dependencies=False)
     assert (control.blocks, control.symbols.context, control.branching.context) == ((), (), ("headroom",))
+
+
+def test_a_profile_without_edges_runs_exactly_as_its_control():
+    profile = popstat.learn("parity:bits=3", runs=4, experiments=0, max_parents=0, jobs=1)
+    assert profile.prior.classes["<variable>"].novelty > 2
+    for name in "boap", "ofgp":
+        own, control = (started(name, "parity:bits=6", profile, use).ask() for use in informed.USES)
+        assert own.hashes.tolist() == control.hashes.tolist()
+
+
+def test_ofgp_backs_off_in_the_control_too():
+    profile = popstat.learn(["(+ x (* x x))", "(* x (+ x x))"], context="parent")
+    for use in informed.USES:
+        sampler = started("ofgp", "quartic", profile, use)
+        assert (sampler.context, sampler.backoff) == (("parent", "grandparent"), True)
+
+
+@pytest.mark.parametrize("name", ["boap", "boap-tuned", "ofgp", "ofgp-elite"])
+def test_a_users_first_generation_is_translated_and_kept_to_the_limits(name):
+    algorithm, rng = Algorithm.find(f"{name}:population=10:max_height=2"), np.random.default_rng(0)
+    given = parse(["(* y (* y (* y x)))", "(* y x)"])
+    first = algorithm.given(first_generation=given).start(find_problem("pagie"), rng).ask()
+    assert "(* y x)" in map(first.text, range(len(first))) and first.heights.max() <= 2
+    with pytest.raises(InputError, match="first_generation must be a Population"):
+        algorithm.given(first_generation="x").start(find_problem("pagie"), rng)
 
 
 def test_first_counts_weigh_a_fifth_of_the_selected_programs():

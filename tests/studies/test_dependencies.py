@@ -7,11 +7,13 @@ from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.inference import VariableElimination
 
 import popstat
-from evolve import Language, Numeric, search
+from evolve import Language, Numeric, Problem, search
 from evolve.gp import GP
 from evolve.problems import find_problem
 from evolve.problems.known import NULLS, PLANTED, null, planted
 from evolve.programs.relatives import NODE_RELATIVES
+from evolve.programs.typechecking import is_well_typed
+from evolve.programs.types import Types
 from popstat.evidence.dependencies import local_edges
 from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.independent import SEARCHES, IndependentPrograms, searched, selected_at_start
@@ -60,6 +62,26 @@ def test_the_searches_find_a_laws_product_but_not_once_its_targets_are_shuffled(
         return np.mean(["(* a b)" in text or "(* b a)" in text for text in texts])
 
     assert share_with_product(targets) > 0.7 > 0.3 > share_with_product(rng.permutation(targets))
+
+
+@pytest.mark.parametrize(("least_height", "count"), [(1, 20), (3, 20), (6, 0)])
+def test_the_searches_keep_to_types_that_need_high_programs_and_share_symbols(least_height, count):
+    wrappers = [(f"f{k}", f"t{k}", [f"t{k + 1}"]) for k in range(least_height)]
+    last = f"t{least_height}"
+    shared = [(name, kind, [kind, kind]) for kind in ("t0", last) for name in "+*"]
+    types = Types([*wrappers, *shared, ("x", last), ("y", last)], root="t0")
+
+    class Sized(Problem):
+        name = "sized"
+        language = Language.of({one[0]: len(one[2]) for one in wrappers + shared}, "xy", types=types)
+
+        def errors(self, programs):
+            assert programs.symbols.max() < len(self.language) and is_well_typed(programs).all()
+            return np.abs(programs.sizes - 20.0)
+
+    evaluator = Evaluator(Sized())
+    assert len(searched([evaluator], 2500, np.random.default_rng(0))) == count
+    assert not evaluator.failed
 
 
 def test_the_table_the_profile_and_the_summary_name_the_same_relative(study):
