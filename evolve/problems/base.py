@@ -59,6 +59,13 @@ class Problem(ABC):
         """Whether `test_errors` has cases of its own."""
         return type(self).test_errors is not Problem.test_errors
 
+    def constant_error(self, held_out: bool = False) -> float:
+        """The error of the best answer that ignores the inputs, or NaN if it is not known.
+
+        The training cases choose the answer, even if it is scored on those that are `held_out`.
+        """
+        return np.nan
+
     @property
     def has_map(self) -> bool:
         """Whether it spreads its own work over threads or processes, and so is not to be sent to a worker."""

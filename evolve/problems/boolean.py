@@ -65,6 +65,11 @@ class TruthTable(Problem):
     def has_test_set(self) -> bool:
         return len(self._words) > 1
 
+    def constant_error(self, held_out: bool = False) -> float:
+        trained, tested = (np.unpackbits(self._words[k][-1].view(np.uint8)).mean() for k in (0, -1))
+        true = tested if held_out else trained
+        return float(1 - true if trained > 0.5 else true)
+
     def probe(self, rng: np.random.Generator, cases: int) -> Probe:
         words, places = np.divmod(rng.permutation(self.rows)[:cases], _WORD)
         bits = self._words[0][:-1, words] >> places.astype(np.uint64) & np.uint64(1)

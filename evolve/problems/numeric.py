@@ -130,6 +130,19 @@ class Numeric(Problem):
     def has_test_set(self) -> bool:
         return self.held_out is not None or type(self).test_errors is not Numeric.test_errors
 
+    def constant_error(self, held_out: bool = False) -> float:
+        """The mean, the median and the mode are the best constants for squares, distances and classes."""
+        method = "test_errors" if held_out else "errors"
+        if getattr(type(self), method) is not getattr(Numeric, method):  # then the loss is not the error
+            return np.nan
+        seen, scored = self.training.targets, ((held_out and self.held_out) or self.training).targets
+        values, counts = np.unique(seen, return_counts=True)
+        constants = np.array([seen.mean(), np.median(seen), values[counts.argmax()]])
+        with np.errstate(all="ignore"):
+            errors = self.loss(np.outer(constants, np.ones(len(seen))), seen)
+            best = constants[np.argsort(errors, kind="stable")[0]]
+            return float(self.loss(np.full((1, len(scored)), best), scored)[0])
+
     @property
     def rounding(self) -> float:
         largest_target = float(np.abs(self.training.targets).max(initial=1.0))

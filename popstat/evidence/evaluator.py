@@ -18,8 +18,9 @@ class Evaluator:
         failed: Those of them that gave no finite error.
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, held_out: bool = False) -> None:
         self.problem = problem
+        self._held_out = held_out
         self.evaluations = 0
         self.failed = 0
         self._least = np.inf
@@ -44,8 +45,9 @@ class Evaluator:
         """A problem may raise on programs that no search would have made, so those are found by halving."""
         if not len(programs):
             return np.empty(0)
+        errors = self.problem.test_errors if self._held_out else self.problem.errors
         try:
-            return np.asarray(self.problem.errors(programs), np.float64).reshape(len(programs))
+            return np.asarray(errors(programs), np.float64).reshape(len(programs))
         except Exception:
             if len(programs) == 1:
                 return np.array([np.inf])

@@ -13,8 +13,9 @@ from popstat.evidence.dependencies import local_edges
 from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.experiments import Record, experiment_findings, experiment_on_run
 from popstat.evidence.independent import SEARCHES, IndependentPrograms, searched
+from popstat.evidence.measures import smallest_of_best
 from popstat.options import Method
-from popstat.profile.best_programs import BestProgram, smallest_of_best
+from popstat.profile.best_programs import BestProgram
 from popstat.profile.counting import learn_prior
 from popstat.profile.informed import guided
 from popstat.profile.training import ENOUGH_SOLVED, MANY_PROBLEMS, TrainingData

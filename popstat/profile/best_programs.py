@@ -9,6 +9,7 @@ from evolve import Language, Numeric, Population, Problem, Symbol
 from evolve.programs.assembly import assembled
 from evolve.pruning import pruned
 from popstat.evidence.evaluator import Evaluator, exceeds
+from popstat.evidence.measures import smallest_of_best
 
 PRUNING_BUDGET = 3000  # evaluations for each program
 SLACK = 0.01  # of its lead over a constant, which a program may give up to be smaller, unless it solves
@@ -79,23 +80,14 @@ class BestProgram(NamedTuple):
         return cls(assembled(record["program"], language), *(record[name] for name in cls._fields[1:]))
 
 
-def smallest_of_best(programs: Population) -> Population:
-    """The one program of least error and then least size, or none of none."""
-    return programs.take(np.lexsort((programs.sizes, programs.errors))[:1])
-
-
 def _lone_terminals(language: Language) -> Population:
     terminals = np.flatnonzero(language.arities == 0)[:MOST_LONE_TERMINALS]
     return Population.of(language, terminals, np.ones(len(terminals)))
 
 
 def _least_trivial(terminals_errors: np.ndarray, problem: Problem, held_out: bool) -> float:
-    """The least error of a lone terminal or, where there are targets, of their mean or median."""
-    errors = np.ravel(terminals_errors)
-    if isinstance(problem, Numeric):
-        seen, scored = problem.training.targets, ((held_out and problem.held_out) or problem.training).targets
-        constants = np.outer([np.mean(seen), np.median(seen)], np.ones(len(scored)))
-        errors = np.append(errors, problem.loss(constants, scored))
+    """The least error of a lone terminal or, where the problem knows it, of a constant."""
+    errors = np.append(terminals_errors, problem.constant_error(held_out))
     return float(errors[np.isfinite(errors)].min(initial=np.inf))
 
 

@@ -25,6 +25,7 @@ from popstat.evidence.excess import (
     with_confidence,
 )
 from popstat.evidence.independent import FIRST_GENERATIONS, SEARCHES, IndependentPrograms, selected_at_start
+from popstat.evidence.measures import measures_table
 from popstat.evidence.recurrence import recurrence
 from popstat.options import Method
 from popstat.profile import Profile
@@ -39,6 +40,7 @@ from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, VIEWS, Local, View
 TABLES = (
     *("verdicts", "couplings", "blocks", "block_shares", "groups", "dependencies", "dependency_edges"),
     *("generations", "networks", "edges", "relations", "controls", "excess", "recurrence", "consensus"),
+    "measures",
 )
 _KEY = ["run", "generation", "view"]
 _CONTROLS = [*_KEY, "control", "relation", "count", "possible", "bits"]
@@ -131,7 +133,7 @@ class StudyTables:
             sample = IndependentPrograms(recorded_population(record), SEARCHES)
             if sample.are_enough:
                 return sample
-        runs = (Archive(self.folder.read(archive_file(DATA, run))) for run in range(self.runs))
+        runs = map(self.archive, range(self.runs))
         return IndependentPrograms(selected_at_start(runs), FIRST_GENERATIONS)
 
     @cached_property
@@ -158,6 +160,17 @@ class StudyTables:
     @cached_property
     def generations(self) -> pd.DataFrame:
         return self.census(DATA)
+
+    @cached_property
+    def measures(self) -> pd.DataFrame:
+        """By run and generation: the errors, the diversity, the sizes, the inactive code and the failures."""
+        if "evidence" in self.folder.manifest and "measures" in self._evidence:
+            return pd.DataFrame(self._evidence["measures"])
+        return measures_table([self.archive(run) for run in range(self.runs)])
+
+    def archive(self, run: int) -> Archive:
+        """One run's stored populations, by generation."""
+        return Archive(self.folder.read(archive_file(DATA, run)))
 
     @cached_property
     def repaired(self) -> float:
@@ -283,7 +296,7 @@ class StudyTables:
     def population(self, run: int = 0, generation: int | None = None) -> Population:
         """A stored generation, by default the run's last."""
         generation = self.checked_generation(run, generation)
-        return Archive(self.folder.read(archive_file(DATA, run)))[generation]
+        return self.archive(run)[generation]
 
     def census(self, source: str) -> pd.DataFrame:
         """The table `generations` of the data, or of a control that was evolved."""

@@ -73,6 +73,7 @@ class Evidence(TypedDict):
     testing: ExperimentSummary
     finds: list[dict[str, Any]]  # each run's best program, for the profile
     searched: NotRequired[str | None]  # the programs of the short searches, by `population_record`
+    measures: NotRequired[dict[str, list[Any]]]
 
 
 class RunOutcome(TypedDict):

@@ -23,6 +23,7 @@ from popstat.evidence.experiments import (
     experiment_on_run,
 )
 from popstat.evidence.independent import SHARE_FOR_SEARCHES, searched
+from popstat.evidence.measures import SHARE_FOR_MEASURES, measures_table
 from popstat.evidence.prediction import predict_relations
 from popstat.evidence.verdicts import UNTESTABLE
 from popstat.options import Names
@@ -129,10 +130,12 @@ class VerdictProcedure:
         pruning = sum(best.evaluations for best in bests)
         for_searches, rng = int(self.experiments * SHARE_FOR_SEARCHES), generator(self.seed, 0, "independent")
         independent = searched(evaluators, for_searches, rng) if evaluators else None
-        searching = sum(evaluator.evaluations for evaluator in evaluators)
         found = experiment_findings(
             records, any(evaluator.problem is not self.problem for evaluator in evaluators)
         )
+        measurers = evaluators or [Evaluator(self._instance(run)) for run in range(runs) if self.problem]
+        measures = measures_table(stored, measurers, int(self.experiments * SHARE_FOR_MEASURES), found.noisy)
+        searching = sum(evaluator.evaluations for evaluator in evaluators)  # and measuring
         blocks = find_blocks(
             stored,
             commutative=self.commutative,
@@ -157,6 +160,7 @@ class VerdictProcedure:
             testing=testing,
             finds=[best.to_record() for best in bests],
             searched=population_record(independent) if independent else None,
+            measures=measures.to_dict("list"),
         )
 
     def _verdicts(self, found: ExperimentFindings, runs: "_StoredRuns") -> pd.DataFrame:

@@ -1,0 +1,216 @@
+"""The measures of a run, by generation. Each needs only what it needs, and is NaN where that is lacking."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from evolve import Language, Population, Problem
+from evolve.problems.probe import Probe
+from evolve.programs.population import case_fingerprints
+from evolve.programs.syntax import NUMBER
+from evolve.pruning import ROUNDING, pruned
+from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.logs import Run
+
+COLUMNS = (
+    *("run", "generation", "best_error", "median_error", "constant_error", "test_error"),
+    *("constant_test_error", "distinct_programs", "distinct_behaviours", "distinct_errors"),
+    *("mean_size", "best_size", "inactive", "failed"),
+)
+SHARE_FOR_MEASURES = 1 / 40  # of a study's budget for experiments, if the fitness is a user's own
+BUILT_IN_EVALUATIONS = 10_000  # for each run, if it is not. Those are cheap, and are not charged
+PROBE_CASES = 64
+PRUNED_GENERATIONS = 8  # of a run
+SIGNIFICANT_BITS = 30  # outputs that agree this far differ only by rounding
+FIRST_CONSTANTS = np.concatenate([-np.logspace(6, -2, 9), [0], np.logspace(-2, 6, 9)])
+REFINEMENTS, REFINED_CONSTANTS = 5, 9
+
+
+def measures_table(
+    runs: Sequence[Run],
+    evaluators: Sequence[Evaluator] = (),
+    evaluations: int = 0,
+    is_noisy: bool = False,
+) -> pd.DataFrame:
+    """A row of COLUMNS for each run and generation.
+
+    Args:
+        runs: In the problem's language, if there is a problem.
+        evaluators: One for each run, or none if there is only the log. They count the calls of a user's fitness.
+        evaluations: The most that all of them together may spend.
+        is_noisy: Whether a program's error varies, in which case no cut can be shown to be harmless.
+    """
+    tables = [
+        _run_measures(runs[run], evaluators[run] if evaluators else None, evaluations // len(runs), is_noisy)
+        for run in range(len(runs))
+    ]
+    table = pd.concat(dict(enumerate(tables)), names=["run", "generation"])
+    return table.reset_index().reindex(columns=COLUMNS)
+
+
+def logged_measures(programs: Population, probe: Probe | None = None) -> dict[str, float]:
+    """The measures of one generation that call no fitness. A failed program has an error of infinity."""
+    errors = programs.errors[~np.isnan(programs.errors)]
+    errors = np.where(np.isfinite(errors), errors, np.inf)
+    row = {
+        "distinct_programs": len(programs.first_copies) / len(programs),
+        "distinct_behaviours": _distinct_behaviours(programs, probe),
+        "mean_size": programs.sizes.mean(),
+    }
+    if not len(errors):
+        return row
+    return row | {
+        "best_error": errors.min(),
+        "median_error": 2 * np.median(errors / 2),  # the two in the middle may overflow if they are added
+        "constant_error": _least_without_inputs(programs),
+        "distinct_errors": len(np.unique(_rounded(errors))) / len(errors),
+        "failed": np.isinf(errors).mean(),
+    }
+
+
+def smallest_of_best(programs: Population) -> Population:
+    """The one program of least error and then least size, or none of none."""
+    return programs.take(np.lexsort((programs.sizes, programs.errors))[:1])
+
+
+def _run_measures(run: Run, evaluator: Evaluator | None, evaluations: int, is_noisy: bool) -> pd.DataFrame:
+    if evaluator and _is_built_in(evaluator.problem):
+        evaluator, evaluations = Evaluator(evaluator.problem), BUILT_IN_EVALUATIONS
+    probe = evaluator.problem.probe(np.random.default_rng(0), PROBE_CASES) if evaluator else None
+    rows, bests = {}, {}
+    for generation, programs in run.items():
+        rows[generation] = logged_measures(programs, probe)
+        if evaluator and np.isnan(rows[generation]["distinct_behaviours"]):
+            rows[generation]["distinct_behaviours"] = _distinct_by_cases(programs, evaluator.problem)
+        if len(best := smallest_of_best(programs.take(np.isfinite(programs.errors) & (programs.sizes > 0)))):
+            bests[generation] = best
+    table = pd.DataFrame.from_dict(rows, orient="index").reindex(columns=COLUMNS[2:])
+    table["best_size"] = pd.Series(
+        {generation: best.sizes[0] for generation, best in bests.items()}, dtype=float
+    )
+    table["constant_error"] = table.constant_error.min()
+    if evaluator is None or not bests:
+        return table
+
+    problem, limit = evaluator.problem, evaluator.evaluations + evaluations
+    if np.isnan(constant := problem.constant_error()):
+        constant = np.fmin(table.constant_error.min(), _searched_constant(evaluator, limit))
+    table["constant_error"] = constant
+    if problem.has_test_set:
+        table["constant_test_error"] = problem.constant_error(held_out=True)
+        table["test_error"] = _test_errors(bests, evaluator, limit)
+    if not is_noisy:
+        table["inactive"] = _inactive_shares(bests, evaluator, limit)
+    return table
+
+
+def _rounded(values: np.ndarray) -> np.ndarray:
+    """To SIGNIFICANT_BITS, whatever their size. All that are not finite become infinity."""
+    fractions, exponents = np.frexp(np.where(np.isfinite(values), values, np.inf))
+    with np.errstate(over="ignore"):
+        return np.ldexp(np.round(fractions * 2.0**SIGNIFICANT_BITS), exponents - SIGNIFICANT_BITS)
+
+
+def _distinct_share(programs: Population, fingerprints: np.ndarray) -> float:
+    """Of fingerprints, one for each program. The programs that failed all behave alike."""
+    return len(np.unique(np.where(np.isinf(programs.errors), np.uint64(0), fingerprints))) / len(programs)
+
+
+def _distinct_behaviours(programs: Population, probe: Probe | None) -> float:
+    """By the errors by case if the run kept them, and otherwise by the error and the outputs on a probe."""
+    if programs.case_fingerprints is not None:
+        return _distinct_share(programs, programs.case_fingerprints)
+    if probe is None:
+        return np.nan
+    _, firsts, copy_of = np.unique(programs.hashes, return_index=True, return_inverse=True)
+    outputs = probe(programs.take(firsts))
+    behaviours = np.column_stack([outputs > 0 if probe.signs_only else outputs, programs.errors[firsts]])
+    return _distinct_share(programs, case_fingerprints(_rounded(behaviours))[copy_of])
+
+
+def _distinct_by_cases(programs: Population, problem: Problem) -> float:
+    """For a built-in problem without a probe. A user's fitness would have to be run on every program again."""
+    if not (_is_built_in(problem) and problem.has_cases):
+        return np.nan
+    _, firsts, copy_of = np.unique(programs.hashes, return_index=True, return_inverse=True)
+    batches = np.array_split(firsts, len(firsts) // 256 + 1)  # a table may have very many cases
+    by_case = (problem.errors_by_case(programs.take(batch))[1] for batch in batches)
+    fingerprints = np.concatenate([case_fingerprints(_rounded(cases)) for cases in by_case])
+    return _distinct_share(programs, fingerprints[copy_of])
+
+
+def _is_built_in(problem: Problem) -> bool:
+    """Whether scoring a program runs none of a user's code."""
+    parts = type(problem), getattr(problem, "loss", Problem)
+    is_ours = all(
+        getattr(part, "__module__", "").startswith(("evolve.", "popstat.sources.formulas")) for part in parts
+    )
+    return is_ours and not problem.language.definitions
+
+
+def _inputs(language: Language) -> np.ndarray:
+    """Whether each symbol is a terminal that is not a number."""
+    is_input = np.array([not arity and not NUMBER.fullmatch(name) for name, arity in language.symbols])
+    return is_input & (np.arange(len(language)) != language.constant)
+
+
+def _least_without_inputs(programs: Population) -> float:
+    """The least error of a program whose leaves are all numbers, unless the language has nothing else."""
+    is_input = _inputs(programs.language)
+    inputs_so_far = np.append(0, is_input[programs.symbols].cumsum())
+    is_constant = (np.diff(inputs_so_far[programs.offsets]) == 0) & (programs.sizes > 0) & is_input.any()
+    return np.fmin.reduce(programs.errors[is_constant & np.isfinite(programs.errors)], initial=np.nan)
+
+
+def _searched_constant(evaluator: Evaluator, limit: int) -> float:
+    """The least error of a lone ephemeral constant, whose value is sought on ever finer grids."""
+    language, values, least = evaluator.problem.language, FIRST_CONSTANTS, np.inf
+    needed = len(values) + REFINEMENTS * REFINED_CONSTANTS
+    if language.constant < 0 or not _inputs(language).any() or evaluator.evaluations + needed > limit:
+        return np.nan
+    for _ in range(1 + REFINEMENTS):
+        ones = np.ones(len(values), int)
+        errors = evaluator.errors(Population.of(language, ones * language.constant, ones, values))
+        best, least = int(errors.argmin()), min(least, errors.min())
+        values = np.linspace(
+            values[max(best - 1, 0)], values[min(best + 1, len(ones) - 1)], REFINED_CONSTANTS
+        )
+    return least if np.isfinite(least) else np.nan
+
+
+def _test_errors(bests: dict[int, Population], evaluator: Evaluator, limit: int) -> pd.Series:
+    """A test costs an evaluation, and the latest programs get theirs first."""
+    latest_first = Population.join(list(bests.values())[::-1])
+    tested = latest_first.distinct().take(slice(limit - evaluator.evaluations))
+    evaluator.evaluations += len(tested)
+    errors = Evaluator(evaluator.problem, held_out=True).errors(tested)
+    return pd.Series(latest_first.hashes, list(bests)[::-1]).map(pd.Series(errors, tested.hashes))
+
+
+def _inactive_shares(bests: dict[int, Population], evaluator: Evaluator, limit: int) -> pd.Series:
+    """Of the best programs of evenly spaced generations: the last, the first, and then those between."""
+    generations, shares = list(bests), {}
+    spaced = np.linspace(0, len(bests) - 1, PRUNED_GENERATIONS).round().astype(int)
+    for place in np.roll(spaced, 1):
+        best = bests[generations[place]]
+        if best.hashes[0] not in shares and evaluator.evaluations < limit:
+            shares[best.hashes[0]] = _inactive_share(best, evaluator, limit)
+    return pd.Series({generation: shares.get(best.hashes[0], np.nan) for generation, best in bests.items()})
+
+
+def _inactive_share(program: Population, evaluator: Evaluator, limit: int) -> float:
+    """The share of its nodes that can be cut with no change in its error, or NaN if the budget ran out."""
+    error = evaluator.errors(program)[0]
+    changes = partial(_changes, evaluator, error)
+    smaller = pruned(program.scored([0.0]), changes, budget=limit - evaluator.evaluations)
+    is_finished = evaluator.evaluations < limit and np.isfinite(error)
+    return 1 - smaller.sizes[0] / program.sizes[0] if is_finished else np.nan
+
+
+def _changes(evaluator: Evaluator, error: float, candidates: Population) -> np.ndarray:
+    """Pruning accepts a cut that lowers the error, but the code that it removed did something."""
+    rounding = evaluator.problem.rounding
+    is_solved = abs(error) < rounding
+    return ~np.isclose(evaluator.errors(candidates), error, rtol=ROUNDING, atol=rounding if is_solved else 0)
