@@ -6,6 +6,7 @@ from popstat.results.curves import (
     block_shares,
     connections,
     edge_ceiling,
+    measures,
     relation_ratios,
     total_edges,
 )
@@ -16,6 +17,7 @@ __all__ = [
     "block_shares",
     "connections",
     "edge_ceiling",
+    "measures",
     "relation_ratios",
     "total_edges",
 ]

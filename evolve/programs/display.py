@@ -1,8 +1,7 @@
-"""A population in a notebook's cell."""
+"""One program of a population, and how both look in a notebook's cell."""
 
 from html import escape
 from textwrap import shorten
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,18 +18,45 @@ _BRANCH = (
 _NODE = "<div style='text-align:center;white-space:nowrap;flex:auto'><code>{}</code>{}</div>"
 
 
-class Listed(NamedTuple):
-    """One program of the table that a notebook shows for a population."""
+class Program(str):
+    """What indexing a population gives: a program's text in Lisp, with what is known of it.
 
-    error: float
-    height: int
+    Attributes:
+        nodes: Its labels and arities in prefix order.
+        height: The edges on its longest path.
+        error: Less is better. It is NaN if unknown, and infinity if the program failed.
+        maximized: Whether the error is minus a fitness of which more is better.
+    """
+
     nodes: list[tuple[str, int]]
+    height: int
+    error: float
+    maximized: bool
+
+    @classmethod
+    def of(cls, nodes: list[tuple[str, int]], height: int, error: float, maximized: bool) -> "Program":
+        program = cls(lisp(nodes))
+        program.nodes, program.height, program.error, program.maximized = nodes, height, error, maximized
+        return program
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def fitness(self) -> float:
+        """Its number as its source gave it."""
+        return 0 - self.error if self.maximized else self.error
+
+    def _repr_html_(self) -> str:
+        return population_html([self], programs=1, distinct=1)
 
 
-def population_html(best: list[Listed], programs: int, distinct: int) -> str:
+def population_html(best: list[Program], programs: int, distinct: int) -> str:
     """The best distinct programs of a population in a table. A lone program is drawn as a tree too."""
     rows = "".join(map(_row, best))
-    table = f"<table><tr><th>error</th><th>size</th><th>height</th><th></th></tr>{rows}</table>"
+    score = "fitness" if best and best[0].maximized else "error"
+    table = f"<table><tr><th>{score}</th><th>size</th><th>height</th><th></th></tr>{rows}</table>"
     if programs != 1:
         return CELL.format(f"<p>{programs:,} programs, of which {distinct:,} are distinct</p>{table}")
     nodes = best[0].nodes
@@ -38,9 +64,9 @@ def population_html(best: list[Listed], programs: int, distinct: int) -> str:
     return CELL.format(f"<div style='width:max-content'>{tree or ''}</div>{table}")
 
 
-def _row(program: Listed) -> str:
-    error = "" if np.isnan(program.error) else f"{program.error:.4g}"
-    return _ROW.format(error, len(program.nodes), program.height, escape(shorten(lisp(program.nodes), 300)))
+def _row(program: Program) -> str:
+    fitness = "" if np.isnan(program.error) else f"{program.fitness:.4g}"
+    return _ROW.format(fitness, program.size, program.height, escape(shorten(program, 300)))
 
 
 def _subtree(label: str, children: list[str]) -> str:

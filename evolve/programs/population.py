@@ -1,16 +1,17 @@
 """A population as a few flat, read-only arrays."""
 
-from collections.abc import Iterable, Sequence
+import operator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.errors import InputError
 from evolve.kernel import kernel
-from evolve.programs.display import SHOWN, Listed, population_html
+from evolve.programs.display import SHOWN, Program, population_html
 from evolve.programs.language import Language
 from evolve.programs.printing import lisp
 
@@ -43,6 +44,7 @@ class Population:
     operators: np.ndarray | None = None  # INITIAL, COPY, or a toolbox's names joined by "+"
     case_errors: np.ndarray | None = None  # [program, case]; set by `with_cases`
     case_fingerprints: np.ndarray | None = None  # equal for equal `case_errors`, and stored in their place
+    maximized: bool = False  # the errors are minus a fitness of which more is better
 
     def __post_init__(self) -> None:
         optional = {name: type(_UNKNOWN[name]) for name in self.optional_columns}
@@ -56,7 +58,7 @@ class Population:
 
     def __reduce__(self) -> tuple[Any, ...]:
         columns = (getattr(self, name) for name in (*_REQUIRED, *_UNKNOWN))
-        return Population, (self.language, *columns)  # stays read-only
+        return Population, (self.language, *columns, self.maximized)  # stays read-only
 
     @classmethod
     def of(
@@ -78,19 +80,39 @@ class Population:
         )
         present = {name for part in parts for name in part.optional_columns}
         optional = {name: _joined(parts, name) for name in present}
-        return cls(language, symbols, np.append(0, sizes.cumsum()), constants, errors, **optional)
+        offsets, maximized = np.append(0, sizes.cumsum()), all(part.maximized for part in parts)
+        return cls(language, symbols, offsets, constants, errors, **optional, maximized=maximized)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Program: ...
+    @overload
+    def __getitem__(self, index: slice | Sequence[int]) -> "Population": ...
+    def __getitem__(self, index: Any) -> "Program | Population":
+        """As in a list, a number gives one program and a slice gives several. So do indices, or a mask."""
+        if isinstance(index, slice) or np.ndim(index):
+            return self.take(index)
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no program {index} among {len(self):,}")
+        nodes = list(self.nodes(index))
+        return Program.of(nodes, int(self.heights[index]), float(self.errors[index]), self.maximized)
+
+    def __iter__(self) -> Iterator[Program]:
+        return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
         return f"<Population of {len(self):,} programs, {len(self.symbols):,} nodes>"
 
     def _repr_html_(self) -> str:
         distinct = self.distinct()
-        best = distinct.best(SHOWN)
-        listed = [Listed(best.errors[k], best.heights[k], list(best.nodes(k))) for k in range(len(best))]
-        return population_html(listed, programs=len(self), distinct=len(distinct))
+        return population_html(list(distinct.best(SHOWN)), programs=len(self), distinct=len(distinct))
+
+    @property
+    def fitness(self) -> np.ndarray:
+        """Each program's number as its source gave it: the error, or minus that if more is better."""
+        return 0 - self.errors if self.maximized else self.errors
 
     def scored(self, errors: ArrayLike) -> "Population":
         return replace(self, errors=np.asarray(errors))
@@ -112,8 +134,9 @@ class Population:
         picked = np.ascontiguousarray(np.arange(len(self))[programs])
         offsets = np.append(0, self.sizes[picked].cumsum())
         symbols, constants = _gather(self.symbols, self.constants, self.offsets, picked, offsets[-1])
-        optional = {name: column[picked] for name, column in self.optional_columns.items()}
-        return Population(self.language, symbols, offsets, constants, self.errors[picked], **optional)
+        optional: dict[str, Any] = {name: column[picked] for name, column in self.optional_columns.items()}
+        errors = self.errors[picked]
+        return replace(self, symbols=symbols, offsets=offsets, constants=constants, errors=errors, **optional)
 
     def best(self, count: int) -> "Population":
         """The programs of least error, best first. Ties keep their order."""

@@ -61,6 +61,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "problem": (str, "NAME", "the problem that the runs faced, for experiments: as for study"),
     "experiments": (int, "N", "the most evaluations that experiments may take; 0 for none (default: 500000)"),
     "commutative": (str, "A,B", "functions whose arguments may be swapped, or none (default: + and *)"),
+    "primary": (str, "MEASURE", "the one that is not corrected with the rest, or none (default: best error)"),
     "views": (str, "A,B", "of raw, shape, labels and local (default: all)"),
     "controls": (str, "A,B", "of shuffle, random and hash, or none (default: all that apply)"),
     "top": (float, "FRACTION", "analyse only the fittest"),
@@ -96,7 +97,7 @@ _COMMANDS = {  # help, the arguments' name and number, options
     "contrast": (
         "set-ups side by side: studies' folders or files of programs, each as PATH or NAME=PATH",
         ("PATH", "+"),
-        "out commutative no-figures",
+        "out primary commutative no-figures",
     ),
     "compare": (
         "algorithms side by side at equal budgets",

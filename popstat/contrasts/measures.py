@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from popstat.evidence.blocks import commutative_names
-from popstat.evidence.differences import ERROR
+from popstat.evidence.differences import CURVES, PROGRESS, RELATIVE_ERROR
 from popstat.evidence.excess import later_generations
 from popstat.evidence.inheritance import block_histories
 from popstat.evidence.logs import Run, last_programs
 from popstat.evidence.shortlist import enriched
 from popstat.evidence.verdicts import RELATIONS
 from popstat.options import Method, Names
-from popstat.results.contrast import BLOCK, COUPLING, EDGES, PROGRESS
+from popstat.results.contrast import BLOCK, COUPLING, EDGES
 from popstat.results.study import StudyTables
 from popstat.views.view import LABELS, LOCAL, RAW, SHAPE
 
@@ -24,8 +24,8 @@ COLUMNS = ["setup", "run", "kind", "measure", "value"]
 Setups = Mapping[str, StudyTables]
 
 
-def measure(setups: Setups, commutative: Names | None) -> tuple[pd.DataFrame, list[str]]:
-    """A table with COLUMNS, and sentences on what was left out or differs in a way that a reader must know."""
+def measure(setups: Setups, commutative: Names | None) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """A table with COLUMNS, the curves, and sentences on what was left out or differs in a way that matters."""
     view, notes = _shared_view(setups), []
     problems = {
         study.settings["problem"].partition("#")[0]
@@ -33,7 +33,7 @@ def measure(setups: Setups, commutative: Names | None) -> tuple[pd.DataFrame, li
         if "problem" in study.settings
     }
     if len(problems) > 1:
-        notes.append("The set-ups face different problems, so their errors are not compared.")
+        notes.append("The set-ups face different problems, so their errors are not compared as they stand.")
     if not view:
         notes.append("The set-ups learned their networks in different ways, so their edges are not compared.")
     elif len({study.generations.programs.max() for study in setups.values()}) > 1:
@@ -41,25 +41,35 @@ def measure(setups: Setups, commutative: Names | None) -> tuple[pd.DataFrame, li
             "The populations differ in size, and a larger one shows more edges for that reason alone."
         )
     if len({study.generations.generation.max() for study in setups.values()}) > 1:
-        notes.append("The set-ups end at different generations, and each is measured at its own last.")
+        notes.append(
+            "The set-ups end at different generations, and each is measured at its own last. "
+            "Curves are compared in the generations that both have."
+        )
 
+    curves = {name: _curves(study, len(problems) <= 1) for name, study in setups.items()}
     parts = [
         part.assign(setup=name)
         for name, study in setups.items()
-        for part in (_progress(study, len(problems) <= 1), _couplings(study), _edges(study, view))
+        for part in (_progress(curves[name]), _couplings(study), _edges(study, view))
     ]
     table = pd.concat([*parts, _block_shares(setups, commutative)], ignore_index=True)[COLUMNS]
-    return table.astype({"run": int, "value": float}).dropna(), notes
+    gathered = pd.concat(curves, names=["setup"]).reset_index("setup").dropna(axis=1, how="all")
+    return table.astype({"run": int, "value": float}).dropna(), gathered, notes
 
 
-def _progress(study: StudyTables, with_errors: bool) -> pd.DataFrame:
-    last = study.generations.groupby("run").tail(1).set_index("run")
-    values = {
-        ERROR: last.best_error if with_errors else np.nan,
-        "mean size": last.mean_size,
-        "share of distinct programs": last.distinct / last.programs,
-    }
-    return _long(pd.DataFrame(values), PROGRESS)
+def _curves(study: StudyTables, with_errors: bool) -> pd.DataFrame:
+    """A study's measures. The errors of different problems can be compared only as shares of a constant's."""
+    table = study.measures
+    if with_errors:
+        return table
+    constant = table.constant_error.where((table.constant_error > 0) & (not study.maximized))
+    errors = table.filter(regex="_(error|fitness)$").columns
+    return table.drop(columns=errors).assign(**{CURVES[RELATIVE_ERROR]: table.best_error / constant})
+
+
+def _progress(curves: pd.DataFrame) -> pd.DataFrame:
+    last = curves.groupby("run").tail(1).set_index("run").reindex(columns=list(CURVES.values()))
+    return _long(last.set_axis(list(CURVES), axis=1), PROGRESS)
 
 
 def _couplings(study: StudyTables) -> pd.DataFrame:

@@ -10,13 +10,15 @@ from typing import Any
 import pandas as pd
 
 from evolve import InputError
+from evolve.errors import check_choice
 from evolve.fingerprint import data_fingerprint
 from popstat.contrasts.contrast import Contrast
 from popstat.contrasts.measures import measure
+from popstat.evidence.differences import CURVES, ERROR, KEYS
 from popstat.evidence.verdicts import REAL
 from popstat.options import Names
 from popstat.report.repeat import inputs
-from popstat.results.contrast import KIND, RECORD
+from popstat.results.contrast import KIND, RECORD, phrase
 from popstat.store import Folder, PathLike
 from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file
@@ -30,6 +32,7 @@ MAX_SETUPS = 8
 
 def contrast(
     *setups: Any,
+    primary: str | None = None,
     commutative: Names | None = None,
     out: PathLike | None = None,
     figures: bool = True,
@@ -40,6 +43,8 @@ def contrast(
     Args:
         *setups: A mapping from names to set-ups, or paths, which are named after their last part or given
             as `NAME=PATH`. A set-up is a study, its results folder, or anything that `analyze` reads.
+        primary: The measure that the contrast is about, such as `mean size`, or `none`. Its p is not
+            corrected for the other measures, so choose it before you see them. By default it is the best error.
         commutative: The functions whose arguments match a block in any order, or `none`. By default `+`
             and `*`, under any of their usual names.
         out: The results folder. Without one, no report is written.
@@ -48,7 +53,7 @@ def contrast(
     """
     named = _named(setups)
     studies = {name: _study(name, source, commutative, progress) for name, source in named.items()}
-    measures, notes = measure(studies, commutative)
+    measures, curves, notes = measure(studies, commutative)
 
     def gathered(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
         return pd.concat(tables, names=["setup"]).reset_index("setup").to_dict("list")
@@ -61,6 +66,9 @@ def contrast(
             {name: study.blocks[study.blocks.verdict == REAL] for name, study in studies.items()}
         ),
         "notes": notes,
+        "curves": curves.to_dict("list"),
+        "primary": _primary(primary, measures),
+        "maximized": all(study.maximized for study in studies.values()),
     }
     arguments = [
         f"{name}={os.fspath(source)}" if _is_path(source) else source for name, source in named.items()
@@ -71,11 +79,25 @@ def contrast(
         folder.note(sources=sources)
         folder.write_record(RECORD, record)
         pooled = commutative if isinstance(commutative, str | None) else ",".join(commutative) or "none"
-        folder.note(inputs=inputs(arguments, commutative=pooled))
+        folder.note(inputs=inputs(arguments, commutative=pooled, primary=primary))
         result = Contrast(folder)
         if out is not None:
             result.report(figures)
     return result
+
+
+def _primary(given: str | None, measures: pd.DataFrame) -> tuple[str, str] | None:
+    """A kind and a measure that every run has. It is named as in the summary, or as in a study's `measures`."""
+    runs = len(measures[["setup", "run"]].drop_duplicates())
+    counts = measures.groupby(KEYS, sort=False).size()
+    known = {phrase(*key): key for key in counts.index[counts == runs]}
+    if given is None:
+        return known.get(ERROR)
+    aliases = {column: name for name, column in CURVES.items()} | {"error": ERROR}
+    name = str(given) if str(given) in known else str(given).replace("fitness", "error")
+    name = aliases.get(name, name)
+    check_choice("primary measure", name, [*known, "none"])
+    return known.get(name)
 
 
 def _source(study: Study) -> list[str]:

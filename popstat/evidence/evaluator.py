@@ -78,13 +78,13 @@ def translated(programs: Population, language: Language) -> Population:
     codes = np.array([index.get(symbol, -1) for symbol in programs.language.symbols])
     symbols = codes[programs.symbols]
 
-    numbers = np.array([_number(symbol) for symbol in programs.language.symbols])
+    numbers = np.array([spelt_number(symbol) for symbol in programs.language.symbols])
     values = np.where(codes < 0, numbers, np.nan)[programs.symbols]
     is_constant = programs.symbols == programs.language.constant
     values[is_constant] = programs.constants[is_constant]
     symbols[~np.isnan(values)] = language.constant
     for code, symbol in enumerate(language.symbols):
-        if not np.isnan(value := _number(symbol)):
+        if not np.isnan(value := spelt_number(symbol)):
             symbols[values == value] = code
 
     if (symbols < 0).any():
@@ -97,5 +97,6 @@ def translated(programs: Population, language: Language) -> Population:
     return replace(programs, language=language, symbols=symbols, constants=constants)
 
 
-def _number(symbol: Symbol) -> float:
+def spelt_number(symbol: Symbol) -> float:
+    """The value of a terminal whose name is a number, and NaN for any other symbol."""
     return float(symbol.name) if not symbol.arity and NUMBER.fullmatch(symbol.name) else np.nan

@@ -70,14 +70,14 @@ def history(
     ]
     parts = [*counted, *(parents for parents, _ in bred), *(children for _, children in bred)]
 
-    has = _carried(Population.join(parts), blocks, commutative)
+    has = carried(Population.join(parts), blocks, commutative)
     *by_generation, in_bred = np.split(has, np.cumsum(list(map(len, counted))))
     in_parents, in_children = np.split(in_bred, 2)
     shares = np.array([part.sum(axis=0) / max(len(part), 1) for part in by_generation])
     return BlockHistory(generations, shares, in_parents.sum(axis=0), (in_parents & in_children).sum(axis=0))
 
 
-def _carried(programs: Population, blocks: list[Fragment], commutative: Collection[str]) -> np.ndarray:
+def carried(programs: Population, blocks: list[Fragment], commutative: Collection[str]) -> np.ndarray:
     """[program, block]. An index needs ten times its programs' memory, so it holds only some at a time."""
     has = np.empty((len(programs), len(blocks)), bool)
     step = 1 + _NODES_AT_ONCE * len(programs) // max(len(programs.symbols), 1)

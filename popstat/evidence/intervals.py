@@ -5,6 +5,8 @@ import pandas as pd
 
 from evolve.t_test import SampleMean
 
+FAILED = 1e200  # stands in for infinity, between which and a number nothing can be interpolated
+
 
 def mean_interval(
     table: pd.DataFrame, by: list[str], value: str, level: float = 0.95, least_sd: str | None = None
@@ -21,3 +23,16 @@ def mean_interval(
     return pd.DataFrame(
         {"mean": groups["mean"], "low": low, "high": high, "runs": groups["count"]}
     ).reset_index()
+
+
+def quartiles(table: pd.DataFrame, by: list[str], value: str) -> pd.DataFrame:
+    """The columns `by`, then median, low, high and runs, for values such as errors whose mean says little.
+
+    A failed run ranks last, and a quartile that it reaches is blank.
+    """
+    known = table.dropna(subset=value)
+    grouped = known.assign(**{value: known[value].clip(-FAILED, FAILED)}).groupby(by, sort=False)[value]
+    found = pd.DataFrame(
+        {"median": grouped.median(), "low": grouped.quantile(0.25), "high": grouped.quantile(0.75)}
+    )
+    return found.where(found.abs() < FAILED / 10).assign(runs=grouped.size()).reset_index()

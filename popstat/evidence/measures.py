@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from evolve import Language, Population, Problem
-from evolve.problems.probe import Probe
 from evolve.programs.population import case_fingerprints
-from evolve.programs.syntax import NUMBER
 from evolve.pruning import ROUNDING, pruned
-from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.evaluator import Evaluator, spelt_number
 from popstat.evidence.logs import Run
+from popstat.evidence.standings import without_rounding
 
 COLUMNS = (
     *("run", "generation", "best_error", "median_error", "constant_error", "test_error"),
@@ -23,7 +22,6 @@ SHARE_FOR_MEASURES = 1 / 40  # of a study's budget for experiments, if the fitne
 BUILT_IN_EVALUATIONS = 10_000  # for each run, if it is not. Those are cheap, and are not charged
 PROBE_CASES = 64
 PRUNED_GENERATIONS = 8  # of a run
-SIGNIFICANT_BITS = 30  # outputs that agree this far differ only by rounding
 FIRST_CONSTANTS = np.concatenate([-np.logspace(6, -2, 9), [0], np.logspace(-2, 6, 9)])
 REFINEMENTS, REFINED_CONSTANTS = 5, 9
 
@@ -50,13 +48,13 @@ def measures_table(
     return table.reset_index().reindex(columns=COLUMNS)
 
 
-def logged_measures(programs: Population, probe: Probe | None = None) -> dict[str, float]:
-    """The measures of one generation that call no fitness. A failed program has an error of infinity."""
+def logged_measures(programs: Population, problem: Problem | None = None) -> dict[str, float]:
+    """The measures of one generation that call no fitness of a user's. A failed program has an error of infinity."""
     errors = programs.errors[~np.isnan(programs.errors)]
     errors = np.where(np.isfinite(errors), errors, np.inf)
     row = {
         "distinct_programs": len(programs.first_copies) / len(programs),
-        "distinct_behaviours": _distinct_behaviours(programs, probe),
+        "distinct_behaviours": _distinct_behaviours(programs, problem),
         "mean_size": programs.sizes.mean(),
     }
     if not len(errors):
@@ -78,12 +76,9 @@ def smallest_of_best(programs: Population) -> Population:
 def _run_measures(run: Run, evaluator: Evaluator | None, evaluations: int, is_noisy: bool) -> pd.DataFrame:
     if evaluator and _is_built_in(evaluator.problem):
         evaluator, evaluations = Evaluator(evaluator.problem), BUILT_IN_EVALUATIONS
-    probe = evaluator.problem.probe(np.random.default_rng(0), PROBE_CASES) if evaluator else None
     rows, bests = {}, {}
     for generation, programs in run.items():
-        rows[generation] = logged_measures(programs, probe)
-        if evaluator and np.isnan(rows[generation]["distinct_behaviours"]):
-            rows[generation]["distinct_behaviours"] = _distinct_by_cases(programs, evaluator.problem)
+        rows[generation] = logged_measures(programs, evaluator.problem if evaluator else None)
         if len(best := smallest_of_best(programs.take(np.isfinite(programs.errors) & (programs.sizes > 0)))):
             bests[generation] = best
     table = pd.DataFrame.from_dict(rows, orient="index").reindex(columns=COLUMNS[2:])
@@ -107,38 +102,34 @@ def _run_measures(run: Run, evaluator: Evaluator | None, evaluations: int, is_no
 
 
 def _rounded(values: np.ndarray) -> np.ndarray:
-    """To SIGNIFICANT_BITS, whatever their size. All that are not finite become infinity."""
-    fractions, exponents = np.frexp(np.where(np.isfinite(values), values, np.inf))
+    """All that are not finite become infinity."""
     with np.errstate(over="ignore"):
-        return np.ldexp(np.round(fractions * 2.0**SIGNIFICANT_BITS), exponents - SIGNIFICANT_BITS)
+        return without_rounding(np.where(np.isfinite(values), values, np.inf), 0)
 
 
-def _distinct_share(programs: Population, fingerprints: np.ndarray) -> float:
-    """Of fingerprints, one for each program. The programs that failed all behave alike."""
-    return len(np.unique(np.where(np.isinf(programs.errors), np.uint64(0), fingerprints))) / len(programs)
-
-
-def _distinct_behaviours(programs: Population, probe: Probe | None) -> float:
-    """By the errors by case if the run kept them, and otherwise by the error and the outputs on a probe."""
-    if programs.case_fingerprints is not None:
-        return _distinct_share(programs, programs.case_fingerprints)
-    if probe is None:
-        return np.nan
+def _distinct_behaviours(programs: Population, problem: Problem | None) -> float:
+    """The share of the programs that differ in what they do. Those that failed all behave alike."""
     _, firsts, copy_of = np.unique(programs.hashes, return_index=True, return_inverse=True)
-    outputs = probe(programs.take(firsts))
-    behaviours = np.column_stack([outputs > 0 if probe.signs_only else outputs, programs.errors[firsts]])
-    return _distinct_share(programs, case_fingerprints(_rounded(behaviours))[copy_of])
-
-
-def _distinct_by_cases(programs: Population, problem: Problem) -> float:
-    """For a built-in problem without a probe. A user's fitness would have to be run on every program again."""
-    if not (_is_built_in(problem) and problem.has_cases):
+    fingerprints = _behaviours(programs.take(firsts), problem)
+    if fingerprints is None:
         return np.nan
-    _, firsts, copy_of = np.unique(programs.hashes, return_index=True, return_inverse=True)
-    batches = np.array_split(firsts, len(firsts) // 256 + 1)  # a table may have very many cases
-    by_case = (problem.errors_by_case(programs.take(batch))[1] for batch in batches)
-    fingerprints = np.concatenate([case_fingerprints(_rounded(cases)) for cases in by_case])
-    return _distinct_share(programs, fingerprints[copy_of])
+    return len(np.unique(np.where(np.isinf(programs.errors), np.uint64(0), fingerprints[copy_of]))) / len(
+        programs
+    )
+
+
+def _behaviours(programs: Population, problem: Problem | None) -> np.ndarray | None:
+    """A fingerprint for each. What a run kept comes last, so that every sampler of a problem is measured alike."""
+    if problem is not None and (probe := problem.probe(np.random.default_rng(0), PROBE_CASES)):
+        outputs = probe(programs)
+        # The error tells apart programs that differ only on cases which the probe lacks.
+        seen = np.column_stack([outputs > 0 if probe.signs_only else outputs, programs.errors])
+        return case_fingerprints(_rounded(seen))
+    if problem is not None and _is_built_in(problem) and problem.has_cases:
+        batches = np.array_split(np.arange(len(programs)), len(programs) // 256 + 1)  # cases may be very many
+        by_case = (problem.errors_by_case(programs.take(batch))[1] for batch in batches)
+        return np.concatenate([case_fingerprints(_rounded(cases)) for cases in by_case])
+    return programs.case_fingerprints
 
 
 def _is_built_in(problem: Problem) -> bool:
@@ -152,7 +143,7 @@ def _is_built_in(problem: Problem) -> bool:
 
 def _inputs(language: Language) -> np.ndarray:
     """Whether each symbol is a terminal that is not a number."""
-    is_input = np.array([not arity and not NUMBER.fullmatch(name) for name, arity in language.symbols])
+    is_input = np.array([not symbol.arity and np.isnan(spelt_number(symbol)) for symbol in language.symbols])
     return is_input & (np.arange(len(language)) != language.constant)
 
 

@@ -6,25 +6,28 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
-from popstat.plots.style import COLOURS, axes, band, label
+from popstat.evidence.intervals import quartiles
+from popstat.plots.style import COLOURS, as_fitness, axes, band, label
+from popstat.plots.trends import by_generation
 
 MARKERS = "os^Dv<>P"
 
 
-def plot_progress(generations: pd.DataFrame, column: str = "best_error", ax: Axes | None = None) -> Axes:
-    """A column of a contrast's `generations`: each set-up's median over runs, with the quartiles."""
-    ax = axes(ax)
+def plot_progress(
+    generations: pd.DataFrame, column: str = "best_error", ax: Axes | None = None, maximized: bool = False
+) -> Axes:
+    """A column of a contrast's `curves` or `generations`: each set-up's median over runs, with the quartiles."""
+    ax, is_fitness = axes(ax), maximized and column.endswith("_error")
     for colour, (name, rows) in zip(COLOURS, generations.groupby("setup", sort=False), strict=False):
-        values = rows[column].replace([np.inf, -np.inf], np.nan).groupby(rows.generation)
-        curve = pd.DataFrame(
-            {"mean": values.median(), "low": values.quantile(0.25), "high": values.quantile(0.75)}
+        curve = (
+            quartiles(rows, ["generation"], column)
+            .sort_values("generation")
+            .rename(columns={"median": "mean"})
         )
-        band(ax, curve.reset_index(), "generation", colour, label(name))
-    ax.set(xlabel="generation", ylabel=column.replace("_", " "))
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    return ax
+        band(ax, as_fitness(curve) if is_fitness else curve, "generation", colour, label(name))
+    words = column.replace("_", " ")
+    return by_generation(ax, words.replace("error", "fitness") if is_fitness else words)
 
 
 def plot_measures(

@@ -66,6 +66,12 @@ def band(ax: Axes, curve: pd.DataFrame, x: str, colour: str, name: str | None = 
     ax.plot(curve[x], curve["mean"], color=colour, label=name, marker="o" if len(curve) == 1 else "", **line)
 
 
+def as_fitness(curves: pd.DataFrame) -> pd.DataFrame:
+    """Curves of errors, with their bands, as the fitness of which they are the negative."""
+    centres = {name: 0 - curves[name] for name in ("mean", "median") if name in curves}
+    return curves.assign(low=0 - curves.high, high=0 - curves.low, **centres)
+
+
 def rendered(figure: Figure, suffix: str) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=suffix, metadata=_UNDATED.get(suffix))

@@ -57,8 +57,9 @@ def plot_trend(table: pd.DataFrame, ylabel: str = "", ax: Axes | None = None) ->
     return by_generation(ax, ylabel)
 
 
-def plot_best_error(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    ax = plot_trend(table, "best error of the generation", ax)
+def plot_best_error(table: pd.DataFrame, ax: Axes | None = None, maximized: bool = False) -> Axes:
+    table = style.as_fitness(table) if maximized else table
+    ax = plot_trend(table, f"best {'fitness' if maximized else 'error'} of the generation", ax)
     if table.source.nunique() > 1:
         legend_above(ax, columns=3)
     return ax

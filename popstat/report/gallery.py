@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from popstat.evidence.verdicts import REAL, UNTESTABLE
-from popstat.plots import relations, style, trees, trends
+from popstat.plots import measures, relations, style, trees, trends
 from popstat.plots.blocks import plot_block, plot_rise
 from popstat.report.charts import Chart, Panel, draw_chart
 from popstat.results import curves
@@ -44,7 +44,7 @@ class _StudyFigures:
     def available(self) -> dict[str, Callable[[], TableAndChart]]:
         """The figures that this study has the data for, by name."""
         study = self.study
-        always = (self.verdicts, self.relations, self.edges, self.findings, self.profile)
+        always = (self.measures, self.verdicts, self.relations, self.edges, self.findings, self.profile)
         found: dict[str, Callable[[], TableAndChart]] = {make.__name__: make for make in always}
         if len(study.blocks):
             found["blocks"] = self.blocks
@@ -57,6 +57,18 @@ class _StudyFigures:
             if (study.verdicts.verdict != UNTESTABLE).any():
                 found["couplings"] = self.couplings
         return found | {f"networks_{view}": partial(self.networks, view) for view in study.positional_views}
+
+    def measures(self) -> TableAndChart:
+        table = curves.measures(self.study)
+        parts = [
+            (measures.ERRORS, partial(measures.plot_errors, table, self.study.maximized)),
+            (measures.DIVERSITY, partial(measures.plot_diversity, table)),
+            (measures.SIZES, partial(measures.plot_sizes, table)),
+            (measures.WASTE, partial(measures.plot_waste, table)),
+        ]
+        return table, Chart(
+            [Panel(_CURVE, [plot]) for names, plot in parts if table.measure.isin(names).any()]
+        )
 
     def verdicts(self) -> TableAndChart:
         table = self.study.verdicts
@@ -116,7 +128,9 @@ class _StudyFigures:
 
     def best_error(self) -> TableAndChart:
         table = curves.best_error(self.study)
-        return table, Chart([Panel(2.1, [partial(trends.plot_best_error, table)])])
+        return table, Chart(
+            [Panel(2.1, [partial(trends.plot_best_error, table, maximized=self.study.maximized)])]
+        )
 
     def connections(self) -> TableAndChart:
         views = self.study.positional_views

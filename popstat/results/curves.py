@@ -5,7 +5,7 @@ from itertools import product
 
 import pandas as pd
 
-from popstat.evidence.intervals import mean_interval
+from popstat.evidence.intervals import mean_interval, quartiles
 from popstat.results.study import StudyTables
 from popstat.store.layout import DATA, EVOLVED
 from popstat.views.view import find_view
@@ -16,6 +16,14 @@ def best_error(study: StudyTables) -> pd.DataFrame:
     sources = [DATA, *(control for control in study.control_names if control in EVOLVED)]
     table = pd.concat([study.census(source).assign(source=source) for source in sources])
     return _means(table, ["source", "generation"], "best_error")
+
+
+def measures(study: StudyTables) -> pd.DataFrame:
+    """Each measure's median and quartiles, in the generations where at least half of their runs have it."""
+    values = study.measures.melt(["run", "generation"], var_name="measure")
+    table = quartiles(values, ["measure", "generation"], "value")
+    running = table.generation.map(study.measures.generation.value_counts())
+    return table[table.runs >= running / 2].sort_values(["measure", "generation"], ignore_index=True)
 
 
 def block_shares(study: StudyTables, blocks: Collection[str]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.results.findings import description, findings
 from popstat.results.study import StudyTables
 from popstat.results.typeset_study import stall
-from popstat.words import counted
+from popstat.words import counted, scored
 
 LEADING = ("relations", "blocks", "groups", "recurrence")  # the topics of the headline
 LISTED_BLOCKS = 5
@@ -50,9 +50,8 @@ def _populations(study: StudyTables) -> str:
         f"{counted(statistics.programs.max(), 'program')}.",
     ]
     if last.best_error.notna().any():
-        lines.append(
-            f"Last generation: median best error {last.best_error.median():.4g}, mean size {last.mean_size.mean():.1f}."
-        )
+        best = scored(last.best_error.median(), study.maximized)
+        lines.append(f"Last generation: median best {best}, mean size {last.mean_size.mean():.1f}.")
     if study.repaired:
         lines.append(
             f"The sampler broke the types in {study.repaired:.1%} of its programs, which were repaired."

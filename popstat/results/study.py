@@ -165,8 +165,15 @@ class StudyTables:
     def measures(self) -> pd.DataFrame:
         """By run and generation: the errors, the diversity, the sizes, the inactive code and the failures."""
         if "evidence" in self.folder.manifest and "measures" in self._evidence:
-            return pd.DataFrame(self._evidence["measures"])
-        return measures_table([self.archive(run) for run in range(self.runs)])
+            table = pd.DataFrame(self._evidence["measures"])
+        else:
+            table = measures_table([self.archive(run) for run in range(self.runs)])
+        return table.assign(best_fitness=0 - table.best_error) if self.maximized else table
+
+    @cached_property
+    def maximized(self) -> bool:
+        """Whether the errors are minus a fitness of which more is better. Words and figures show that fitness."""
+        return all(self.population(run).maximized for run in range(self.runs))
 
     def archive(self, run: int) -> Archive:
         """One run's stored populations, by generation."""

@@ -37,7 +37,7 @@ class Listing(NamedTuple):
         """Until the direction is settled, the errors are the fitness as it stands."""
         direction = otherwise if maximized is None else Direction.SETTLED
         return self._replace(
-            programs=self.programs.scored(ranked(fitness, bool(maximized))), direction=direction
+            programs=with_fitness(self.programs, fitness, bool(maximized)), direction=direction
         )
 
 
@@ -55,6 +55,10 @@ def ranked(fitness: np.ndarray, maximize: bool | np.ndarray) -> np.ndarray:
     """Fitness as an error. Among programs that have one, those that have none rank last."""
     errors = np.where(maximize, 0 - fitness, fitness)
     return errors if np.isnan(errors).all() else np.where(np.isfinite(errors), errors, np.inf)
+
+
+def with_fitness(programs: Population, fitness: np.ndarray, maximize: bool) -> Population:
+    return replace(programs, errors=ranked(fitness, maximize), maximized=maximize)
 
 
 def grafted(trees: Population, counts: np.ndarray) -> Population:

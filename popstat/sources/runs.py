@@ -18,7 +18,7 @@ from popstat.sources.cells import Table
 from popstat.sources.decisions import direction
 from popstat.sources.folders import SpooledRun, file_runs, spooled
 from popstat.sources.frames import as_pandas
-from popstat.sources.listing import Direction, Listing, ranked
+from popstat.sources.listing import Direction, Listing, with_fitness
 from popstat.sources.reading import Reading
 from popstat.sources.recorder import Recorder
 from popstat.sources.spool import Run, Spool
@@ -68,8 +68,8 @@ def read_runs(
 
 def _with_errors(maximized: bool | None, programs: Population) -> Population:
     """From the fitness as it was written. Without a direction there are none."""
-    unknown = np.full(len(programs), np.nan)
-    return programs.scored(unknown if maximized is None else ranked(programs.errors, maximized))
+    fitness = np.full(len(programs), np.nan) if maximized is None else programs.errors
+    return with_fitness(programs, fitness, bool(maximized))
 
 
 def _check_rules(reading: Reading) -> None:

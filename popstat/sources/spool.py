@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -102,7 +102,10 @@ class Spool:
         nodes = slice(programs.offsets[start], programs.offsets[stop])
         symbols, errors = programs.symbols[nodes], programs.errors[start:stop]
         constants = programs.constants[nodes][symbols == programs.language.constant]
-        columns = {name: column[start:stop] for name, column in programs.optional_columns.items()}
+        columns: dict[str, Any] = {
+            name: column[start:stop] for name, column in programs.optional_columns.items()
+        }
+        columns["maximized"] = programs.maximized
         hash_sum = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
         at = self._file.seek(0, io.SEEK_END)
         self._file.write(pickle.dumps((symbols, programs.sizes[start:stop], constants, errors, columns)))

@@ -15,7 +15,7 @@ from evolve.programs.literals import plain
 from evolve.programs.population import case_fingerprints
 from popstat.sources.deap_types import deap_types
 from popstat.sources.fitness import ErrorRule, mean_errors
-from popstat.sources.listing import grafted, ranked
+from popstat.sources.listing import grafted, ranked, with_fitness
 
 Meaning = tuple[Symbol, float]  # a node's symbol, and its value if it is a constant
 
@@ -46,6 +46,8 @@ def snapshot(
     """
     if not len(programs):
         raise InputError("the population is empty")
+    if isinstance(programs, Population):
+        return Snapshot(lambda: programs)
     try:
         if isinstance(programs[0], list):
             return _deap_snapshot(programs, cases, objective, room)
@@ -76,6 +78,8 @@ def _deap_snapshot(
     if hasattr(individuals[0], "fitness"):
         values, rule = _deap_values([one.fitness for one in individuals], cases, objective)
         columns["errors"] = ranked(mean_errors(values), maximize=True)
+        weights = np.resize(individuals[0].fitness.weights, rule.values)  # one may stand for all the cases
+        columns["maximized"] = bool((weights[rule.counted] >= 0).all())
         if rule.objective is None:
             by_case = 0 - values
             columns["case_errors"] = by_case if by_case.size <= room else None
@@ -147,7 +151,7 @@ def _gplearn(programs: Sequence[Any]) -> Population:
 
     fitness = np.array([program.raw_fitness_ for program in programs], np.float64)
     encoded, _ = _encode(*_flattened([program.program for program in programs]), meaning)
-    return encoded.scored(ranked(fitness, programs[0].metric.greater_is_better))
+    return with_fitness(encoded, fitness, bool(programs[0].metric.greater_is_better))
 
 
 def _flattened(trees: Sequence[list[Any]]) -> tuple[list[Any], list[int]]:

@@ -32,6 +32,8 @@ def pack(generations: Iterable[tuple[int, Population]]) -> bytes:
                 "errors": programs.errors,
             }
             arrays |= {name: column for name, column in programs.optional_columns.items() if name in OPTIONAL}
+            if programs.maximized:
+                arrays["maximized"] = np.array(True)
             if language.is_typed:
                 arrays["types"] = np.array(json.dumps(language.types))
             for name, array in arrays.items():
@@ -59,6 +61,7 @@ class Archive(Mapping[int, Population]):
         symbols, sizes, values, errors = (
             self._arrays[f"{generation}/{name}"] for name in ("symbols", "sizes", "constants", "errors")
         )
+        columns["maximized"] = f"{generation}/maximized" in self._names
         constants = np.zeros(len(symbols))
         constants[symbols == language.constant] = values
         return replace(Population.of(language, symbols, sizes, constants), errors=errors, **columns)

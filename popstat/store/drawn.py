@@ -17,6 +17,7 @@ _FIGURES = {
         *("verdicts", "blocks", "couplings", "findings", "profile", "best_error"),
         *("edges", "relations", "connections", "consensus", "dependencies"),
         *("networks_raw", "networks_shape", "networks_labels"),
+        "measures",
     ],
     "comparison": ["ranks", "targets", "places"],
     "contrast": ["contrast"],

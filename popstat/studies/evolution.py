@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -48,6 +49,8 @@ def evolve_run(
     sampler = algorithm.start(faced, generator(seed, run, "search"))
     meter = Meter()
     populations = (_population(sampler) for _ in islice(search(sampler, faced, meter=meter), generations + 1))
+    maximized = source == DATA and bool(getattr(problem, "maximize", False))
+    populations = (replace(programs, maximized=maximized) for programs in populations)
     stored = store_run(enumerate(populations), memory, None if source == DATA else real)
     stored.statistics["repaired"] = meter.repaired_share
     return stored

@@ -3,9 +3,12 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from evolve.errors import InputError, printable, warn
+from popstat.options import Names
 from popstat.profile import Profile
-from popstat.results import explanations, sentences
+from popstat.results import explanations, following, sentences
 from popstat.results.explanations import Explanation
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
@@ -73,6 +76,20 @@ class Study(StudyTables):
             warn(f"{path} was edited, so it is left as it is ({error}); delete it to get a new one")
         else:
             self.folder.write(PROFILE, profile.to_json())
+
+    def follow(self, fragment: str, commutative: Names | None = None) -> pd.DataFrame:
+        """The `share` of the programs that hold a fragment, by `run` and `generation`.
+
+        Args:
+            fragment: Such as `(sin _)` or `mul(x, _)`, where `_` is any subtree.
+            commutative: The functions whose arguments match in any order, or `none`. By default, those that
+                the study used for its blocks.
+        """
+        if commutative is None:
+            [commutative] = (
+                self.folder.manifest.get("inputs", {}).get("options", {}).get("commutative", [None])
+            )
+        return following.follow([self.archive(run) for run in range(self.runs)], fragment, commutative)
 
     def network(self, run: int = 0, generation: int | None = None, view: str | None = None) -> "DAG":
         """One learned network, as a pgmpy DAG whose edges carry `relation` and `bits`.
