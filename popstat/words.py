@@ -12,6 +12,15 @@ def listed(words: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def score_name(maximized: bool) -> str:
+    return "fitness" if maximized else "error"
+
+
+def as_given(error: float, maximized: bool) -> float:
+    """The user's own number: the error, or the fitness that it is the negative of."""
+    return 0 - error if maximized else error
+
+
 def scored(error: float, maximized: bool, digits: int = 4) -> str:
-    """Such as `error 0.25`, or `fitness 61` where the error is minus a fitness of which more is better."""
-    return f"fitness {0 - error:.{digits}g}" if maximized else f"error {error:.{digits}g}"
+    """Such as `error 0.25`, or `fitness 61` where more is better."""
+    return f"{score_name(maximized)} {as_given(error, maximized):.{digits}g}"

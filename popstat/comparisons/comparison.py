@@ -40,8 +40,11 @@ class Comparison(ComparisonTables):
         for name in ("results", "curves", "tests", "best", "changes", "ranks", "targets"):
             folder.write_table(f"{name}.csv", getattr(self, name))
         folder.write_table("summary.csv", self.standings)
-        folder.write("summary.tex", typeset.latex_table(typeset.brief(self.standings, self.unit)).encode())
-        folder.write("best.tex", typeset.latex_programs(self.best).encode())
+        folder.write(
+            "summary.tex",
+            typeset.latex_table(typeset.brief(self.standings, self.unit, self.maximized)).encode(),
+        )
+        folder.write("best.tex", typeset.latex_programs(self.best, self.maximized).encode())
         marks = typeset.marked(self.standings, self.tests, self.unit)
         folder.write_table("league.csv", marks)
         folder.write("league.tex", typeset.latex_league(marks, self.ranks, self.unit).encode())

@@ -227,6 +227,7 @@ def _described(directory: str, setup: RunSetup) -> Mapping[str, Any]:
         "budget": setup.budget.seconds or setup.budget.evaluations,
         "directory": directory,
         "error_note": setup.problem.error_note,
+        "maximized": bool(getattr(setup.problem, "maximize", False)),
     }
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import SubFigure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
@@ -16,7 +17,9 @@ from popstat.plots.style import COLOURS, axes, band, label
 EXACT = 1e-10  # of the larger errors: a smaller one is drawn at zero
 
 
-def plot_curves(curves: pd.DataFrame, ax: Axes | None = None, legend: bool = True) -> Axes:
+def plot_curves(
+    curves: pd.DataFrame, ax: Axes | None = None, legend: bool = True, maximized: bool = False
+) -> Axes:
     """The median best error against the budget, over the band between the quartiles."""
     ax, unit = axes(ax), budget_unit(curves)
     quartiles = quartile_curves(curves).replace(np.inf, np.nan).rename(columns={"median": "mean"})
@@ -26,6 +29,8 @@ def plot_curves(curves: pd.DataFrame, ax: Axes | None = None, legend: bool = Tru
     ax.set(ylabel="best training error", title="Median and quartiles", xlim=(0, None))
     _label_budget(ax, unit)
     _scale_errors(ax, "y", pd.concat([quartiles.low, quartiles.high]))
+    if maximized:
+        label_as_fitness(ax.yaxis)
     if legend:
         add_key(ax, list(quartiles.algorithm.unique()))
     return ax
@@ -102,6 +107,13 @@ def _label_budget(ax: Axes, unit: str) -> None:
     ax.set_xlabel("CPU seconds" if unit == "seconds" else unit)
     if unit == "evaluations":
         ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def label_as_fitness(axis: Axis) -> None:
+    """Turn an axis of errors round, so that it reads as the fitness of which they are the negative."""
+    axis.set_inverted(True)
+    axis.set_major_formatter(lambda error, _: f"{0 - error:g}")
+    axis.set_label_text(axis.get_label_text().replace("error", "fitness"))
 
 
 def _scale_errors(ax: Axes, axis: str, errors: pd.Series) -> None:

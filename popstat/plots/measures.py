@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from popstat.plots import style
 from popstat.plots.trends import by_generation, legend_above
+from popstat.words import score_name
 
 ERRORS = {"best_error": "best program", "test_error": "on the test set", "constant_error": "a constant"}
 DIVERSITY = {
@@ -26,7 +27,7 @@ def plot_errors(table: pd.DataFrame, maximized: bool = False, ax: Axes | None = 
     """The best program against a constant. A wild test error leaves the axes, so as not to flatten the rest."""
     table = table[table.measure.isin(ERRORS)]
     table = style.as_fitness(table) if maximized else table
-    ax = _plot_lines(table, ERRORS, "fitness" if maximized else "error", ax)
+    ax = _plot_lines(table, ERRORS, score_name(maximized), ax)
     trained = table.loc[table.measure.isin(["best_error", "constant_error"]), ["low", "high"]]
     low, high = trained.min(axis=None), trained.max(axis=None)
     if low > 0 and high > LOGARITHMIC * low:

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from popstat.plots import style
 from popstat.store.layout import DATA
-from popstat.words import SIBLING_OVER_CHILDREN
+from popstat.words import SIBLING_OVER_CHILDREN, score_name
 
 _CAUSES = {"shuffle": "tree shape", "random": "the operators", "hash": "common descent"}  # that a control has
 _SOURCES = {  # colour, dashes, marker
@@ -59,7 +59,7 @@ def plot_trend(table: pd.DataFrame, ylabel: str = "", ax: Axes | None = None) ->
 
 def plot_best_error(table: pd.DataFrame, ax: Axes | None = None, maximized: bool = False) -> Axes:
     table = style.as_fitness(table) if maximized else table
-    ax = plot_trend(table, f"best {'fitness' if maximized else 'error'} of the generation", ax)
+    ax = plot_trend(table, f"best {score_name(maximized)} of the generation", ax)
     if table.source.nunique() > 1:
         legend_above(ax, columns=3)
     return ax

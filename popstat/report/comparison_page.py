@@ -1,5 +1,7 @@
 """A comparison's report.html."""
 
+from functools import partial
+
 import pandas as pd
 
 from popstat.evidence.standings import as_wins
@@ -8,7 +10,7 @@ from popstat.report.overviews import figure_names, is_league
 from popstat.report.repeat import command
 from popstat.results import typeset, winners
 from popstat.results.comparison import ComparisonTables
-from popstat.words import counted
+from popstat.words import as_given, counted, score_name
 
 FEW_PROBLEMS = 3  # with no more, each problem's headline and formula open the page, and nothing is folded
 
@@ -27,12 +29,14 @@ def write_comparison_report(comparison: ComparisonTables) -> None:
         command=command(comparison.folder.manifest),
         comparison=comparison,
         has_few=has_few,
+        score=score_name(comparison.maximized),
+        as_given=partial(as_given, maximized=comparison.maximized),
         headline=winners.headline(comparison),
         headlines={problem: winners.problem_headline(comparison, problem) for problem in problems},
         cautions=winners.cautions(comparison),
         programs={problem: list(rows.itertuples()) for problem, rows in placed.groupby("problem")},
         league=typeset.league(comparison.ranks) if is_league(comparison) else None,
-        standings=typeset.brief(comparison.standings, comparison.unit),
+        standings=typeset.brief(comparison.standings, comparison.unit, comparison.maximized),
         pairs=_pairs(comparison.tests),
         changes=comparison.first_changes,
         changed=typeset.changed,

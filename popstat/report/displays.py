@@ -51,9 +51,11 @@ def comparison_html(comparison: ComparisonTables) -> str:
     html = LEAD.format(winners.headline(comparison))
     for caution in winners.cautions(comparison):
         html += TEXT.format(caution)
-    html += table(typeset.brief(comparison.standings, comparison.unit))
+    html += table(typeset.brief(comparison.standings, comparison.unit, comparison.maximized))
     for problem, curves in comparison.curves.groupby("problem", sort=False):
-        html += LEAD.format(problem) + drawing(partial(plot_curves, curves), "best error against evaluations")
+        html += LEAD.format(problem) + drawing(
+            partial(plot_curves, curves, maximized=comparison.maximized), "best error against evaluations"
+        )
     return html
 
 

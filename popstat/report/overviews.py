@@ -7,7 +7,14 @@ import numpy as np
 from matplotlib.figure import SubFigure
 
 from popstat.evidence.standings import KEYS, quartile_curves, with_ties
-from popstat.plots.comparisons import add_key, plot_curves, plot_finals, plot_sizes, plot_successes
+from popstat.plots.comparisons import (
+    add_key,
+    label_as_fitness,
+    plot_curves,
+    plot_finals,
+    plot_sizes,
+    plot_successes,
+)
 from popstat.plots.league import plot_critical_difference, plot_places, plot_targets
 from popstat.plots.programs import plot_tree
 from popstat.plots.style import COLUMN, label
@@ -64,10 +71,14 @@ def _save_overview(comparison: ComparisonTables, problem: str, name: str) -> Non
     heights = [keyed, keyed, max(PANEL, 0.7 + ROW * len(algorithms)), PANEL]
     with saved_panels(comparison.folder, name, quartile_curves(curves), heights) as panels:
         errors, successes, finals, sizes = (panel.subplots() for panel in panels)
-        plot_curves(curves, errors, legend=False)
+        plot_curves(curves, errors, legend=False, maximized=comparison.maximized)
         plot_successes(results, successes, comparison.unit)
         plot_finals(results, measure, finals).set_title("Each run's best program")
         plot_sizes(results, sizes, measure)
+        if comparison.maximized:
+            label_as_fitness(finals.xaxis)
+            label_as_fitness(sizes.yaxis)
+            sizes.set_title("Fitness against size")
         for panel in panels[:2]:
             _add_key(panel, algorithms)
 

@@ -75,6 +75,11 @@ class ComparisonTables:
         return "seconds" if self.folder.manifest["settings"].get("seconds") else "evaluations"
 
     @property
+    def maximized(self) -> bool:
+        """Whether every problem's error is minus a fitness. Words and figures then show that fitness."""
+        return all(setup.get("maximized") for setup in self.folder.manifest["trials"])
+
+    @property
     def budgets(self) -> pd.Series:
         """Of each run, beside the rows of `results`."""
         return self._runs.budget

@@ -57,9 +57,10 @@ def _shown(contrast: ContrastTables) -> pd.DataFrame:
     table = contrast.differences
     table = table.assign(name=[phrase(*key) for key in table[KEYS].to_numpy()])
     is_fitness = table.measure.str.removeprefix(CURVE_OF).isin(ERRORS) & contrast.maximized
-    table.loc[is_fitness, ["value", "other_value"]] = 0 - table[["value", "other_value"]]
-    table.loc[is_fitness, "name"] = table.name.str.replace("error", "fitness")
-    return table
+    values = {name: table[name].mask(is_fitness, 0 - table[name]) for name in ("value", "other_value")}
+    return table.assign(
+        name=table.name.mask(is_fitness, table.name.str.replace("error", "fitness")), **values
+    )
 
 
 def headline(contrast: ContrastTables) -> str:

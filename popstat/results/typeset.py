@@ -8,6 +8,7 @@ import pandas as pd
 from evolve.programs.printing import escape_latex
 from popstat.evidence.standings import KEYS, as_wins
 from popstat.profile.informed import Change
+from popstat.words import score_name, scored
 
 _COST_STYLES = {"evaluations": ",.0f", "seconds": ".3g"}
 
@@ -55,8 +56,13 @@ def successes(row: Any) -> int:
     return round(row.success_rate * row.runs)
 
 
-def brief(standings: pd.DataFrame, unit: str = "evaluations") -> pd.DataFrame:
+def brief(standings: pd.DataFrame, unit: str = "evaluations", maximized: bool = False) -> pd.DataFrame:
     """The standings with their numbers as text, and their intervals in brackets."""
+
+    def estimate(error: float, low: float, high: float) -> str:
+        return interval(0 - error, 0 - high, 0 - low) if maximized else interval(error, low, high)
+
+    score = score_name(maximized)
     return pd.DataFrame(
         {
             "problem": row.problem,
@@ -64,10 +70,10 @@ def brief(standings: pd.DataFrame, unit: str = "evaluations") -> pd.DataFrame:
             "rank": f"{row.rank:g}",
             "solved": f"{successes(row)}/{row.runs}",
             f"{unit} to solve": _cost_interval(row, unit),
-            "test error": interval(row.test_error, row.test_low, row.test_high)
+            f"test {score}": estimate(row.test_error, row.test_low, row.test_high)
             if row.has_test_set
             else "no test set",
-            "train error": interval(row.train_error, row.train_low, row.train_high),
+            f"train {score}": estimate(row.train_error, row.train_low, row.train_high),
             "size": f"{row.size:g}",
             "seconds": f"{row.seconds:.3g}",
             "probe": _share(row.probe_share),
@@ -155,9 +161,10 @@ def _tabular(alignment: str, *sections: list[list[str]]) -> str:
     return f"\\begin{{tabular}}{{{alignment}}}\n\\toprule\n{rows}\\bottomrule\n\\end{{tabular}}\n"
 
 
-def latex_programs(best: pd.DataFrame) -> str:
+def latex_programs(best: pd.DataFrame, maximized: bool = False) -> str:
     return "".join(
-        f"{escape_latex(f'{row.algorithm} on {row.problem}')}, with training error {row.train_error:.3g}:\n"
+        f"{escape_latex(f'{row.algorithm} on {row.problem}')}, "
+        f"with training {scored(row.train_error, maximized, 3)}:\n"
         f"\\[ {row.latex} \\]\n\n"
         for row in best.itertuples()
     )

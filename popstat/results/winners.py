@@ -9,7 +9,7 @@ from popstat.evidence.league import OVERALL_LEVEL, SHUFFLES
 from popstat.evidence.standings import LEVEL, as_wins, least_p
 from popstat.results import typeset
 from popstat.results.comparison import ComparisonTables
-from popstat.words import counted, listed
+from popstat.words import as_given, counted, listed, score_name
 
 MOST_ROWS = 40  # of the standings, or of pairs, in plain text
 WIDTH = 110
@@ -55,9 +55,9 @@ def problem_headline(comparison: ComparisonTables, problem: str) -> str:
     standings = comparison.standings
     first, *others = standings[standings.problem == problem].sort_values("rank", kind="stable").itertuples()
     if not others:
-        return f"On {problem}, {_alone(first, comparison.unit)}."
+        return f"On {problem}, {_alone(first, comparison.unit, comparison.maximized)}."
     second = others[0]
-    margin = _margin(first, second, comparison.unit)
+    margin = _margin(first, second, comparison.unit, comparison.maximized)
     tests = as_wins(comparison.tests[comparison.tests.problem == problem])
     led = tests[tests.algorithm == first.algorithm].set_index("other")
     beaten = [other.algorithm for other in others if led.differs.get(other.algorithm, False)]
@@ -74,14 +74,14 @@ def problem_headline(comparison: ComparisonTables, problem: str) -> str:
     return f"On {problem}, {first.algorithm} wins. {margin}. {surely}."
 
 
-def _alone(row: Any, unit: str) -> str:
+def _alone(row: Any, unit: str, maximized: bool) -> str:
     solves = f"{row.algorithm} succeeds in {typeset.successes(row)} of {counted(row.runs, 'run')}"
     if np.isfinite(row.cost):
         return f"{solves}, after a median of {typeset.cost(row.cost, unit)} {unit}"
-    return f"{solves}, and has a median {_error(row)} of {row.test_error:.3g}"
+    return f"{solves}, and has a median {_error(row, maximized)}"
 
 
-def _margin(first: Any, second: Any, unit: str) -> str:
+def _margin(first: Any, second: Any, unit: str, maximized: bool) -> str:
     """In the measure that decides most of their runs."""
     if np.isfinite([first.cost, second.cost]).all():
         own, theirs = (typeset.cost(row.cost, unit) for row in (first, second))
@@ -90,16 +90,17 @@ def _margin(first: Any, second: Any, unit: str) -> str:
         own, theirs = (f"{typeset.successes(row)} of {row.runs}" for row in (first, second))
         return f"{first.algorithm} succeeds in {own} runs, and {second.algorithm} in {theirs}"
     errors = (
-        f"{first.algorithm} has a median {_error(first)} of {first.test_error:.3g}, "
-        f"and {second.algorithm} {second.test_error:.3g}"
+        f"{first.algorithm} has a median {_error(first, maximized)}, "
+        f"and {second.algorithm} {as_given(second.test_error, maximized):.3g}"
     )
     if first.success_rate or second.success_rate:
         return f"{errors}; they succeed in {typeset.successes(first)} and {typeset.successes(second)} runs"
     return errors
 
 
-def _error(row: Any) -> str:
-    return "test error" if row.has_test_set else "training error"
+def _error(row: Any, maximized: bool) -> str:
+    cases = "test" if row.has_test_set else "training"
+    return f"{cases} {score_name(maximized)} of {as_given(row.test_error, maximized):.3g}"
 
 
 def cautions(comparison: ComparisonTables) -> list[str]:
@@ -116,11 +117,16 @@ def cautions(comparison: ComparisonTables) -> list[str]:
             "These runs were made by popstat 0.1.0, which neither charged the probe nor tested a success."
         )
     if len(untested := standings.problem[~standings.has_test_set].unique()):
+        score = score_name(comparison.maximized)
         notes.append(
-            f"There is no test set for {listed(list(untested))}, so the training error decides there."
+            f"There is no test set for {listed(list(untested))}, so the training {score} decides there."
         )
     stated = {setup["problem"]: setup.get("error_note") for setup in comparison.folder.manifest["trials"]}
     notes += [f"In {problem}, {note}." for problem, note in stated.items() if note]
+    trials = comparison.folder.manifest["trials"]
+    negated = list(dict.fromkeys(setup["problem"] for setup in trials if setup.get("maximized")))
+    if negated and not comparison.maximized:
+        notes.append(f"In {listed(negated)}, the error is minus the fitness.")
     repaired = results[results.repaired > 0].groupby("algorithm", sort=False).repaired.mean()
     if len(repaired):
         shares = listed([f"{share:.1%} for {algorithm}" for algorithm, share in repaired.items()])
@@ -148,7 +154,7 @@ def summary(comparison: ComparisonTables) -> str:
         if len(standings) <= MOST_ROWS:
             lead += [problem_headline(comparison, problem) for problem in comparison.problems]
     if len(standings) <= MOST_ROWS or not parts:
-        table = typeset.brief(standings, comparison.unit).to_string(index=False)
+        table = typeset.brief(standings, comparison.unit, comparison.maximized).to_string(index=False)
         parts.append(f"{table}\nMedians over runs, with 95% intervals from six runs on.")
     else:
         parts.append("Each problem's figures are in `standings`, which is summary.csv.")
