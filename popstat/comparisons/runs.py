@@ -13,7 +13,7 @@ from evolve.algorithms import Algorithm, check_sampler, start_fingerprint
 from evolve.problems.meter import Meter
 from evolve.search import generator
 from popstat.comparisons.algorithms import ComparedAlgorithm
-from popstat.comparisons.progress import RunProgress
+from popstat.evidence.progress import RunProgress
 from popstat.profile import informed
 from popstat.profile.pilot import Piloted
 from popstat.store.origin import behaviour
