@@ -60,6 +60,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "irrelevant": (int, "N", "further inputs that each of the formulas does not use"),
     "problem": (str, "NAME", "the problem that the runs faced, for experiments: as for study"),
     "experiments": (int, "N", "the most evaluations that experiments may take; 0 for none (default: 500000)"),
+    "trial-runs": (int, "N", "the most fresh runs for trying the advice; 0 for none (default: up to 60)"),
     "commutative": (str, "A,B", "functions whose arguments may be swapped, or none (default: + and *)"),
     "primary": (str, "MEASURE", "the one that is not corrected with the rest, or none (default: best error)"),
     "views": (str, "A,B", "of raw, shape, labels and local (default: all)"),
@@ -86,7 +87,7 @@ _COMMANDS = {  # help, the arguments' name and number, options
     "study": (
         "evolve populations and analyse them (default problem: pagie)",
         ("PROBLEM", "?"),
-        f"{_RUNNING} runs generations algorithm operators {_PROGRAMS} {_METHOD} no-figures",
+        f"{_RUNNING} runs generations algorithm operators trial-runs {_PROGRAMS} {_METHOD} no-figures",
     ),
     "analyze": (
         "analyse populations made elsewhere",

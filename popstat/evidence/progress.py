@@ -32,7 +32,7 @@ class RunProgress:
     """A run's curve of errors, and its best program so far.
 
     That program solves the training cases if any does, then has the least error, then is smallest.
-    The test set is used only by `outcome`, so it cannot choose a program or the moment to stop.
+    The test set is used only at the end, so it cannot choose a program or the moment to stop.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -86,10 +86,14 @@ class RunProgress:
                 if solved[program]:
                     self._solutions.append(_Solution(self._best, first + program, seconds))
 
+    def test_error(self) -> float:
+        """That of the best program, or infinity if there is none or it fails."""
+        error = float(np.ravel(self._problem.test_errors(self._best))[0]) if self._curve else np.inf
+        return error if np.isfinite(error) else np.inf
+
     def outcome(self) -> RunOutcome:
         problem = self._problem
         has_program = bool(self._curve)
-        test_error = float(np.ravel(problem.test_errors(self._best))[0]) if has_program else np.inf
         model = problem.model(self._best) if has_program else self._best
         success = self._success()
         hashes = np.concatenate(self._hashes)[:COMPARED]
@@ -97,7 +101,7 @@ class RunProgress:
             evaluations=self.evaluations,
             repeats=1 - len(np.unique(hashes)) / len(hashes) if self.programs else 0.0,
             train_error=float(self._best.errors[0]),
-            test_error=test_error if np.isfinite(test_error) else np.inf,
+            test_error=self.test_error(),
             has_test_set=bool(problem.has_test_set),
             rounding=self._rounding,
             train_success=self.is_solved,

@@ -38,7 +38,14 @@ def reproduce(
     """The study at Table 1's settings, its sensitivity to what the paper leaves open, and Fig. 7b."""
     running: dict[str, Any] = {"seed": seed, "jobs": jobs, "scheduler": scheduler, "progress": progress}
     result = study(
-        "pagie", runs=runs, generations=40, population=population, out=out, **_AS_PUBLISHED, **running
+        "pagie",
+        runs=runs,
+        generations=40,
+        population=population,
+        trial_runs=0,
+        out=out,
+        **_AS_PUBLISHED,
+        **running,
     )
     with result.folder.locked():
         stored = f"analyses/sensitivity/runs{min(result.runs, _SAMPLED_RUNS)}.json.gz"

@@ -3,12 +3,15 @@
 from functools import partial
 
 import networkx as nx
+from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from evolve.programs.display import CELL
 from evolve.programs.positions import Positions
 from popstat.plots import relations, trees
 from popstat.plots.comparisons import plot_curves
 from popstat.plots.notebook import LEAD, ROWS, TEXT, drawing, table
+from popstat.report.markup import render
 from popstat.results import contrast, sentences, typeset, typeset_study, winners
 from popstat.results.comparison import ComparisonTables
 from popstat.results.findings import findings
@@ -18,9 +21,8 @@ from popstat.words import counted
 
 
 def study_html(study: StudyTables) -> str:
-    html = LEAD.format(sentences.headline(study))
-    if stall := typeset_study.stall(study):
-        html += TEXT.format(stall)
+    html = Markup(CELL.format(render("diagnosis", diagnosis=study.diagnosed)))
+    html += LEAD.format(sentences.headline(study))
     html += drawing(partial(relations.plot_verdicts, study.verdicts), "each relation's verdict", (3.4, 2.4))
     if len(study.blocks):
         html += table(typeset_study.brief_blocks(study).head(ROWS))

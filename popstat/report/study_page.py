@@ -36,7 +36,6 @@ def write_study_report(study: StudyTables) -> None:
         tables=TABLES,
         findings=defaultdict(str, findings(study)),
         with_blocks=partial(with_code, pieces=study.blocks.block),
-        stall=typeset_study.stall(study),
         explained=typeset_study.explained(study),
         verdicts=typeset_study.brief_verdicts(study),
         blocks=typeset_study.brief_blocks(study),

@@ -25,12 +25,19 @@ def findings(study: StudyTables) -> list[tuple[str, str]]:
         "groups": _groups(study.groups),
         "dependencies": _dependencies(study),
         "descent": _descent(study),
+        "progress": _little_progress(study.diagnosis),
         "error": study.error_note,
         "untested": f"{_predicted(study.verdicts)} {_untested(study)}".strip(),
         "recurrence": _recurrence(study),
         "cost": f"{_cost(study)} {_small_budget(study)}".strip(),
     }
     return [(topic, sentence) for topic, sentence in sentences.items() if sentence]
+
+
+def _little_progress(diagnosis: pd.DataFrame) -> str:
+    if not diagnosis.finding.isin(["constant", "no-progress"]).any():
+        return ""
+    return "The search made little progress, so these populations may say little about good solutions."
 
 
 def _relations(verdicts: pd.DataFrame) -> str:

@@ -5,7 +5,6 @@ import pandas as pd
 from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.results.findings import description, findings
 from popstat.results.study import StudyTables
-from popstat.results.typeset_study import stall
 from popstat.words import counted, scored
 
 LEADING = ("relations", "blocks", "groups", "recurrence")  # the topics of the headline
@@ -19,8 +18,7 @@ def headline(study: StudyTables) -> str:
 def details(study: StudyTables) -> str:
     """What follows the headline in a summary."""
     caveats = "\n".join(sentence for topic, sentence in findings(study) if topic not in LEADING)
-    parts = [_verdict_table(study.verdicts), _block_table(study.blocks), caveats, stall(study)]
-    parts.append(_populations(study))
+    parts = [_verdict_table(study.verdicts), _block_table(study.blocks), caveats, _populations(study)]
     return "\n\n".join(filter(None, parts))
 
 

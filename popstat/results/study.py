@@ -15,6 +15,7 @@ from evolve.errors import check_choice, check_count
 from evolve.programs.positions import Positions
 from evolve.programs.relatives import CONTEXT
 from evolve.search import generator
+from popstat.advice.findings import measured_runs
 from popstat.evidence.dependencies import by_relation, local_edges, positional_edges
 from popstat.evidence.excess import (
     EdgeCounts,
@@ -31,13 +32,23 @@ from popstat.options import Method
 from popstat.profile import Profile
 from popstat.profile.best_programs import BestProgram
 from popstat.profile.training import TrainingData
+from popstat.results.diagnosis import NOT_OURS, NOT_STORED, Diagnosis
 from popstat.store import Folder
 from popstat.store.archive import Archive, recorded_population
-from popstat.store.layout import DATA, PROFILE, archive_file, evidence_file, profile_file, statistics_file
+from popstat.store.layout import (
+    DATA,
+    PROFILE,
+    advice_file,
+    archive_file,
+    evidence_file,
+    profile_file,
+    statistics_file,
+)
 from popstat.store.records import EdgeRow, Evidence, ExperimentSummary, NetworkRow, ViewRecord
 from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, VIEWS, Local, View
 
 TABLES = (
+    "diagnosis",
     *("verdicts", "couplings", "blocks", "block_shares", "groups", "dependencies", "dependency_edges"),
     *("generations", "networks", "edges", "relations", "controls", "excess", "recurrence", "consensus"),
     "measures",
@@ -174,6 +185,20 @@ class StudyTables:
     def maximized(self) -> bool:
         """Whether the errors are minus a fitness of which more is better. Words and figures show that fitness."""
         return all(self.population(run).maximized for run in range(self.runs))
+
+    @cached_property
+    def diagnosed(self) -> Diagnosis:
+        """The findings behind `diagnosis`, with their words."""
+        manifest = self.folder.manifest
+        record = NOT_STORED if self.problem_name else NOT_OURS
+        if "advice" in manifest:
+            record = self.folder.read_record(advice_file(manifest["advice"]))
+        return Diagnosis(measured_runs(self.measures, self.finds), record)
+
+    @property
+    def diagnosis(self) -> pd.DataFrame:
+        """What went wrong in the runs, the most important first, each with its evidence and one change to make."""
+        return self.diagnosed.table
 
     def archive(self, run: int) -> Archive:
         """One run's stored populations, by generation."""

@@ -5,51 +5,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from popstat.evidence.logs import best_lead
 from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.profile.training import ENOUGH_SOLVED
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
 from popstat.words import counted, listed
 
-# A fall in the best error of less than this share of the first generation's `best_lead`.
-LITTLE_PROGRESS = 0.2
-
 
 def scope(study: StudyTables) -> str:
     generations = counted(study.generations.groupby("run").size().max(), "generation")
     programs = counted(study.generations.programs.max(), "program")
     return f"{counted(study.runs, 'run')}, {generations}, up to {programs} in each."
-
-
-def stall(study: StudyTables) -> str:
-    """A sentence if the runs' best errors hardly fell or most runs did not beat a constant, and otherwise nothing."""
-    statistics = study.generations[np.isfinite(study.generations.best_error.astype(float))]
-    runs = statistics.groupby("run")
-    if not runs.size().gt(1).any() or np.mean([best.solved for best in study.finds]) > 0.5:
-        return ""
-    first, best = runs.best_error.first(), runs.best_error.min()
-    leads = [best_lead(study.population(*start).errors) for start in runs.generation.first().items()]
-    fall = (first - best).median()
-    if fall > LITTLE_PROGRESS * np.median(leads):
-        return _behind_a_constant(study)
-    return (
-        f"The search made {'little' if fall else 'no'} progress: the median run's best error was "
-        f"{first.median():.6g} in its first generation, and fell by {fall:.3g}. Unless that error is "
-        "already a good one, these populations may say little about good solutions."
-    )
-
-
-def _behind_a_constant(study: StudyTables) -> str:
-    """On a target that is noise the error falls too, but only as far as a constant's."""
-    behind = sum(not best.beats_constant for best in study.finds)
-    if behind <= study.runs / 2:
-        return ""
-    return (
-        f"The search made little progress: in {behind} of {counted(study.runs, 'run')} the best program does "
-        "no better than a constant or a lone terminal, on the test set if there is one. So these populations "
-        "may say little about good solutions."
-    )
 
 
 def explained(study: StudyTables) -> str:

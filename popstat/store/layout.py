@@ -37,6 +37,15 @@ def experiments_file(name: str, run: int) -> str:
     return f"evidence/{name}/run{run}.json.gz"
 
 
+def advice_file(name: str) -> str:
+    """`name` stands for the findings whose advice was tried, and for the budget."""
+    return f"advice/{name}/outcome.json.gz"
+
+
+def trial_run_file(name: str, step: str, change: str, run: int) -> str:
+    return f"advice/{name}/{step}/{change}/run{run}.json.gz"
+
+
 def _populations(source: str) -> str:
     """A control that is not evolved starts from the data's populations."""
     return f"populations/{source if source in EVOLVED else DATA}"

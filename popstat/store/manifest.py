@@ -23,6 +23,7 @@ _WHERE_PRESENT = {
     "positions": [str],
     "context": [str],
     "evidence": str,
+    "advice": str,
     "error_note": str,
     "data": dict,
     "digests": [str],

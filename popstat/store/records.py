@@ -76,6 +76,27 @@ class Evidence(TypedDict):
     measures: NotRequired[dict[str, list[Any]]]
 
 
+class TrialOutcome(TypedDict):
+    """What the trial runs of a study's advice showed, and what they cost. Errors are medians, and held out."""
+
+    error_before: float
+    errors_after: dict[str, float]  # of each change that helped
+    tried: list[str]
+    runs_each: int  # behind one of those errors
+    runs: int
+    budget: int
+    evaluations: int  # of a run
+    has_test_set: bool
+
+
+class AdviceRecord(TypedDict):
+    """The changes that suit a study's set-up, and whether they helped."""
+
+    options: dict[str, tuple[str, str]]  # each change as it is typed in the command, and in Python
+    untried: str  # why there is no outcome, or nothing
+    outcome: NotRequired[TrialOutcome]
+
+
 class RunOutcome(TypedDict):
     """What one run of a comparison found. The errors, the size and the program are those of its best."""
 

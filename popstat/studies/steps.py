@@ -8,6 +8,8 @@ from typing import Any
 
 from evolve.errors import InputError, check_choice, check_seed
 from evolve.programs.positions import Positions, Route, route_to
+from popstat.advice.findings import find, measured_runs
+from popstat.advice.trials import AdviceTrials
 from popstat.options import CONTROLS, Method, Names, chosen
 from popstat.store import Folder
 from popstat.store.drawn import figure_files
@@ -59,6 +61,7 @@ class StudySteps:
         makers: Workers,
         task: Callable[..., StoredRun],
         arguments: Callable[[Key], tuple[Any, ...]],
+        trials: AdviceTrials | None = None,
     ) -> Study:
         """`makers` run `task` for each run's populations. The folder keeps its runs, views and controls."""
         held = folder.manifest
@@ -95,6 +98,9 @@ class StudySteps:
             folder.remove_stale(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
         folder.note(**contents)
         result = Study(folder)
+        if trials:
+            findings = list(find(measured_runs(result.measures, result.finds)))
+            trials.store(folder, findings, result.population(), makers)
         if not folder.temporary:
             result.report(1 if self.workers.scheduler else self.workers.jobs, self.figures)
         return result

@@ -39,8 +39,8 @@ class Study(StudyTables):
         return printable(sentences.headline(self))
 
     def summary(self) -> str:
-        """The verdicts, then what was studied and the networks' sizes."""
-        return printable(f"{self.headline}\n\n{sentences.details(self)}")
+        """The diagnosis and the verdicts, then what was studied and the networks' sizes."""
+        return printable(f"{self.diagnosed}\n\n{self.headline}\n\n{sentences.details(self)}")
 
     def report(self, jobs: int | None = 1, figures: bool = True) -> None:
         """Write the tables and the profile into the folder.

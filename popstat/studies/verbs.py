@@ -13,6 +13,8 @@ from evolve.counts import check_cells
 from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.gp import GP
+from popstat.advice.changes import StudySetup
+from popstat.advice.trials import AdviceTrials
 from popstat.evidence.blocks import commutative_names
 from popstat.options import CONTROLS, MAX_GENERATIONS, MAX_RUNS, Names, check_run
 from popstat.profile.informed import plain_algorithm
@@ -54,6 +56,7 @@ def study(
     functions: Names | None = None,
     hints: Hints | None = None,
     experiments: int = EXPERIMENTS,
+    trial_runs: int | None = None,
     commutative: Names | None = None,
     views: Names = tuple(VIEWS),
     controls: Names = CONTROLS,
@@ -83,6 +86,8 @@ def study(
         hints: Overrides how a table is read.
         experiments: The most evaluations that experiments may take, in all. With 0, verdicts rest on the
             runs' own errors.
+        trial_runs: The most fresh runs in which the diagnosis may try its advice, or 0 for none. By default
+            six for each of `runs`, up to 60, and none if evaluations are slow or `runs` is under 5.
         commutative: The functions whose arguments match a block in any order, or `none`. By default `+`
             and `*`, under any of their usual names.
         views: Of `raw`, `shape`, `labels` and `local`.
@@ -101,13 +106,16 @@ def study(
     steps = StudySteps(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
     procedure = VerdictProcedure(experiments=experiments, commutative=commutative, seed=seed)
     table_options = {"target": target, "ignore": ignore, "functions": functions, **Reading(hints).hints.given}
-    given = inputs([problem], algorithm=algorithm, **table_options, **procedure.options)
+    given = inputs(
+        [problem], algorithm=algorithm, trial_runs=trial_runs, **table_options, **procedure.options
+    )
     problem = find_problem(problem, target, ignore, functions, hints)
     typed = {"population": population, "max_height": max_height, "max_size": max_size, "operators": operators}
     kind = plain_algorithm(algorithm).given(**{name: v for name, v in typed.items() if v is not None})
     kind = kind.with_defaults(**problem.limits).with_defaults(population=POPULATION)
     if isinstance(kind.sampler, type) and issubclass(kind.sampler, GP):
         kind = kind.with_defaults(max_height=HEIGHT)
+    trials = AdviceTrials(StudySetup(problem, kind, generations), trial_runs, seed)
     programs = kind.settings.get("population", 0)
     check_cells(steps.method.max_positions, programs)
     check_run(programs * (generations + 1))
@@ -137,6 +145,7 @@ def study(
                 replace(steps.workers, task_bytes=steps.memory.in_bytes(*expected)),
                 evolve_run,
                 lambda key: (problem, kind, generations, key[0], seed, key[1], steps.memory),
+                trials,
             )
 
 

@@ -1,0 +1,228 @@
+"""The flaws that a run's measures can show. To add one, write its test and list it in FINDINGS."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from popstat.profile.best_programs import BestProgram
+
+ROUNDING = 1e-6  # of a run's span of errors
+LATE, FEWEST_LATE = 1 / 3, 3  # of a run's generations
+# The next three are shares of a run's `unit`.
+NEAR_CONSTANT = 0.15
+PROGRESS = 0.05
+CLEARLY_WORSE = 0.1
+FEW_PROGRAMS, FEW_BEHAVIOURS = 0.3, 0.1  # distinct ones, as shares of a population
+GROWTH, SMALL_SIZE = 3, 20  # growth up to a mean of so many nodes is not counted
+MANY_FAILED = 0.1
+
+Numbers = dict[str, float] | None  # the evidence in one run, or None if the run does not have the flaw
+
+
+class MeasuredRun:
+    """One run's measures, in the generations in which some program has an error."""
+
+    def __init__(self, measures: pd.DataFrame, found: BestProgram) -> None:
+        self.measures, self.found = measures, found
+        self.rows = measures[np.isfinite(measures.best_error)].set_index("generation")
+        self.best_so_far = self.rows.best_error.cummin()
+        self.best = self.best_so_far.iloc[-1]
+        self.late = self.rows.tail(1 + max(round(LATE * (len(self.rows) - 1)), FEWEST_LATE))
+
+    @cached_property
+    def span(self) -> float:
+        """From the best error of all up to that of a typical program at the start."""
+        first = self.rows.iloc[0]
+        return (first.median_error if np.isfinite(first.median_error) else first.best_error) - self.best
+
+    def unit(self, error: float) -> float:
+        """What a change in an error is compared with: the error itself, if it is a distance from perfection.
+
+        A fitness may be negated or have an offset. So unless the error is known to compare outputs with targets,
+        the unit is at most the span, which no offset moves.
+        """
+        has_targets = self.rows.constant_test_error.notna().any()
+        unit = error if has_targets else min(error, self.span) if error >= 0 else self.span
+        return max(unit, ROUNDING * self.span)
+
+    @cached_property
+    def is_solved(self) -> bool:
+        """Without the problem's own word, an error of zero counts."""
+        last = self.rows.loc[self.rows.best_error.idxmin(), ["best_error", "test_error"]]
+        return self.found.solved or last.abs().max() <= ROUNDING * self.span
+
+    @cached_property
+    def late_progress(self) -> dict[str, float]:
+        start, end = self.late.index[[0, -1]]
+        return {"start": start, "end": end, "early": self.best_so_far[start], "best": self.best}
+
+    @property
+    def is_improving(self) -> bool:
+        return self.late_progress["early"] - self.best > PROGRESS * self.unit(self.best)
+
+
+def _constant(run: MeasuredRun) -> Numbers:
+    """On a target that is noise the training error falls, so the test error decides too."""
+    best = run.rows.loc[run.rows.best_error.idxmin()]
+    if best.constant_error - run.best <= NEAR_CONSTANT * run.unit(run.best):
+        return {"best": run.best, "constant": best.constant_error, "tested": False}
+    if not run.found.beats_constant and best.test_error >= (1 - PROGRESS) * best.constant_test_error:
+        return {"best": best.test_error, "constant": best.constant_test_error, "tested": True}
+    return None
+
+
+def _no_progress(run: MeasuredRun) -> Numbers:
+    first = run.best_so_far.iloc[0]
+    return {"early": first, "best": run.best} if first - run.best <= PROGRESS * run.unit(run.best) else None
+
+
+def _takeover(run: MeasuredRun) -> Numbers:
+    programs, behaviours = run.late[["distinct_programs", "distinct_behaviours"]].iloc[1:].median()
+    if run.is_improving or not (programs < FEW_PROGRAMS or behaviours < FEW_BEHAVIOURS):
+        return None
+    return run.late_progress | {"programs": programs, "behaviours": behaviours}
+
+
+def _bloat(run: MeasuredRun) -> Numbers:
+    """From some generation on, the size is multiplied by far more than the error is divided by."""
+    sizes = run.rows.mean_size
+    growth = sizes.iloc[-1] / sizes.clip(lower=SMALL_SIZE)
+    improvement = 1 + (run.best_so_far - run.best) / (run.unit(run.best) or 1)
+    excess = (growth / improvement)[growth >= GROWTH]
+    if not excess.max() >= GROWTH - 1:
+        return None
+    start = excess.idxmax()
+    grown = {"start": start, "small": sizes[start], "large": sizes.iloc[-1]}
+    return grown | {"early": run.best_so_far[start], "best": run.best}
+
+
+def _lost_best(run: MeasuredRun) -> Numbers:
+    errors = run.rows.best_error
+    if errors.iloc[-1] - run.best <= CLEARLY_WORSE * run.unit(run.best):
+        return None
+    return {"start": errors.idxmin(), "best": run.best, "last": errors.iloc[-1]}
+
+
+def _overfitting(run: MeasuredRun) -> Numbers:
+    """The least of many noisy test errors is flattered, so each is a median of three generations."""
+    tests = run.rows.test_error.dropna().clip(upper=np.finfo(float).max / 2)
+    tests = tests.rolling(3, center=True).median().dropna()
+    if tests.empty:
+        return None
+    start, least, last = tests.idxmin(), tests.min(), tests.iloc[-1]
+    early = run.best_so_far[start]
+    if last - least <= CLEARLY_WORSE * run.unit(least) or early - run.best <= PROGRESS * run.unit(run.best):
+        return None
+    return {"start": start, "early": early, "best": run.best, "least_test": least, "last_test": last}
+
+
+def _failures(run: MeasuredRun) -> Numbers:
+    """Random programs often fail, and selection removes them at once, so the first generation is left out."""
+    share = run.measures.failed.iloc[1:].mean()
+    return {"share": share} if share >= MANY_FAILED else None
+
+
+def _still_improving(run: MeasuredRun) -> Numbers:
+    return run.late_progress if run.is_improving else None
+
+
+class Finding(NamedTuple):
+    """A flaw, with its test, its words and the changes that may cure it."""
+
+    title: str
+    test: Callable[[MeasuredRun], Numbers]
+    evidence: str  # a template for the test's numbers. What stands after ` | ` needs a number that may be NaN
+    changes: tuple[str, ...]  # keys of CHANGES. Untried, the advice is the first that suits the runs
+    when_solved: bool = False  # whether a run that solved its problem can have it
+    yields_to: tuple[str, ...] = ()  # the findings that say the same more exactly
+
+
+_BETTER_SEARCH = ("scaling", "lexicase", "stronger-selection", "mutation", "taller", "editing")
+_LATE = "the best error went from {early} in generation {start} to {best} in generation {end}"
+UNSOLVED = "unsolved"  # named only if a change is shown to help
+
+FINDINGS = {  # the most important first
+    "constant": Finding(
+        "The runs stalled at a constant",
+        _constant,
+        "the best program's {kind} error is {best}, and a constant's is {constant}",
+        _BETTER_SEARCH,
+    ),
+    "no-progress": Finding(
+        "The runs got no further than their first generations",
+        _no_progress,
+        "the best error was {early} in the first generation, and never fell below {best}",
+        _BETTER_SEARCH,
+        yields_to=("constant",),
+    ),
+    "overfitting": Finding(
+        "The programs overfit",
+        _overfitting,
+        "from generation {start} on, the training error went from {early} to {best}, but the test error went "
+        "from {least_test} to {last_test}",
+        ("smaller", "double-tournament", "scaling", "lexicase"),
+    ),
+    "failures": Finding(
+        "Many programs fail",
+        _failures,
+        "{share} of the programs after the first generation have no finite error, as happens when a function "
+        "overflows or is not protected",
+        ("smaller", "double-tournament"),
+        when_solved=True,
+    ),
+    "takeover": Finding(
+        "Copies took over the population",
+        _takeover,
+        f"{_LATE}. In that time {{programs}} of a generation's programs were distinct"
+        " | , and {behaviours} had distinct behaviours",
+        ("lexicase", "scaling", "mutation", "weaker-selection", "larger-population", "editing"),
+    ),
+    "lost-best": Finding(
+        "The runs lost their best programs",
+        _lost_best,
+        "the best error was {best} in generation {start}, but {last} in the last generation",
+        ("elite", "mu-plus-lambda", "stronger-selection"),
+        when_solved=True,
+    ),
+    "bloat": Finding(
+        "The programs bloated",
+        _bloat,
+        "from generation {start} on, the mean size grew from {small} to {large} nodes, while the best error went "
+        "from {early} to {best}",
+        ("double-tournament", "smaller"),
+        when_solved=True,
+    ),
+    "still-improving": Finding(
+        "The runs were still improving when they ended", _still_improving, _LATE, ("longer", *_BETTER_SEARCH)
+    ),
+    UNSOLVED: Finding(
+        "The runs did not solve the problem, and another set-up does better",
+        lambda run: run.late_progress,
+        _LATE,
+        _BETTER_SEARCH,
+        yields_to=("constant", "no-progress", "takeover", "still-improving"),
+    ),
+}
+
+
+def measured_runs(measures: pd.DataFrame, bests: Sequence[BestProgram]) -> list[MeasuredRun]:
+    """Those that have errors in two generations or more. One generation shows no progress, nor any lack of it."""
+    return [
+        MeasuredRun(rows, bests[run])
+        for run, rows in measures.groupby("run")
+        if np.isfinite(rows.best_error).sum() > 1
+    ]
+
+
+def find(runs: Sequence[MeasuredRun]) -> dict[str, pd.DataFrame]:
+    """The findings that at least half of the runs have, each with a row of numbers for every such run."""
+    found = {}
+    for name, finding in FINDINGS.items():
+        tested = (finding.test(run) for run in runs if finding.when_solved or not run.is_solved)
+        numbers = list(filter(None, tested))
+        if numbers and 2 * len(numbers) >= len(runs):
+            found[name] = pd.DataFrame(numbers, dtype=float)
+    return {name: rows for name, rows in found.items() if not found.keys() & FINDINGS[name].yields_to}

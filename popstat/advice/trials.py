@@ -1,0 +1,196 @@
+"""Trying advice in fresh runs, at equal evaluations.
+
+1. The set-up runs again as it is. That gives the error before, and the evaluations that every other run may take.
+2. Each change gets a few runs, which only decide the order in which the changes are tested.
+3. In that order a change gets runs of its own, until each finding has a change that helped. Another
+   algorithm comes last.
+
+The best of several noisy results flatters its change, so no run of step 2 is part of a reported error.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evolve import InputError, Population, search
+from evolve.errors import check_count
+from evolve.fingerprint import fingerprint
+from evolve.search import generator
+from popstat.advice.changes import CHANGES, LAST_RESORT, StudySetup, as_option, suited
+from popstat.advice.findings import FINDINGS
+from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.progress import RunProgress
+from popstat.evidence.ranks import rank_test
+from popstat.evidence.standings import LEVEL, without_rounding
+from popstat.options import MAX_RUNS
+from popstat.store import Folder
+from popstat.store.layout import advice_file, trial_run_file
+from popstat.store.records import AdviceRecord
+from popstat.workers import Workers
+
+SHARES = 6  # of the budget: one for the set-up as it is, two to order the changes, and three to test them
+FEWEST_RUNS, USUAL_RUNS = 30, 60
+LEAST_GAIN = 0.02  # of the error before
+SLOW = 1e-3  # seconds for an evaluation
+TIMED = 10  # programs
+MOST_CASES = 512  # with more, lexicase selection takes many times as long as the evaluations
+UNCHANGED = "unchanged"
+
+
+@dataclass(frozen=True)
+class AdviceTrials:
+    """How a study tries its advice."""
+
+    setup: StudySetup
+    budget: int | None  # in runs. By default it follows from the study's own
+    seed: int
+
+    def __post_init__(self) -> None:
+        if self.budget is not None:
+            check_count("trial_runs", self.budget, 0, MAX_RUNS)
+            if 0 < self.budget < FEWEST_RUNS:
+                raise InputError(
+                    f"trial_runs must be 0 or at least {FEWEST_RUNS}, since fewer runs cannot show a gain"
+                )
+
+    def store(self, folder: Folder, findings: Sequence[str], last: Population, workers: Workers) -> None:
+        """Make the runs that the folder lacks, and note their outcome. `last` is a last generation."""
+        runs = min(SHARES * folder.manifest["runs"], USUAL_RUNS) if self.budget is None else self.budget
+        name = fingerprint(list(findings), runs, self.budget)[:12]
+        if not folder.finished(advice_file(name)):
+            wanted = {change for finding in findings for change in FINDINGS[finding].changes}
+            changes = {key: new for key in CHANGES if key in wanted and (new := suited(self.setup, key))}
+            record = AdviceRecord(
+                options={key: as_option(self.setup.algorithm, new) for key, new in changes.items()},
+                untried=self._why_not(runs, last) if changes else "none of it suits this algorithm",
+            )
+            if not record["untried"]:
+                changes.pop("longer", None)  # it takes more evaluations
+                if "lexicase" in changes and self._cases(last) > MOST_CASES:
+                    del changes["lexicase"]
+                _TrialRuns(self, folder, name, workers, changes, runs).add_outcome(record, findings)
+            folder.write_record(advice_file(name), record)
+        folder.note(advice=name)
+
+    def _why_not(self, runs: int, last: Population) -> str:
+        if self.budget is not None:
+            return "" if runs else "`trial_runs` is 0"
+        remedy = f"set `trial_runs` to {USUAL_RUNS} to try it"
+        if runs < FEWEST_RUNS:
+            return f"the study has fewer than {FEWEST_RUNS // SHARES} runs; {remedy}"
+        return f"evaluations are slow; {remedy} anyway" if self._is_slow(last.take(slice(TIMED))) else ""
+
+    def _is_slow(self, programs: Population) -> bool:
+        """One quick batch of three is enough, since the first may compile and the machine may pause."""
+        evaluator = Evaluator(self.setup.problem.for_run(0, np.random.default_rng(0)))
+        for _ in range(3):
+            start = perf_counter()
+            evaluator.errors(programs)
+            if perf_counter() - start < SLOW * len(programs):
+                return False
+        return True
+
+    def _cases(self, programs: Population) -> int:
+        problem = self.setup.problem.for_run(0, np.random.default_rng(0))
+        return problem.errors_by_case(programs.best(1))[1].shape[1]
+
+
+@dataclass
+class _TrialRuns:
+    """The runs of one study's trials, which its folder keeps one by one."""
+
+    trials: AdviceTrials
+    folder: Folder
+    name: str
+    workers: Workers
+    changes: Mapping[str, Mapping[str, Any]]  # the settings of each
+    budget: int
+    spent: int = 0
+    evaluations: int | None = None
+
+    def add_outcome(self, record: AdviceRecord, findings: Sequence[str]) -> None:
+        runs = self.budget // SHARES
+        unchanged = self._made("testing", [UNCHANGED], runs) if self.changes else None
+        if unchanged is None or unchanged.error.isna().any():
+            record["untried"] = "no change could be run at equal evaluations"
+            return
+        self.evaluations, before = int(unchanged.evaluations.median()), unchanged.error.to_numpy()
+        helped: dict[str, float] = {}
+        tried, waiting = [change for change in self.changes if change != LAST_RESORT], list(findings)
+        has_last_resort = LAST_RESORT in self.changes
+        for change in [*self._promising(tried, before), *[LAST_RESORT] * has_last_resort]:
+            cured = [finding for finding in waiting if change in FINDINGS[finding].changes]
+            reserved = runs if has_last_resort and change != LAST_RESORT else 0
+            if not cured or self.spent + runs + reserved > self.budget:
+                continue
+            after = self._made("testing", [change], runs).error.to_numpy()
+            if has_helped(before, after):
+                helped[change] = float(np.median(after))
+                waiting = [finding for finding in waiting if finding not in cured]
+            if change == LAST_RESORT:
+                tried.append(change)
+        record["outcome"] = {
+            "error_before": float(np.median(before)),
+            "errors_after": helped,
+            "tried": tried,
+            "runs_each": runs,
+            "runs": self.spent,
+            "budget": self.budget,
+            "evaluations": self.evaluations,
+            "has_test_set": bool(self.trials.setup.problem.has_test_set),
+        }
+
+    def _promising(self, changes: Sequence[str], before: np.ndarray) -> list[str]:
+        """Those of which a few runs did better than the set-up as it is, the best first."""
+        if not changes:
+            return []
+        runs = self._made("ordering", changes, max(2 * len(before) // max(len(changes), 5), 1))
+        errors = runs.error.fillna(np.inf)
+        ranks = errors.rank().groupby(runs.change).mean().sort_values(kind="stable")
+        return [
+            change for change in ranks.index if errors[runs.change == change].median() < np.median(before)
+        ]
+
+    def _made(self, step: str, changes: Iterable[str], runs: int) -> pd.DataFrame:
+        """The `change`, held-out `error` and `evaluations` of so many runs of each change."""
+        keys = [(change, run) for change in changes for run in range(runs)]
+        files = {key: trial_run_file(self.name, step, *key) for key in keys}
+        missing = [key for key in keys if not self.folder.finished(files[key])]
+
+        def arguments(key: tuple[str, int]) -> tuple[Any, ...]:
+            setup = self.trials.setup.changed(self.changes.get(key[0], {}))
+            return setup, self.evaluations, self.trials.seed, step, key[1]
+
+        for key, outcome in self.workers.run("trying advice", trial_run, missing, arguments):
+            self.folder.write_record(files[key], outcome)
+        self.spent += len(keys)
+        return pd.DataFrame({"change": key[0], **self.folder.read_record(files[key])} for key in keys)
+
+
+def trial_run(setup: StudySetup, evaluations: int | None, seed: int, step: str, run: int) -> dict[str, float]:
+    """The held-out error of a fresh run's best program. Without a budget, it takes the set-up's generations."""
+    problem = setup.algorithm.posed(setup.problem.for_run(run, generator(seed, run, step, "problem")))
+    progress = RunProgress(problem)
+    try:
+        sampler = setup.algorithm.start(problem, generator(seed, run, step, "search"))
+        generations = None if evaluations else setup.generations + 1
+        for generation in islice(search(sampler, problem, evaluations), generations):
+            progress.add(generation, seconds=0)
+        error = float(without_rounding(progress.test_error(), problem.rounding))
+    except Exception:  # a user's code may refuse what a change leads to, and that must not cost the study
+        error = np.nan
+    return {"error": error, "evaluations": progress.evaluations}
+
+
+def has_helped(before: np.ndarray, after: np.ndarray) -> bool:
+    """Whether the median error is clearly lower, and a one-sided rank test agrees."""
+    if np.isnan(after).any():
+        return False
+    old, new = np.median(before), np.median(after)
+    test = rank_test(after, before)
+    return bool(new < old * (1 - np.sign(old) * LEAST_GAIN) and test.effect > 0.5 and test.p / 2 <= LEVEL)

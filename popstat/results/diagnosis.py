@@ -1,0 +1,154 @@
+"""A study's diagnosis, as a table and in words: each finding, its evidence, and one change to make."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evolve.algorithms import Algorithm
+from evolve.programs.synonyms import protected_name
+from popstat.advice.changes import CHANGES, GENERATIONS, SCALING, Option, as_option
+from popstat.advice.findings import FINDINGS, UNSOLVED, MeasuredRun, find
+from popstat.store.records import AdviceRecord
+from popstat.words import counted, listed
+
+COLUMNS = ("finding", "runs", "evidence", "advice", "error_before", "error_after", "option", "python", "deap")
+NOT_OURS = AdviceRecord(options={}, untried="popstat did not run the algorithm")
+NOT_STORED = AdviceRecord(options={}, untried="this folder holds no trial runs")
+_FORMATS = {  # of the evidence's numbers that are not errors
+    **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
+    **dict.fromkeys(("share", "programs", "behaviours"), ".0%"),
+}
+
+
+class FindingText(NamedTuple):
+    """One finding as summaries, notebooks and reports give it."""
+
+    title: str
+    evidence: str
+    advice: str  # with what its trial showed
+    lines: dict[str, str]  # what to type, by where it is typed
+
+
+class Diagnosis:
+    """The findings of some runs, joined with what the trials of their advice showed."""
+
+    def __init__(self, runs: list[MeasuredRun], record: AdviceRecord) -> None:
+        self._runs, self._record, self._outcome = runs, record, record.get("outcome")
+        self.found = find(runs)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        rows = [
+            {
+                "finding": name,
+                "runs": len(numbers),
+                "evidence": _evidence(name, numbers),
+                **self._advice(name),
+            }
+            for name, numbers in self.found.items()
+        ]
+        table = pd.DataFrame(rows, columns=COLUMNS).astype({"error_before": float, "error_after": float})
+        table = table[(table.finding != UNSOLVED) | table.error_after.notna()]
+        table = table.fillna(dict.fromkeys(("advice", "option", "python", "deap"), ""))
+        return table.sort_values("error_after", kind="stable", ignore_index=True)
+
+    def _advice(self, finding: str) -> dict[str, Any]:
+        """A change that helped, or none if those that were tried did not, or else the first that suits."""
+        changes, options, errors = FINDINGS[finding].changes, self._record["options"], {}
+        if self._outcome and self._tried(finding):
+            after = self._outcome["errors_after"]
+            changes = tuple(sorted(after.keys() & changes, key=lambda change: (after[change], change)))
+            if not changes:
+                return {}
+            errors = {"error_before": self._outcome["error_before"], "error_after": after[changes[0]]}
+        if not options.keys() & changes:
+            options = self._options_of_gp
+        change = next(change for change in changes if change in options)
+        command, python = options[change]
+        words, deap, _ = CHANGES[change]
+        return {"advice": f"{words}.", "option": command, "python": python, "deap": deap, **errors}
+
+    def _tried(self, finding: str) -> list[str]:
+        tried = self._outcome["tried"] if self._outcome else []
+        return [change for change in FINDINGS[finding].changes if change in tried]
+
+    @cached_property
+    def _options_of_gp(self) -> dict[str, Option]:
+        """For an algorithm that is unknown, or lacks the settings. Only programs that multiply are scaled."""
+        gp, first = Algorithm.find("gp"), self._runs[0]
+        now = gp.defaults | {GENERATIONS: int(first.measures.generation.max())}
+        multiplies = any(protected_name(name) == "*" for name, _ in first.found.program.language.symbols)
+        if multiplies and not self._record["options"]:
+            now[SCALING] = None
+        changed = {name: change.settings(now) for name, change in CHANGES.items()}
+        return {name: as_option(gp, settings) for name, settings in changed.items() if settings}
+
+    @property
+    def texts(self) -> list[FindingText]:
+        """A change that serves several findings is spelt out at the first."""
+        texts, given = [], set()
+        for row in self.table.itertuples():
+            title = FINDINGS[row.finding].title
+            if row.finding == "constant" and self.found.keys() & {"still-improving", "overfitting"}:
+                title = "The best programs do little or no better than a constant"  # but did not stall
+            advice, lines = "The same change applies here.", {}
+            if not row.advice or row.advice not in given:
+                advice = f"{row.advice} {self._result(row)}".strip()
+                lines = {"Command": row.option, "Python": row.python, "DEAP": row.deap}
+            given.add(row.advice)
+            count = f" ({row.runs} of {len(self._runs)} runs)" if len(self._runs) > 1 else ""
+            typed = {place: line for place, line in lines.items() if line}
+            texts.append(FindingText(f"{title}{count}.", row.evidence, advice, typed))
+        return texts
+
+    def _result(self, row: Any) -> str:
+        outcome, tried = self._outcome, self._tried(row.finding)
+        if not outcome or not tried:
+            return "This advice is untried."
+        kind = "test" if outcome["has_test_set"] else "training"
+        if not row.advice:
+            words = listed(change.replace("-", " ") for change in tried)
+            return f"No change was shown to lower the {kind} error, of those that were tried: {words}."
+        return (
+            f"In fresh runs at equal evaluations, the median {kind} error was {row.error_before:.3g} "
+            f"without this change, and {row.error_after:.3g} with it."
+        )
+
+    @property
+    def note(self) -> str:
+        """What the trials cost, or why there were none. Without findings, it is all that there is to say."""
+        if not self._runs:
+            return "The runs cannot be diagnosed, since that takes the errors of two generations or more."
+        if self.table.empty:
+            solved = sum(run.is_solved for run in self._runs)
+            among = f" The problem was solved in {solved} of {counted(len(self._runs), 'run')}."
+            return f"No flaw was found in how the runs went.{among if solved else ''}"
+        if not self._outcome:
+            return f"No advice was tried, since {self._record['untried']}."
+        return (
+            "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each. "
+            "A reported error is the median of {runs_each} runs that had no part in choosing the change."
+        ).format_map(self._outcome)
+
+    def __str__(self) -> str:
+        lines = []
+        for text in self.texts:
+            lines += [text.title, f"  {text.evidence}", f"  {text.advice}"]
+            lines += [f"    {place}: {line}" for place, line in text.lines.items()]
+        return "\n".join([*lines, self.note])
+
+
+def _evidence(finding: str, numbers: pd.DataFrame) -> str:
+    """The numbers of the run in the middle, since the medians of several runs need not fit together."""
+    typical = numbers.sort_values("best" if "best" in numbers else numbers.columns[0]).iloc[len(numbers) // 2]
+    template, _, optional = FINDINGS[finding].evidence.partition(" | ")
+    words = {name: format(value, _FORMATS.get(name, ".4g")) for name, value in typical.items()}
+    words["kind"] = "test" if typical.get("tested") else "training"
+    sentence = (template + ("" if np.isnan(typical).any() else optional)).format_map(words)
+    return (
+        f"In a typical one of these runs, {sentence}."
+        if len(numbers) > 1
+        else f"{sentence[0].upper()}{sentence[1:]}."
+    )
