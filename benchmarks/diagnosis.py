@@ -111,7 +111,7 @@ def checked_advice(problem, seed):
     """A study's first tried advice, and the median errors of further runs without it and with it."""
     sizes = {"population": POPULATION, "generations": GENERATIONS, "experiments": 10_000, "trial_runs": 60}
     study = popstat.study(problem, runs=5, **sizes, views="local", controls="none", seed=seed, jobs=1)
-    row = {"problem": problem.name, "is_solved": sum(best.solved for best in study.finds) > 2}
+    row = {"problem": problem.name, "is_solved": study.diagnosed.solved > 2}
     for first in study.diagnosis.dropna().head(1).itertuples():
         change = next(name for name in CHANGES if first.advice.startswith(CHANGES[name].words))
         gp = Algorithm.find("gp").with_defaults(**problem.limits, population=POPULATION, max_height=5)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evolve.algorithms import Algorithm
 from evolve.programs.synonyms import protected_name
-from popstat.advice.changes import CHANGES, GENERATIONS, SCALING, Option, as_option
+from popstat.advice.changes import CHANGES, GENERATIONS, SCALING, as_option
 from popstat.advice.findings import FINDINGS, UNSOLVED, MeasuredRun, find
 from popstat.store.records import AdviceRecord
 from popstat.words import counted, listed
@@ -36,6 +36,7 @@ class Diagnosis:
 
     def __init__(self, runs: list[MeasuredRun], record: AdviceRecord) -> None:
         self._runs, self._record, self._outcome = runs, record, record.get("outcome")
+        self.solved = sum(run.is_solved for run in runs)
         self.found = find(runs)
 
     @cached_property
@@ -51,7 +52,6 @@ class Diagnosis:
         ]
         table = pd.DataFrame(rows, columns=COLUMNS).astype({"error_before": float, "error_after": float})
         table = table[(table.finding != UNSOLVED) | table.error_after.notna()]
-        table = table.fillna(dict.fromkeys(("advice", "option", "python", "deap"), ""))
         return table.sort_values("error_after", kind="stable", ignore_index=True)
 
     def _advice(self, finding: str) -> dict[str, Any]:
@@ -61,7 +61,7 @@ class Diagnosis:
             after = self._outcome["errors_after"]
             changes = tuple(sorted(after.keys() & changes, key=lambda change: (after[change], change)))
             if not changes:
-                return {}
+                return dict.fromkeys(("advice", "option", "python", "deap"), "")
             errors = {"error_before": self._outcome["error_before"], "error_after": after[changes[0]]}
         if not options.keys() & changes:
             options = self._options_of_gp
@@ -75,7 +75,7 @@ class Diagnosis:
         return [change for change in FINDINGS[finding].changes if change in tried]
 
     @cached_property
-    def _options_of_gp(self) -> dict[str, Option]:
+    def _options_of_gp(self) -> dict[str, tuple[str, str]]:
         """For an algorithm that is unknown, or lacks the settings. Only programs that multiply are scaled."""
         gp, first = Algorithm.find("gp"), self._runs[0]
         now = gp.defaults | {GENERATIONS: int(first.measures.generation.max())}
@@ -122,9 +122,8 @@ class Diagnosis:
         if not self._runs:
             return "The runs cannot be diagnosed, since that takes the errors of two generations or more."
         if self.table.empty:
-            solved = sum(run.is_solved for run in self._runs)
-            among = f" The problem was solved in {solved} of {counted(len(self._runs), 'run')}."
-            return f"No flaw was found in how the runs went.{among if solved else ''}"
+            among = f" The problem was solved in {self.solved} of {counted(len(self._runs), 'run')}."
+            return f"No flaw was found in how the runs went.{among if self.solved else ''}"
         if not self._outcome:
             return f"No advice was tried, since {self._record['untried']}."
         return (

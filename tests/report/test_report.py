@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 from html import unescape
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,6 @@ from popstat import curves
 from popstat.cli import main
 from popstat.report import packing
 from popstat.report.repeat import command
-from popstat.results.typeset_study import stall
 
 
 def page_of(result):
@@ -26,6 +24,7 @@ def page_of(result):
 def test_the_report_gives_the_answer_first_and_says_what_it_cannot_test(planted):
     page = unescape(re.sub("</?code>", "", page_of(planted)))
     order = [
+        planted.diagnosed.note,
         planted.headline,
         'id="figures-verdicts"',
         'id="blocks"',
@@ -49,29 +48,6 @@ def test_names_stay_text_everywhere(planted, rewarded):
         assert "<img/src" not in html
     [svg] = re.findall('base64,([^"]*)', explanation._repr_html_())
     assert "img/src=x&gt;$</text>" in base64.b64decode(svg).decode()
-
-
-@pytest.mark.parametrize(
-    ("errors", "said"),
-    [
-        ([0.48, 0.45, 0.43], "little progress"),
-        ([-3.0, -3.0], "no progress"),
-        ([0.48, 0.2, 0.3], None),
-        ([0.0, 0.0], None),
-        ([0.5], None),
-        ([np.nan, np.nan], None),
-    ],
-)
-def test_a_search_that_stalled_is_named(errors, said):
-    for offset in (0, -0.48, 200):
-        best = np.array(errors) + offset
-        study = SimpleNamespace(
-            generations=pd.DataFrame({"run": 0, "generation": range(len(best)), "best_error": best}),
-            population=lambda *_, first=best[0]: SimpleNamespace(errors=first + np.arange(100) / 10),
-            finds=[SimpleNamespace(solved=not any(errors), beats_constant=True)],
-            runs=1,
-        )
-        assert said in stall(study) if said else not stall(study)
 
 
 @pytest.mark.parametrize(("is_shuffled", "experiments"), [(False, 0), (True, 0), (True, 15_000)])

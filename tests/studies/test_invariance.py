@@ -10,7 +10,6 @@ import popstat
 from evolve import Language, Problem, search
 from evolve.gp import GP
 from popstat.evidence.differences import ERROR, differences
-from popstat.results.typeset_study import stall
 
 RNG = np.random.default_rng(0)
 MOVES = [  # a factor and an offset. A negative factor makes a fitness that is maximised
@@ -66,7 +65,7 @@ def findings(runs, problem, with_problem):
         "headline": study.headline,
         "verdicts": study.verdicts[["verdict", "evidence", "strength"]].round(2).to_csv(),
         "blocks": study.blocks[["block", "verdict", "evidence"]].to_csv(),
-        "progress": stall(study).partition(":")[0],
+        "progress": "little progress" in study.summary(),
         "grounds": study.profile.grounds,
         "prior": (study.profile.context, study.profile.prior.blocks),
     }

@@ -94,7 +94,7 @@ def test_jobs_hash_seed_and_other_views_change_nothing(full, tmp_path):
         command, env=os.environ | {"PYTHONHASHSEED": "7"}, capture_output=True, text=True, check=True
     )
     assert not {"figures", "report.html"} & {path.name for path in tmp_path.iterdir()}
-    assert done.stdout.startswith(popstat.load(tmp_path).headline)
+    assert done.stdout.startswith(popstat.load(tmp_path).summary())
     pd.testing.assert_frame_equal(
         popstat.load(tmp_path).edges, full.edges.query("view == 'raw'").reset_index(drop=True)
     )

@@ -1,0 +1,95 @@
+"""Each finding on made-up measures that have its flaw, and on twins that do not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import popstat
+from evolve import parse
+from popstat.advice.findings import measured_runs
+from popstat.evidence.measures import COLUMNS
+from popstat.profile.best_programs import BestProgram
+from popstat.results.diagnosis import NOT_OURS, Diagnosis
+
+CONVERGED = np.array([6, 4, 3, 2.5, 2.2, 2.1, 2, 2, 2, 2, 2, 2])
+SOLVED = CONVERGED - 2
+ERRORS = ["best_error", "median_error", "constant_error", "test_error"]
+SOUND = {
+    "best_error": CONVERGED,
+    "median_error": 12.0,
+    "constant_error": 8.0,
+    "test_error": CONVERGED + 0.1,
+    "distinct_programs": 0.7,
+    "mean_size": np.linspace(10, 30, 12),
+    "failed": np.eye(12)[0] / 2,  # half of the random programs
+}
+FLAWS = {
+    "constant": {"best_error": CONVERGED / 10 + 7.5, "test_error": np.nan},
+    "no-progress": {"best_error": 4.0, "test_error": np.nan},
+    "overfitting": {"test_error": np.array([6, 4, 3, 3, 4, 5, 6, 7, 7, 7, 7, 7])},
+    "failures": {"failed": 0.3},
+    "takeover": {"distinct_programs": np.linspace(1, 0, 12)},
+    "lost-best": {"best_error": np.append(CONVERGED[:-1], 4)},
+    "bloat": {"mean_size": np.geomspace(10, 400, 12)},
+    "still-improving": {"best_error": np.linspace(6, 2, 12)},
+}
+
+
+def diagnosed(*runs, factor=1, offset=0, program="(* x x)", solved=False):
+    frames = [pd.DataFrame({"run": k, "generation": range(12), **SOUND, **run}) for k, run in enumerate(runs)]
+    measures = pd.concat(frames).reindex(columns=COLUMNS)
+    measures[ERRORS] = measures[ERRORS] * factor + offset
+    return Diagnosis(
+        measured_runs(measures, [BestProgram(parse([program]), solved=solved)] * len(runs)), NOT_OURS
+    )
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1, 0), (1e-9, 0), (1, 200), (1, -200)])
+def test_each_flaw_is_named_alone_in_any_unit_and_a_sound_run_has_none(factor, offset):
+    assert diagnosed({}, factor=factor, offset=offset).table.empty
+    for finding, flaw in FLAWS.items():
+        [row] = diagnosed(flaw, factor=factor, offset=offset).table.itertuples()
+        assert row.finding == finding
+        assert row.advice and row.option and row.deap and np.isnan(row.error_after)
+        assert "nan" not in row.evidence
+
+
+def test_the_evidence_is_in_numbers_and_the_advice_is_called_untried():
+    text = str(diagnosed(FLAWS["lost-best"], FLAWS["lost-best"], {}))
+    assert "(2 of 3 runs)" in text and "2 in generation 6, but 4 in the last" in text
+    assert "untried" in text and "popstat did not run the algorithm" in text
+
+
+def test_a_flaw_of_a_few_runs_is_no_finding():
+    assert diagnosed(FLAWS["bloat"], {}, {}).table.empty
+
+
+def test_a_run_that_solved_its_problem_has_not_stalled():
+    assert diagnosed(FLAWS["takeover"] | {"best_error": SOLVED, "test_error": SOLVED}).table.empty
+    assert "solved in 1 of 1 run" in str(diagnosed(FLAWS["takeover"], solved=True))
+    assert diagnosed({"best_error": 0.0, "test_error": 0.0}).table.empty
+
+
+def test_copies_are_no_takeover_while_the_error_falls():
+    table = diagnosed(FLAWS["takeover"] | FLAWS["still-improving"]).table
+    assert table.finding.tolist() == ["still-improving"]
+
+
+def test_scaling_is_not_advised_for_programs_that_do_no_arithmetic():
+    assert "scaling" in diagnosed(FLAWS["constant"]).table.option[0]
+    assert "lexicase" in diagnosed(FLAWS["constant"], program="(and a b)").table.option[0]
+
+
+def test_programs_without_errors_are_not_called_sound(planted):
+    assert planted.diagnosis.empty and planted.summary().startswith("The runs cannot be diagnosed")
+
+
+def test_a_log_gets_its_findings():
+    log = pd.DataFrame(
+        {"generation": generation, "program": "(+ x y)" if generation else f"(+ x v{k})", "error": error}
+        for generation, best in enumerate([5, 3, 3, 3, 3, 3])
+        for k, error in enumerate(best + np.arange(20) * (not generation))
+    )
+    study = popstat.analyze(log, views="raw", controls="none", jobs=1)
+    assert study.diagnosis.finding.tolist() == ["takeover"]
+    assert study.summary().startswith("Copies took over") and "Copies took over" in study._repr_html_()
