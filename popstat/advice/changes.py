@@ -43,7 +43,7 @@ class StudySetup(NamedTuple):
         )
 
 
-class Change(NamedTuple):
+class SetupChange(NamedTuple):
     """One change to a set-up."""
 
     words: str
@@ -87,70 +87,70 @@ def _limit(key: str, most: int) -> str:
 
 
 CHANGES = {
-    "scaling": Change(
+    "scaling": SetupChange(
         "Use linear scaling, which fits a factor and an offset to each program's outputs",
         "outputs = np.mean(targets) + (outputs - np.mean(outputs)) * np.cov(outputs, targets, bias=True)[0, 1]"
         " / (np.var(outputs) or 1)  # in evaluate",
         _setting(SCALING, "linear", lambda _: True),
     ),
-    "lexicase": Change(
+    "lexicase": SetupChange(
         "Use lexicase selection, which keeps the programs that are good on only some cases",
         'toolbox.register("select", tools.selAutomaticEpsilonLexicase)  # with a fitness value for each case',
         _setting("selection", "lexicase", lambda selection: selection != "lexicase"),
     ),
-    "stronger-selection": Change(
+    "stronger-selection": SetupChange(
         "Select more strongly, with tournaments of 20",
         _tournament(20),
         _setting("tournament", 20, lambda size: size <= 10),
     ),
-    "weaker-selection": Change(
+    "weaker-selection": SetupChange(
         "Select less strongly, with tournaments of 4",
         _tournament(4),
         _setting("tournament", 4, lambda size: size >= 7),
     ),
-    "double-tournament": Change(
+    "double-tournament": SetupChange(
         "Use the double tournament, which also favours small programs",
         'toolbox.register("select", tools.selDoubleTournament, fitness_size=7, parsimony_size=1.4,'
         " fitness_first=True)",
         _setting("selection", "double", lambda selection: selection == "tournament"),
     ),
-    "elite": Change(
+    "elite": SetupChange(
         "Keep the five best programs of each generation unchanged",
         "offspring[:5] = tools.selBest(population, 5)  # before the offspring replace the population",
         _setting("elite", 5, lambda elite: elite == 0),
     ),
-    "mu-plus-lambda": Change(
+    "mu-plus-lambda": SetupChange(
         "Let the parents compete with their children",
         "algorithms.eaMuPlusLambda(population, toolbox, len(population), len(population), cxpb, mutpb, ngen)",
         lambda now: _setting("lambda_", now.get("population"), lambda children: children is None)(now),
     ),
-    "mutation": Change(
+    "mutation": SetupChange(
         "Breed more of the children by mutation",
         "algorithms.eaSimple(population, toolbox, cxpb, mutpb=0.5, ngen=ngen)",
         _more_mutation,
     ),
-    "taller": Change(
+    "taller": SetupChange(
         "Allow programs up to a height of 17",
         _limit('operator.attrgetter("height")', 17) + "  # in place of the lower limit",
         _setting("max_height", 17, lambda height: (height or 17) < 10),
     ),
-    "smaller": Change(
+    "smaller": SetupChange(
         "Limit programs to 30 nodes",
         _limit("len", 30),
         _setting("max_size", 30, lambda size: size is None or size > 40),
     ),
-    "larger-population": Change(
+    "larger-population": SetupChange(
         "Use three times the population, for a third of the generations",
         "population, ngen = toolbox.population(n=3 * len(population)), ngen // 3",
         _larger_population,
     ),
-    LAST_RESORT: Change(
+    LAST_RESORT: SetupChange(
         "Use gp-elite, which edits only the 20 best programs so far and evaluates no program twice",
         'toolbox.register("select", tools.selBest); algorithms.eaMuPlusLambda(population, toolbox, 20, 100, 0.5,'
         " 0.5, ngen)  # the nearest in DEAP, and not what was tried",
         _editing,
     ),
-    "longer": Change(
+    "longer": SetupChange(
         "Run for more generations",
         "algorithms.eaSimple(population, toolbox, cxpb, mutpb, ngen=3 * ngen)",
         lambda now: {GENERATIONS: 3 * now[GENERATIONS]},

@@ -50,9 +50,9 @@ class MeasuredRun:
 
     @cached_property
     def is_solved(self) -> bool:
-        """Without the problem's own word, an error of zero counts."""
+        """Without the problem's own word, an error of zero counts, unless most programs have it from the start."""
         last = self.rows.loc[self.rows.best_error.idxmin(), ["best_error", "test_error"]]
-        return self.found.solved or last.abs().max() <= ROUNDING * self.span
+        return self.found.solved or last.abs().max() < ROUNDING * self.span
 
     @cached_property
     def late_progress(self) -> dict[str, float]:
@@ -141,34 +141,34 @@ class Finding(NamedTuple):
 
 
 _BETTER_SEARCH = ("scaling", "lexicase", "stronger-selection", "mutation", "taller", "editing")
-_LATE = "the best error went from {early} in generation {start} to {best} in generation {end}"
+_LATE = "the best {error} went from {early} in generation {start} to {best} in generation {end}"
 UNSOLVED = "unsolved"  # named only if a change is shown to help
 
 FINDINGS = {  # the most important first
     "constant": Finding(
         "The runs stalled at a constant",
         _constant,
-        "the best program's {kind} error is {best}, and a constant's is {constant}",
+        "the best program's {kind} {error} is {best}, and a constant's is {constant}",
         _BETTER_SEARCH,
     ),
     "no-progress": Finding(
         "The runs got no further than their first generations",
         _no_progress,
-        "the best error was {early} in the first generation, and never fell below {best}",
+        "the best {error} was {early} in the first generation, and never got past {best}",
         _BETTER_SEARCH,
         yields_to=("constant",),
     ),
     "overfitting": Finding(
         "The programs overfit",
         _overfitting,
-        "from generation {start} on, the training error went from {early} to {best}, but the test error went "
+        "from generation {start} on, the training {error} went from {early} to {best}, but the test {error} went "
         "from {least_test} to {last_test}",
         ("smaller", "double-tournament", "scaling", "lexicase"),
     ),
     "failures": Finding(
         "Many programs fail",
         _failures,
-        "{share} of the programs after the first generation have no finite error, as happens when a function "
+        "{share} of the programs after the first generation have no finite {error}, as happens when a function "
         "overflows or is not protected",
         ("smaller", "double-tournament"),
         when_solved=True,
@@ -183,14 +183,14 @@ FINDINGS = {  # the most important first
     "lost-best": Finding(
         "The runs lost their best programs",
         _lost_best,
-        "the best error was {best} in generation {start}, but {last} in the last generation",
+        "the best {error} was {best} in generation {start}, but {last} in the last generation",
         ("elite", "mu-plus-lambda", "stronger-selection"),
         when_solved=True,
     ),
     "bloat": Finding(
         "The programs bloated",
         _bloat,
-        "from generation {start} on, the mean size grew from {small} to {large} nodes, while the best error went "
+        "from generation {start} on, the mean size grew from {small} to {large} nodes, while the best {error} went "
         "from {early} to {best}",
         ("double-tournament", "smaller"),
         when_solved=True,

@@ -11,11 +11,15 @@ from evolve.programs.synonyms import protected_name
 from popstat.advice.changes import CHANGES, GENERATIONS, SCALING, as_option
 from popstat.advice.findings import FINDINGS, UNSOLVED, MeasuredRun, find
 from popstat.store.records import AdviceRecord
-from popstat.words import counted, listed
+from popstat.words import as_given, counted, listed, score_name
 
 COLUMNS = ("finding", "runs", "evidence", "advice", "error_before", "error_after", "option", "python", "deap")
 NOT_OURS = AdviceRecord(options={}, untried="popstat did not run the algorithm")
 NOT_STORED = AdviceRecord(options={}, untried="this folder holds no trial runs")
+_COST = (
+    "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each."
+)
+_MEDIANS = "Each median is of {runs_each} runs that had no part in choosing which changes to test."
 _FORMATS = {  # of the evidence's numbers that are not errors
     **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
     **dict.fromkeys(("share", "programs", "behaviours"), ".0%"),
@@ -34,8 +38,9 @@ class FindingText(NamedTuple):
 class Diagnosis:
     """The findings of some runs, joined with what the trials of their advice showed."""
 
-    def __init__(self, runs: list[MeasuredRun], record: AdviceRecord) -> None:
+    def __init__(self, runs: list[MeasuredRun], record: AdviceRecord, maximized: bool = False) -> None:
         self._runs, self._record, self._outcome = runs, record, record.get("outcome")
+        self._maximized, self._score = maximized, score_name(maximized)
         self.solved = sum(run.is_solved for run in runs)
         self.found = find(runs)
 
@@ -45,7 +50,7 @@ class Diagnosis:
             {
                 "finding": name,
                 "runs": len(numbers),
-                "evidence": _evidence(name, numbers),
+                "evidence": self._evidence(name, numbers),
                 **self._advice(name),
             }
             for name, numbers in self.found.items()
@@ -53,6 +58,22 @@ class Diagnosis:
         table = pd.DataFrame(rows, columns=COLUMNS).astype({"error_before": float, "error_after": float})
         table = table[(table.finding != UNSOLVED) | table.error_after.notna()]
         return table.sort_values("error_after", kind="stable", ignore_index=True)
+
+    def _evidence(self, finding: str, numbers: pd.DataFrame) -> str:
+        """The numbers of the run in the middle, since the medians of several runs need not fit together."""
+        typical = numbers.sort_values("best" if "best" in numbers else "share").iloc[len(numbers) // 2]
+        words = {
+            name: format(value, _FORMATS[name]) if name in _FORMATS else self._number(value)
+            for name, value in typical.items()
+        }
+        words |= {"error": self._score, "kind": "test" if typical.get("tested") else "training"}
+        template, _, optional = FINDINGS[finding].evidence.partition(" | ")
+        sentence = (template + ("" if np.isnan(typical).any() else optional)).format_map(words)
+        opening = "In a typical one of these runs" if len(numbers) > 1 else "In this run"
+        return f"{opening}, {sentence}."
+
+    def _number(self, error: float) -> str:
+        return f"{as_given(error, self._maximized):.4g}"
 
     def _advice(self, finding: str) -> dict[str, Any]:
         """A change that helped, or none if those that were tried did not, or else the first that suits."""
@@ -107,29 +128,34 @@ class Diagnosis:
         outcome, tried = self._outcome, self._tried(row.finding)
         if not outcome or not tried:
             return "This advice is untried."
-        kind = "test" if outcome["has_test_set"] else "training"
+        score = f"{'test' if outcome['has_test_set'] else 'training'} {self._score}"
         if not row.advice:
             words = listed(change.replace("-", " ") for change in tried)
-            return f"No change was shown to lower the {kind} error, of those that were tried: {words}."
+            return f"No change was shown to improve the {score}, of those that were tried: {words}."
         return (
-            f"In fresh runs at equal evaluations, the median {kind} error was {row.error_before:.3g} "
-            f"without this change, and {row.error_after:.3g} with it."
+            f"In fresh runs at equal evaluations, the median {score} was {self._number(row.error_before)} "
+            f"without this change, and {self._number(row.error_after)} with it."
         )
 
     @property
     def note(self) -> str:
-        """What the trials cost, or why there were none. Without findings, it is all that there is to say."""
+        """What follows the findings, or stands in their place."""
         if not self._runs:
             return "The runs cannot be diagnosed, since that takes the errors of two generations or more."
-        if self.table.empty:
-            among = f" The problem was solved in {self.solved} of {counted(len(self._runs), 'run')}."
-            return f"No flaw was found in how the runs went.{among if self.solved else ''}"
-        if not self._outcome:
-            return f"No advice was tried, since {self._record['untried']}."
-        return (
-            "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each. "
-            "A reported error is the median of {runs_each} runs that had no part in choosing the change."
-        ).format_map(self._outcome)
+        sentences = ["No flaw was found in how the runs went."] if self.table.empty else []
+        if self.solved:
+            sentences.append(f"The problem was solved in {self.solved} of {counted(len(self._runs), 'run')}.")
+        elif self.found.keys() & {"takeover", "no-progress"} and self._runs[0].best < 0:
+            sentences.append(
+                f"If that {self._score} is already the best possible, the runs have not stalled."
+            )
+        if self._outcome:
+            sentences.append(_COST.format_map(self._outcome))
+        elif len(self.table):
+            sentences.append(f"No advice was tried, since {self._record['untried']}.")
+        if self.table.error_after.notna().any():
+            sentences.append(_MEDIANS.format_map(self._outcome or {}))
+        return " ".join(sentences)
 
     def __str__(self) -> str:
         lines = []
@@ -137,17 +163,3 @@ class Diagnosis:
             lines += [text.title, f"  {text.evidence}", f"  {text.advice}"]
             lines += [f"    {place}: {line}" for place, line in text.lines.items()]
         return "\n".join([*lines, self.note])
-
-
-def _evidence(finding: str, numbers: pd.DataFrame) -> str:
-    """The numbers of the run in the middle, since the medians of several runs need not fit together."""
-    typical = numbers.sort_values("best" if "best" in numbers else numbers.columns[0]).iloc[len(numbers) // 2]
-    template, _, optional = FINDINGS[finding].evidence.partition(" | ")
-    words = {name: format(value, _FORMATS.get(name, ".4g")) for name, value in typical.items()}
-    words["kind"] = "test" if typical.get("tested") else "training"
-    sentence = (template + ("" if np.isnan(typical).any() else optional)).format_map(words)
-    return (
-        f"In a typical one of these runs, {sentence}."
-        if len(numbers) > 1
-        else f"{sentence[0].upper()}{sentence[1:]}."
-    )

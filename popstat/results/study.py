@@ -193,7 +193,7 @@ class StudyTables:
         record = NOT_STORED if self.problem_name else NOT_OURS
         if "advice" in manifest:
             record = self.folder.read_record(advice_file(manifest["advice"]))
-        return Diagnosis(measured_runs(self.measures, self.finds), record)
+        return Diagnosis(measured_runs(self.measures, self.finds), record, self.maximized)
 
     @property
     def diagnosis(self) -> pd.DataFrame:

@@ -70,6 +70,12 @@ def test_a_run_that_solved_its_problem_has_not_stalled():
     assert diagnosed({"best_error": 0.0, "test_error": 0.0}).table.empty
 
 
+def test_a_maximised_fitness_is_given_as_the_users_own_number():
+    log = pd.DataFrame({"generation": [0, 0, 1, 1], "program": ["x", "y"] * 2, "fitness": [61, 20, 40, 20]})
+    study = popstat.analyze(log, maximize=True, views="raw", controls="none", jobs=1)
+    assert "the best fitness was 61 in generation 0, but 40 in the last" in study.summary()
+
+
 def test_copies_are_no_takeover_while_the_error_falls():
     table = diagnosed(FLAWS["takeover"] | FLAWS["still-improving"]).table
     assert table.finding.tolist() == ["still-improving"]

@@ -60,7 +60,7 @@ def test_shuffled_targets_stall_at_a_constant_and_no_change_is_said_to_cure_that
     study = popstat.study(shuffled, hints=popstat.Hints(scaling="linear"), **SMALL)
     constant = study.diagnosis.set_index("finding").loc["constant"]
     assert not constant.advice and np.isnan(constant.error_after)
-    assert "No change was shown to lower the test error" in study.summary()
+    assert "No change was shown to improve the test error" in study.summary()
     assert "little progress" in study.summary()
 
 
