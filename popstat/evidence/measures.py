@@ -21,7 +21,7 @@ COLUMNS = (
 SHARE_FOR_MEASURES = 1 / 40  # of a study's budget for experiments, if the fitness is a user's own
 BUILT_IN_EVALUATIONS = 10_000  # for each run, if it is not. Those are cheap, and are not charged
 PROBE_CASES = 64
-PRUNED_GENERATIONS = 8  # of a run
+PRUNED_GENERATIONS = 8  # of a run at most, besides its last
 FIRST_CONSTANTS = np.concatenate([-np.logspace(6, -2, 9), [0], np.logspace(-2, 6, 9)])
 REFINEMENTS, REFINED_CONSTANTS = 5, 9
 
@@ -181,14 +181,20 @@ def _test_errors(bests: dict[int, Population], evaluator: Evaluator, limit: int)
 
 
 def _inactive_shares(bests: dict[int, Population], evaluator: Evaluator, limit: int) -> pd.Series:
-    """Of the best programs of evenly spaced generations: the last, the first, and then those between."""
-    generations, shares = list(bests), {}
-    spaced = np.linspace(0, len(bests) - 1, PRUNED_GENERATIONS).round().astype(int)
-    for place in np.roll(spaced, 1):
-        best = bests[generations[place]]
+    """Of the best programs of the last generation, and then of evenly spaced ones.
+
+    They are a power of two apart, so that runs of unequal length have some in common.
+    """
+    *earlier, last = bests
+    step = 2 ** (max(len(earlier) - 1, 0) // PRUNED_GENERATIONS).bit_length()
+    measured = {generation: bests[generation] for generation in (last, *earlier[::step])}
+    shares: dict[int, float] = {}
+    for best in measured.values():
         if best.hashes[0] not in shares and evaluator.evaluations < limit:
             shares[best.hashes[0]] = _inactive_share(best, evaluator, limit)
-    return pd.Series({generation: shares.get(best.hashes[0], np.nan) for generation, best in bests.items()})
+    return pd.Series(
+        {generation: shares.get(best.hashes[0], np.nan) for generation, best in measured.items()}
+    )
 
 
 def _inactive_share(program: Population, evaluator: Evaluator, limit: int) -> float:
