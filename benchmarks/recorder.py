@@ -35,7 +35,7 @@ class TimedRecorder(popstat.Recorder):
 def run(example, wrap):
     """The example's outcome and CPU time, with `wrap` around the statistics that its loop uses."""
     source = Path(f"{example}.py").read_text()
-    source = re.sub(r"\bm?stats(?=\.compile|,\s+halloffame)", r"wrap(\g<0>)", source)
+    source = re.sub(r"\bm?stats(?=\.compile|,\s+halloffame)", r"wrap(\g<0>, toolbox)", source)
     script, printed = {"__name__": example, "wrap": wrap}, io.StringIO()
     with contextlib.redirect_stdout(printed), warnings.catch_warnings(action="ignore"):
         exec(compile(source, example, "exec"), script)
@@ -50,12 +50,12 @@ def run(example, wrap):
 def measure(example, out):
     recorders = []
 
-    def wrap(stats):
+    def wrap(stats, toolbox):
         if not recorders:
             recorders.append(TimedRecorder(stats, out))
         return recorders[0]
 
-    stock, seconds = run(example, lambda stats: stats)
+    stock, seconds = run(example, lambda stats, toolbox: stats)
     identical = run(example, wrap)[0] == stock
     [recorder] = recorders
     in_memory, on_disk = (cost / seconds for cost in recorder.seconds)

@@ -1,12 +1,13 @@
 """The search that `prior`, `gp-elite` and `patterns` share: keep a few good programs, and edit them."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evolve.programs.limits import Limits
-from evolve.programs.population import Population
+from evolve.programs.population import COPY, INITIAL, NO_PARENT, Population
 from evolve.retention import retained
 from evolve.seen import Seen
 from evolve.settings import Configurable
@@ -29,6 +30,7 @@ class Attempt:
 
     def __init__(self, kept: Population, seen: Seen) -> None:
         self.kept = kept
+        self.places = np.full(len(kept), NO_PARENT)  # of the kept, in the generation that was last told
         self.seen = seen
         self.spent = 0.0  # evaluations
         self.deadline: float = LEAST_PATIENCE  # once it has spent more, it has stalled
@@ -38,9 +40,9 @@ class Attempt:
     def error(self) -> float:
         return self.kept.errors.min(initial=np.inf)
 
-    def keep(self, programs: Population) -> None:
+    def keep(self, programs: Population, places: np.ndarray) -> None:
         """Progress puts the deadline off."""
-        self.kept = programs
+        self.kept, self.places = programs, places
         if self.error < self._error_to_beat:
             self._error_to_beat = self.error - PROGRESS * abs(self.error)
             self.deadline = max(self.deadline, self.spent + max(LEAST_PATIENCE, PATIENCE * self.spent))
@@ -79,21 +81,29 @@ class EditingSearch(Configurable, ABC):
     def ask(self) -> Population:
         if self.restart and self._attempt.spent > self._attempt.deadline:
             self._change_attempt()
-        self._asked = self._propose(self.batch)
+        self._proposed = self._propose(self.batch)
+        self._asked = self._proposed.without_parents()
         return self._asked
 
     def tell(self, errors: np.ndarray) -> None:
         self._learn(errors)
-        self._select(self._asked.scored(errors))
+        origins = self._origins()
+        self._select(self._asked.scored(errors), np.arange(len(errors) + len(self.kept)))
+        self.population = replace(self.population, **origins)
 
     def adopt(self, programs: Population) -> None:
         """Let scored programs that were found elsewhere compete for a place among the kept."""
         fits = (programs.sizes <= self.limits.size) & (programs.heights <= self.limits.height)
-        self._select(programs.take(fits & np.isfinite(programs.errors)).translated(self.language))
+        adopted = programs.take(fits & np.isfinite(programs.errors)).translated(self.language)
+        places = np.append(np.full(len(adopted), NO_PARENT), self._attempt.places)
+        self._select(adopted.without_parents(), places)
 
     @abstractmethod
     def _propose(self, count: int) -> Population:
-        """Up to `count` children of the kept programs, or new programs if none are kept."""
+        """Up to `count` children of the kept programs, or new programs if none are kept.
+
+        Children have their operators, and their parents and any donors as indices into the kept.
+        """
 
     def _learn(self, errors: np.ndarray) -> None:
         """Take in the errors of the programs last proposed, before those can join the kept."""
@@ -102,10 +112,26 @@ class EditingSearch(Configurable, ABC):
         """About how many evaluations it takes."""
         return 1.0
 
-    def _select(self, newer: Population) -> None:
+    def _origins(self) -> dict[str, Any]:
+        """Of the programs last proposed and then of the kept, which go on as copies of themselves."""
+        proposed, kept = self._proposed, len(self.kept)
+        places = np.append(self._attempt.places, NO_PARENT)  # so that NO_PARENT leads to itself
+        nobody = np.full(len(proposed), NO_PARENT)
+        parents, donors = (nobody if own is None else own for own in (proposed.parents, proposed.donors))
+        operators = np.where(
+            parents == NO_PARENT, INITIAL, "" if proposed.operators is None else proposed.operators
+        )
+        return {
+            "parents": np.append(places[parents], places[:kept]),
+            "donors": np.append(places[donors], np.full(kept, NO_PARENT)),
+            "operators": np.append(operators, np.full(kept, COPY)),
+        }
+
+    def _select(self, newer: Population, places: np.ndarray) -> None:
+        """`places` are those of the newer and then of the kept."""
         self.population = Population.join([newer, self.kept])  # the newer come first, and so win ties
         best = retained(self.population, self.keep, self._tolerance, by_size=True)
-        self._attempt.keep(self.population.take(best))
+        self._attempt.keep(self.population.take(best), places[best])
 
     def _change_attempt(self) -> None:
         """Fresh starts find exact solutions, and long attempts refine approximations.
@@ -118,4 +144,5 @@ class EditingSearch(Configurable, ABC):
             self._attempt = Attempt(stalled.kept.take(slice(0)), Seen(len(stalled.seen.entries)))
         else:
             best.deadline = best.spent + stalled.spent
+            best.places = np.full(len(best.kept), NO_PARENT)  # the last generation was the stalled one's
             self._attempt = best

@@ -9,7 +9,7 @@ change every copy of a site at once, and do not solve the strong DMAX. These can
 context, and need about four times the evaluations on the 11-multiplexer when both have a profile.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,10 @@ from evolve.patterns.pool import Pool
 from evolve.programs.chance import below, one_of, uniform
 from evolve.programs.index import AT_DEPTH, NONE, TO_LEFT, TO_RIGHT
 from evolve.programs.language import Language
+from evolve.programs.population import NO_PARENT, Population
 
 REPLACE, WRAP, RELABEL = range(3)  # the moves
+MOVE_NAMES = np.array(["replace", "wrap", "relabel"])
 PLAIN, CONSTANT, SCALED = range(3)  # the fillers: a donor, a constant, and scaler(constant, donor)
 KIN = ("donor", "site", "mirrored-site", "sibling", "mirrored-sibling")
 _ANY, _SITE, _SIBLING = 0, 1, 3  # in KIN, each before its mirror image
@@ -43,6 +45,16 @@ class Moves(NamedTuple):
     max_height: int
     functions: np.ndarray
     constant_range: tuple[float, float]
+
+
+def origins(edits: np.ndarray, parents: Population) -> dict[str, Any]:
+    """The columns of these edits' children. A donor counts if it is a subtree of one of the `parents`."""
+    actions, nodes = edits["action"], edits["donor"]
+    has_donor = (
+        (actions["move"] != RELABEL) & (actions["filler"] != CONSTANT) & (nodes < len(parents.symbols))
+    )
+    donors = np.where(has_donor, np.searchsorted(parents.offsets, nodes, "right") - 1, NO_PARENT)
+    return {"parents": edits["parent"], "donors": donors, "operators": MOVE_NAMES[actions["move"]]}
 
 
 def describe(action: np.void, language: Language, site: str, donor: str | None = None) -> str:

@@ -13,7 +13,7 @@ from evolve.patterns.drafts import Drafts, build
 from evolve.patterns.edit_table import EditTable
 from evolve.patterns.forecast import Forecast
 from evolve.patterns.listing import listing
-from evolve.patterns.moves import Moves, draw
+from evolve.patterns.moves import Moves, draw, origins
 from evolve.patterns.pool import MAX_CASES, Pool
 from evolve.patterns.typed_edits import keeps_types
 from evolve.problems.probe import Probe
@@ -144,7 +144,8 @@ class EliteGP(EditingSearch):
         built = self._built = build(pool, drafts, order, count, self._attempt.seen.entries, simplify)
         if self._probe:
             self._probe.charge(built.probe_runs)
-        return Population.of(self.language, built.symbols, built.sizes, built.constants)
+        children = Population.of(self.language, built.symbols, built.sizes, built.constants)
+        return replace(children, **origins(drafts.edits.take(built.edits), self.kept))
 
     def _draw(self, pool: Pool, sources: Population, count: int) -> Drafts:
         """About `count` edits. In a typed language more are drawn, and those that break the types are dropped."""

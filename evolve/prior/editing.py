@@ -18,6 +18,7 @@ from evolve.programs.index import NONE, TO_PARENT
 
 # NUDGE changes only constants, so here it is a copy.
 REGROW, INSERT, REPEAT, RELABEL, LIFT, NUDGE = range(6)
+MOVE_NAMES = np.array(["regrow", "insert", "repeat", "relabel", "lift", "nudge"])
 
 
 @kernel

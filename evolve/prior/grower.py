@@ -1,5 +1,7 @@
 """New programs from a prior, and edits of old ones."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from evolve.prior import editing
@@ -81,6 +83,7 @@ class Grower:
             self._nudge(rng, constants, is_nudged & (codes == self.language.constant))
         most = sizes + self._some_sizes(rng, count) - 1
         children = self._filled(rng, Templates(codes, constants, offsets, 0 * sizes, most, rng.random(count)))
+        children = replace(children, parents=chosen, operators=editing.MOVE_NAMES[moves])
         return self._least_surprising_first(rng, children, self._surprise(parents)[chosen])
 
     def _least_surprising_first(

@@ -7,7 +7,7 @@ import numpy as np
 from evolve.prior.sampler import PriorSampler
 from evolve.prior.shares import AdaptiveShare
 from evolve.programs.checking import checked
-from evolve.programs.population import Population
+from evolve.programs.population import COPY, Population
 from evolve.search import Sampler, tell, wants_cases
 
 OPENING = 600  # evaluations that the guide has to itself, and has again after each large gain
@@ -53,8 +53,12 @@ class Guided:
             return self.guide.population
         if self._last_told == _SAMPLER:
             return self.sampler.population
-        # The same generation again, whose parents are no longer in the one before.
-        return replace(self.sampler.population, parents=None, donors=None, operators=None)
+        again = self.sampler.population  # while the guide has its turn, each program is a copy of itself
+        if again.parents is None:
+            return again
+        return replace(
+            again.without_parents(), parents=np.arange(len(again)), operators=np.full(len(again), COPY)
+        )
 
     def ask(self) -> Population:
         while self._owed > 0:

@@ -6,7 +6,7 @@ from evolve.errors import InputError
 from evolve.kernel import kernel
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
-from evolve.programs.population import Population
+from evolve.programs.population import NO_PARENT, Population
 from evolve.programs.typechecking import is_well_typed
 
 
@@ -45,3 +45,13 @@ def _whole(symbols: np.ndarray, offsets: np.ndarray, arities: np.ndarray) -> boo
         if owed:
             return False
     return True
+
+
+def check_parents(programs: Population, generation: int, before: int) -> None:
+    """`before` is the number of programs in the generation before."""
+    for name, column in (("parent", programs.parents), ("donor", programs.donors)):
+        if column is not None and len(wrong := np.flatnonzero((column < NO_PARENT) | (column >= before))):
+            raise InputError(
+                f"program {wrong[0]} of generation {generation} has the {name} {column[wrong[0]]}, but the "
+                f"generation before has {before:,} programs; give whole generations, or their without_parents()"
+            )

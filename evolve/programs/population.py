@@ -26,6 +26,7 @@ _UNKNOWN: dict[str, Any] = {  # what each optional column holds for a program of
     "operators": np.str_(""),
     "case_errors": np.float64(np.nan),
     "case_fingerprints": np.uint64(0),
+    "survivors": np.bool_(False),
 }
 
 
@@ -44,6 +45,7 @@ class Population:
     operators: np.ndarray | None = None  # INITIAL, COPY, or a toolbox's names joined by "+"
     case_errors: np.ndarray | None = None  # [program, case]; set by `with_cases`
     case_fingerprints: np.ndarray | None = None  # equal for equal `case_errors`, and stored in their place
+    survivors: np.ndarray | None = None  # whether it was seen only after selection among the children
     maximized: bool = False  # the errors are minus a fitness of which more is better
 
     def __post_init__(self) -> None:
@@ -116,6 +118,10 @@ class Population:
 
     def scored(self, errors: ArrayLike) -> "Population":
         return replace(self, errors=np.asarray(errors))
+
+    def without_parents(self) -> "Population":
+        """For programs that leave their generation, outside which the indices mean nothing."""
+        return replace(self, parents=None, donors=None, operators=None, survivors=None)
 
     def with_cases(self, case_errors: ArrayLike) -> "Population":
         """With each program's error on each case. A row of NaN is unknown."""

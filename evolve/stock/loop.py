@@ -11,9 +11,9 @@ from deap import algorithms, base, gp, tools
 
 from evolve.errors import InputError
 from evolve.memory import check_population
-from evolve.programs.population import INITIAL, NO_PARENT, Population
+from evolve.programs.population import Population
 from evolve.settings import Configurable, flag, integer, number, population_setting, setting
-from evolve.stock.breeding import Breeding
+from evolve.stock.breeding import Pedigree, watch
 from evolve.stock.global_random import GlobalRandom
 
 POPULATION, CXPB, MUTPB = 300, 0.5, 0.1  # as in DEAP's example of symbolic regression
@@ -40,6 +40,7 @@ class DeapLoop(Configurable, ABC):
             raise InputError("with lambda_ a child has only one operator, so cxpb + mutpb may be at most 1")
         self._random = GlobalRandom(int(self.rng.integers(2**63)))
         self._individuals: list[Any] = []
+        self._pedigree = Pedigree()
         self._errors: dict[int, float] = {}  # of the present generation, by its programs' hashes
 
     @abstractmethod
@@ -78,7 +79,7 @@ class DeapLoop(Configurable, ABC):
             programs = self._encoded(individuals)
         self._errors = {program: self._errors.get(program, np.nan) for program in programs.hashes.tolist()}
         scored = programs.scored([self._errors[program] for program in programs.hashes.tolist()])
-        self.population = replace(scored, **self._origins(individuals))
+        self.population = replace(scored, **self._pedigree.columns(individuals))
         self._individuals = individuals
 
     def _initial(self) -> list[Any]:
@@ -101,17 +102,11 @@ class DeapLoop(Configurable, ABC):
         return toolbox
 
     def _bred(self) -> list[Any]:
-        self._breeding = Breeding(self.toolbox, self._individuals)
+        watch(self.toolbox)
         if self.lambda_:
-            return algorithms.varOr(self._individuals, self._breeding, self.lambda_, self.cxpb, self.mutpb)
+            return algorithms.varOr(self._individuals, self.toolbox, self.lambda_, self.cxpb, self.mutpb)
         selected = self.toolbox.select(list(self._individuals), len(self._individuals))
-        return algorithms.varAnd(selected, self._breeding, self.cxpb, self.mutpb)
-
-    def _origins(self, individuals: list[Any]) -> dict[str, Any]:
-        if self._individuals:
-            return self._breeding.columns(individuals)
-        nobody = np.full(len(individuals), NO_PARENT)
-        return {"parents": nobody, "donors": nobody, "operators": np.full(len(individuals), INITIAL)}
+        return algorithms.varAnd(selected, self.toolbox, self.cxpb, self.mutpb)
 
     def _is_past_limit(self, individual: Any) -> bool:
         """Several trees count as one program, with a root above them."""

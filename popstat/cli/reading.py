@@ -18,6 +18,9 @@ OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "run-column": (str, "A,B", "a table's columns that tell runs apart, or none"),
     "generation-column": (str, "NAME", "a table's column of generations, or none"),
     "fitness-column": (str, "NAME", "a table's column of fitness, or none"),
+    "id-column": (str, "NAME", "a table's column of ids, by which it names parents"),
+    "parent-column": (str, "A,B", "a table's columns of parents and donors, or none"),
+    "operator-column": (str, "NAME", "a table's column that says how each program was made, or none"),
     "by-case": (bool, "", "a fitness's values are errors by case, to be averaged (default: if over three)"),
     "objective": (
         int,
@@ -35,7 +38,8 @@ OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
 }
 FILE = "encoding sheet separator decimal header keep-all"
 TABLES = f"dry-run {FILE} categories task scaling"
-PROGRAMS = "exclude numbers run-column generation-column fitness-column by-case objective minimize"
+COLUMNS = "run-column generation-column fitness-column id-column parent-column operator-column"
+PROGRAMS = f"exclude numbers {COLUMNS} by-case objective minimize"
 
 
 def gather_hints(options: dict[str, Any]) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evolve import Population
-from evolve.kernel import kernel
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import TreeIndex
+from evolve.programs.population import NO_PARENT
 from evolve.search import generator
 from popstat.evidence.logs import Run, spread_generations
 
@@ -91,18 +91,13 @@ def carried(programs: Population, blocks: list[Fragment], commutative: Collectio
 def _parents_and_children(
     before: Population, after: Population, rng: np.random.Generator
 ) -> tuple[Population, Population]:
-    """Some new programs of a generation, and before them, the likeliest parent of each.
-
-    A log has no pedigree. But replacing a subtree leaves the start and the end of a program's prefix order
-    alone, so the parent is taken to be the program that shares most of both, and the fittest of those.
-    """
-    both = Population.join([before.best(len(before)), after])
-    is_old = np.arange(len(both)) < len(before)
-    candidates = both.take(is_old).distinct()
-    new = both.take(~np.isin(both.hashes, candidates.hashes) & (both.sizes > 0))
-    children = _sample(new, CHILDREN, rng)
-    parents = _nearest(children.symbols, children.offsets, candidates.symbols, candidates.offsets)
-    return candidates.take(parents), children
+    """Some children that differ from their parents, and before them, the parent of each."""
+    parents = np.full(len(after), NO_PARENT) if after.parents is None else after.parents
+    known = np.flatnonzero((parents != NO_PARENT) & (after.sizes > 0))
+    hashes = Population.join([before, after]).hashes  # their languages may differ
+    changed = known[hashes[len(before) + known] != hashes[parents[known]]]
+    children = rng.permutation(changed)[:CHILDREN]
+    return before.take(parents[children]), after.take(children)
 
 
 def _sample(programs: Population, most: int, rng: np.random.Generator) -> Population:
@@ -111,20 +106,3 @@ def _sample(programs: Population, most: int, rng: np.random.Generator) -> Popula
 
 def _evenly(count: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, BREEDINGS)).astype(int)
-
-
-@kernel
-def _nearest(symbols: np.ndarray, offsets: np.ndarray, others: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    nearest = np.zeros(len(offsets) - 1, np.int64)
-    for program in range(len(nearest)):
-        start, stop, most = offsets[program], offsets[program + 1], -1
-        for other in range(len(bounds) - 1):
-            room = min(stop - start, bounds[other + 1] - bounds[other])
-            head = tail = 0
-            while head < room and symbols[start + head] == others[bounds[other] + head]:
-                head += 1
-            while head + tail < room and symbols[stop - 1 - tail] == others[bounds[other + 1] - 1 - tail]:
-                tail += 1
-            if head + tail > most:
-                nearest[program], most = other, head + tail
-    return nearest

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from popstat.evidence.verdicts import REAL, UNTESTABLE
-from popstat.plots import measures, relations, style, trees, trends
+from popstat.plots import ancestry, measures, relations, style, trees, trends
 from popstat.plots.blocks import plot_block, plot_rise
 from popstat.report.charts import Chart, Panel, draw_chart
 from popstat.results import curves
@@ -50,6 +50,8 @@ class _StudyFigures:
             found["blocks"] = self.blocks
         if study.generations.best_error.notna().any():
             found["best_error"] = self.best_error
+        if study.traced_run is not None:
+            found["ancestry"] = partial(self.ancestry, study.traced_run)
         if study.independent.are_enough and study.settings["max_parents"]:
             found["dependencies"] = self.dependencies
         if study.positional_views:
@@ -131,6 +133,19 @@ class _StudyFigures:
         return table, Chart(
             [Panel(2.1, [partial(trends.plot_best_error, table, maximized=self.study.maximized)])]
         )
+
+    def ancestry(self, run: int) -> TableAndChart:
+        table, errors = self.study.origins(run), self.study.ancestor_errors(run)
+        parts, timeline = partial(ancestry.plot_parts, table), partial(ancestry.plot_ancestry, table, errors)
+        panels = [
+            Panel(
+                ancestry.parts_height(table),
+                [parts],
+                f"the best program, {table.part.iloc[-1]}, and its parts",
+            ),
+            Panel(ancestry.ancestry_height(table), [timeline], "when each part arose"),
+        ]
+        return table, Chart(panels)
 
     def connections(self) -> TableAndChart:
         views = self.study.positional_views

@@ -13,6 +13,7 @@ from popstat.report.markup import with_code
 from popstat.report.repeat import command
 from popstat.report.terms import CONTROL_MEANINGS, VIEW_MEANINGS
 from popstat.results import sentences, typeset, typeset_study
+from popstat.results.ancestry import ANCESTRY_TABLES, NO_PARENTS, ancestry_sentences, brief_operators
 from popstat.results.findings import findings
 from popstat.results.study import TABLES, StudyTables
 
@@ -33,7 +34,9 @@ def write_study_report(study: StudyTables) -> None:
         headline=sentences.headline(study),
         details=sentences.details(study),
         scope=typeset_study.scope(study),
-        tables=TABLES,
+        tables=TABLES + ANCESTRY_TABLES if study.has_parents else TABLES,
+        ancestry=ancestry_sentences(study) if study.has_parents else NO_PARENTS,
+        operators=brief_operators(study),
         findings=defaultdict(str, findings(study)),
         with_blocks=partial(with_code, pieces=study.blocks.block),
         explained=typeset_study.explained(study),

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from popstat.evidence.verdicts import REAL, UNTESTABLE
+from popstat.results.ancestry import ancestry_sentences
 from popstat.results.findings import description, findings
 from popstat.results.study import StudyTables
 from popstat.words import counted, scored
@@ -19,6 +20,7 @@ def details(study: StudyTables) -> str:
     """What follows the headline in a summary."""
     caveats = "\n".join(sentence for topic, sentence in findings(study) if topic not in LEADING)
     parts = [_verdict_table(study.verdicts), _block_table(study.blocks), caveats, _populations(study)]
+    parts.append(ancestry_sentences(study))
     return "\n\n".join(filter(None, parts))
 
 

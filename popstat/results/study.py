@@ -32,6 +32,7 @@ from popstat.options import Method
 from popstat.profile import Profile
 from popstat.profile.best_programs import BestProgram
 from popstat.profile.training import TrainingData
+from popstat.results.ancestry import AncestryTables
 from popstat.results.diagnosis import NOT_OURS, NOT_STORED, Diagnosis
 from popstat.store import Folder
 from popstat.store.archive import Archive, recorded_population
@@ -59,7 +60,7 @@ _BATCH = 10  # runs
 _EARLIEST_CONTEXT = [name for name in CONTEXT if name != "cousin"]  # of a manifest that lists none
 
 
-class StudyTables:
+class StudyTables(AncestryTables):
     """A study's results. Each of TABLES is a data frame here and a CSV file in the folder."""
 
     def __init__(self, folder: Folder) -> None:

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from evolve import InputError, Language, Population, Symbol, parse
 from evolve.programs.index import TreeIndex
@@ -30,6 +31,7 @@ class Listing(NamedTuple):
     generations: np.ndarray | None = None
     runs: np.ndarray | None = None
     direction: Direction = Direction.SETTLED
+    parents: pd.DataFrame | None = None  # as `logged_parents` gives them
 
     def scored(
         self, fitness: np.ndarray, maximized: bool | None, otherwise: Direction = Direction.UNKNOWN

@@ -38,6 +38,9 @@ class Hints:
         run_column: The column, or several joined by commas, that tells runs apart; or `none`.
         generation_column: The column of generations, or `none`.
         fitness_column: The column of fitness, or `none`.
+        id_column: The column of ids, by which a log names its programs' parents.
+        parent_column: The column of parents, or those of parents and donors joined by a comma; or `none`.
+        operator_column: The column that says how each program was made, or `none`.
         by_case: A fitness's values are errors by case, and their mean is the error. Unless `objective` is
             given, that is assumed of more than three values.
         objective: Which of a fitness's values is the error, from 0. Of up to three it is the first by default.
@@ -60,6 +63,9 @@ class Hints:
     run_column: str | None = None
     generation_column: str | None = None
     fitness_column: str | None = None
+    id_column: str | None = None
+    parent_column: str | None = None
+    operator_column: str | None = None
     by_case: bool = False
     objective: int | None = None
     maximize: bool = False

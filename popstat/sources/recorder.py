@@ -4,11 +4,16 @@ import io
 import json
 import zipfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deap import base
+
 from evolve import InputError, Population
 from evolve.errors import check_count
+from evolve.stock.breeding import Pedigree, watch
 from popstat.sources.fitness import ErrorRule, check_rule
 from popstat.sources.trees import snapshot
 from popstat.store import Folder, PathLike
@@ -25,6 +30,8 @@ class Recorder:
 
     Args:
         stats: Your own Statistics or MultiStatistics, which is logged as before.
+        toolbox: With it, each program's parents and operator are recorded too. Its `clone`, `mate` and `mutate`
+            are registered again, and then note each child's descent in an attribute. The run stays the same.
         out: A folder for the generations, so that none stays in memory.
         every: With 5, it keeps every fifth generation.
         cases: Whether a fitness's values are errors by case, whose mean is the error. Unless `objective` is
@@ -33,11 +40,13 @@ class Recorder:
     """
 
     rule: ErrorRule | None = None  # known once it has seen a DEAP fitness
+    _toolbox: base.Toolbox | None = None
 
     def __init__(
         self,
         stats: Any = None,
         *,
+        toolbox: base.Toolbox | None = None,
         out: PathLike | None = None,
         every: int = 1,
         cases: bool | None = None,
@@ -45,6 +54,12 @@ class Recorder:
     ) -> None:
         check_count("every", every, 1)
         check_rule(cases, objective)
+        if isinstance(stats, base.Toolbox):
+            raise InputError("give the toolbox by name, as in Recorder(stats, toolbox=toolbox)")
+        if toolbox is not None and not isinstance(toolbox, base.Toolbox):
+            raise InputError(f"toolbox must be a DEAP toolbox, not a {type(toolbox).__name__}")
+        if toolbox is not None and every > 1:
+            raise InputError("a program's parents are in the generation before, so toolbox= needs every=1")
         if stats is not None and not hasattr(stats, "compile"):
             raise InputError(f"stats must be DEAP's Statistics, not {stats!r}; give a folder as out=")
         self.stats, self.every = stats, every
@@ -56,6 +71,9 @@ class Recorder:
         self._room = MOST_CASE_ERRORS
         if self.out and self.out.exists() and (self.out.is_file() or any(self.out.iterdir())):
             raise InputError(f"{out} is not an empty folder; each run needs one of its own")
+        self._toolbox, self._pedigree = toolbox, Pedigree()
+        if toolbox is not None:
+            watch(toolbox)
 
     def record(self, population: Sequence[Any], generation: int | None = None) -> None:
         """Keep a copy of one generation: DEAP individuals, gplearn programs, or texts."""
@@ -63,10 +81,16 @@ class Recorder:
         check_count("generation", generation, 0)
         if generation < self._next:
             raise InputError(f"generation {generation} is already past; each run needs its own Recorder")
-        self._next = generation + 1
+        follows_last, self._next = generation == self._next, generation + 1
         if generation % self.every:
             return
         programs, self.rule = snapshot(population, self.cases, self.objective, self._room)
+        if self._toolbox is not None:
+            if not hasattr(population[0], "fitness"):
+                raise InputError("a Recorder with a toolbox records DEAP individuals, which have a fitness")
+            watch(self._toolbox)  # a loop may register other operators as it goes
+            columns = self._pedigree.columns(population)
+            programs = partial(_with_columns, programs, columns if follows_last else {})
         self._room -= len(population) * self.rule.values if self.rule else 0
         self._kept += 1
         if self.out:
@@ -83,8 +107,8 @@ class Recorder:
         return self._generations
 
     def __getstate__(self) -> dict[str, Any]:
-        """A recorder may come back from a worker process, which DEAP's nodes often cannot."""
-        return vars(self) | {"_generations": self.generations}
+        """A recorder may come back from a worker process, which DEAP's nodes and toolboxes often cannot."""
+        return vars(self) | {"_generations": self.generations, "_toolbox": None, "_pedigree": None}
 
     @property
     def fields(self) -> list[str]:
@@ -97,6 +121,10 @@ class Recorder:
 
     def __repr__(self) -> str:
         return f"<Recorder of {self._kept} generations{f' in {self.out}' if self.out else ''}>"
+
+
+def _with_columns(programs: Callable[[], Population], columns: dict[str, Any]) -> Population:
+    return replace(programs(), **columns)
 
 
 def _packed(generation: int, programs: Population, rule: ErrorRule | None) -> bytes:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from popstat.sources.decisions import direction
 from popstat.sources.folders import SpooledRun, file_runs, spooled
 from popstat.sources.frames import as_pandas
 from popstat.sources.listing import Direction, Listing, with_fitness
+from popstat.sources.parents import linked
 from popstat.sources.reading import Reading
 from popstat.sources.recorder import Recorder
 from popstat.sources.spool import Run, Spool
@@ -54,6 +56,7 @@ def read_runs(
     for run in found:
         check_run(run.programs)
     runs = spool.runs(run.pieces for run in found)
+    runs = [_with_logged_parents(run, read, reading) for run, read in zip(runs, found, strict=True)]
     for known in Direction:
         unsettled = [k for k, run in enumerate(found) if run.direction == known != Direction.SETTLED]
         if unsettled:
@@ -64,6 +67,18 @@ def read_runs(
     _describe(found, reading)
     reading.warn()
     return runs
+
+
+def _with_logged_parents(run: Run, read: SpooledRun, reading: Reading) -> Run:
+    logged = {
+        generation: [piece.parents for piece in pieces]
+        for generation, pieces in read.pieces.items()
+        if all(piece.parents is not None for piece in pieces)
+    }
+    if not logged:
+        return run
+    origins = linked(logged, reading)
+    return Run(run, lambda generation: replace(run[generation], **origins.get(generation, {})))
 
 
 def _with_errors(maximized: bool | None, programs: Population) -> Population:

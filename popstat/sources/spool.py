@@ -50,6 +50,7 @@ class SpooledPiece(NamedTuple):
     programs: int
     nodes: int
     hash_sum: int  # a sum over the programs and their errors, so that pieces add up however they were cut
+    parents: pd.DataFrame | None = None  # a log's, which can be looked up only once the whole run is read
 
 
 class Spool:
@@ -74,7 +75,11 @@ class Spool:
         for start, stop in pairwise([0, *starts.tolist(), len(programs)]):
             label = "0" if listing.runs is None else str(listing.runs[order[start]])
             generation = None if listing.generations is None else int(generations[order[start]])
-            yield label, generation, self._write(programs, start, stop)
+            piece = self._write(programs, start, stop)
+            if listing.parents is not None:
+                logged = listing.parents.iloc[order[start:stop]].assign(program=programs.hashes[start:stop])
+                piece = piece._replace(parents=logged)
+            yield label, generation, piece
 
     def runs(self, runs: Iterable[Mapping[int, Sequence[SpooledPiece]]]) -> list[Run]:
         """Their language has the symbols that occur, sorted, so that it does not depend on the source's kind."""

@@ -18,6 +18,7 @@ from popstat.sources.decisions.headings import Headings, Restarts
 from popstat.sources.ecj import is_ecj, read_ecj
 from popstat.sources.fitness import mean_errors
 from popstat.sources.listing import Direction, Listing, parse_lines
+from popstat.sources.parents import logged_parents
 from popstat.sources.reading import OtherKindError, Reading
 from popstat.sources.tables import split_table
 
@@ -103,7 +104,7 @@ class _LogReader:
         if first is None or first.cells.empty:
             raise OtherKindError(f"{self.name} has no rows under its header")
         columns = programs.find_columns(first, self.reading)
-        if not first.has_names and columns[1:] == ([], None, None):
+        if not first.has_names and columns[1:] == ([], None, None, None):
             self.reading.doubts.append(f"{self.name} has no header, so only its programs are read")
         if first.blanks(columns.program).all():
             raise OtherKindError(f"{self.name} has no programs in its column {columns.program!r}")
@@ -130,6 +131,8 @@ class _LogReader:
             is_whole = (numbers >= 0) & (numbers < 2**53) & (numbers == np.floor(numbers))
             table.refuse_any(~is_whole, columns.generation, "a generation must be a whole number, 0 or more")
             listing = listing._replace(generations=numbers.astype(np.int64))
+        if columns.parents:
+            listing = listing._replace(parents=logged_parents(table, columns.parents))
         for column in columns.run:
             table.refuse_any(table.blanks(column), column, "the run is blank (--run-column overrides)")
         if columns.run:

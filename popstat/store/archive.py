@@ -13,7 +13,8 @@ import numpy as np
 from evolve import Language, Population, Symbol
 from evolve.programs.types import Types
 
-OPTIONAL = ("parents", "donors", "operators", "case_fingerprints")  # the errors by case would fill a disk
+# The errors by case would fill a disk.
+OPTIONAL = ("parents", "donors", "operators", "survivors", "case_fingerprints")
 
 
 def pack(generations: Iterable[tuple[int, Population]]) -> bytes:

@@ -15,7 +15,7 @@ def figure_files(*names: str) -> list[str]:
 _FIGURES = {
     "study": [
         *("verdicts", "blocks", "couplings", "findings", "profile", "best_error"),
-        *("edges", "relations", "connections", "consensus", "dependencies"),
+        *("edges", "relations", "connections", "consensus", "dependencies", "ancestry"),
         *("networks_raw", "networks_shape", "networks_labels"),
         "measures",
     ],
@@ -23,7 +23,7 @@ _FIGURES = {
     "contrast": ["contrast"],
 }
 _TABLES_OF_PAGE = {
-    "study": ["verdicts.tex", "groups.tex", "blocks.tex"],
+    "study": ["verdicts.tex", "groups.tex", "blocks.tex", "operators.tex"],
     "comparison": ["ranks.tex", "tests.tex"],
     "contrast": ["differences.tex", "verdicts.tex"],
 }

@@ -7,9 +7,16 @@ from evolve.fingerprint import data_fingerprint
 
 
 def run_fingerprint(run: Mapping[int, Population]) -> str:
-    """Of a run's programs and errors, by generation."""
+    """Of a run's programs, errors and any parents, by generation."""
     return data_fingerprint(
-        f"{generation} {programs.language}".encode() + programs.hashes.tobytes() + programs.errors.tobytes()
+        f"{generation} {programs.language}".encode()
+        + programs.hashes.tobytes()
+        + programs.errors.tobytes()
+        + b"".join(
+            one.tobytes()
+            for one in (programs.parents, programs.donors, programs.operators)
+            if one is not None
+        )
         for generation, programs in run.items()
     )
 

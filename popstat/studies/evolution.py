@@ -12,6 +12,7 @@ from evolve import InputError, Population, Problem, Sampler, search
 from evolve.algorithms import Algorithm
 from evolve.gp import GP
 from evolve.problems.meter import Meter
+from evolve.programs.checking import check_parents
 from evolve.programs.positions import Route, occupancy, position_name
 from evolve.search import generator
 from popstat.store.archive import pack
@@ -75,6 +76,8 @@ def store_run(
     def counted() -> Iterator[tuple[int, Population]]:
         for generation, programs in generations:
             memory.check(len(rows) + 1, len(programs), len(programs.symbols))  # programs may bloat
+            if rows and rows[-1]["generation"] == generation - 1:
+                check_parents(programs, generation, rows[-1]["programs"])
             errors = real.errors(programs) if real else programs.errors
             rows.append(
                 {

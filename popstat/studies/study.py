@@ -9,6 +9,7 @@ from evolve.errors import InputError, printable, warn
 from popstat.options import Names
 from popstat.profile import Profile
 from popstat.results import explanations, following, sentences
+from popstat.results.ancestry import ANCESTRY_TABLES
 from popstat.results.explanations import Explanation
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
@@ -63,6 +64,8 @@ class Study(StudyTables):
     def _write_tables(self) -> None:
         for name in TABLES:
             self.folder.write_table(f"{name}.csv", self.parts(name))
+        for name in ANCESTRY_TABLES if self.has_parents else ():
+            self.folder.write_table(f"{name}.csv", getattr(self, name))
         self._write_profile()
 
     def _write_profile(self) -> None:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -67,13 +68,13 @@ def test_a_cut_is_the_nodes_below_an_edge():
     assert fragment.cuts().astype(int).tolist() == [[0, 1, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
 
 
-def test_shares_count_clones_and_a_child_is_held_against_its_likeliest_parent():
-    parents = ["(- (* x x) (sin y))", "(- (* x x) (sin y))", "(% y (% y (cos x)))", "x"]
-    children = ["(- (* x x) x)", "(- (* x y) (sin y))", "(% y (% y (* x x)))", "x"]
-    block = mined(parse(parents))["(* x x)"][0]
-    found = history({0: parse(parents), 1: parse(children)}, [block], COMMUTATIVE, np.random.default_rng(0))
+def test_shares_count_clones_and_a_changed_child_is_held_against_its_true_parent():
+    parents = parse(["(- (* x x) (sin y))", "(- (* x x) (sin y))", "(% y (% y (cos x)))", "x"])
+    children = parse(["(- (* x x) x)", "(- (* x x) (sin y))", "(% y (% y (cos y)))", "(- (* x y) (sin y))"])
+    bred = replace(children, parents=np.array([0, 1, 1, -1]))
+    block, rng = mined(parents)["(* x x)"][0], np.random.default_rng(0)
+    found = history({0: parents, 1: bred}, [block], COMMUTATIVE, rng)
     assert found.shares.tolist() == [[0.5], [0.5]]
     assert (found.parents, found.inherited) == ([2], [1])
-    assert history(
-        {0: parse(parents), 5: parse(children)}, [block], (), np.random.default_rng(0)
-    ).parents == [0]
+    for unknown in ({0: parents, 5: bred}, {0: parents, 1: children}):
+        assert history(unknown, [block], (), rng).parents == [0]

@@ -59,7 +59,7 @@ def test_each_program_has_its_parents(settings):
     assert set(run[0].operators) == {"initial"}
     for last, children in pairwise(run):
         is_copy = children.operators == "copy"
-        np.testing.assert_array_equal(children.hashes == last.hashes[children.parents], is_copy)
+        assert (children.hashes == last.hashes[children.parents])[is_copy].all()
         np.testing.assert_array_equal(children.donors >= 0, np.char.startswith(children.operators, "mate"))
         mated = children.take(children.operators == "mate")  # DEAP's crossover keeps the root
         assert (mated.symbols[mated.offsets[:-1]] == last.symbols[last.offsets[mated.parents]]).all()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from evolve import InputError, parse
 from popstat.sources.cells import Table, is_number, unclosed
 from popstat.sources.decisions import layout
+from popstat.sources.decisions.parents import ParentColumns, find_parent_columns
 from popstat.sources.reading import NONE, OtherKindError, Reading, split_names
 
 # The last word of a header. Where a table has several of a kind, the earliest here counts.
@@ -40,12 +41,13 @@ _PUSH = re.compile(
 
 
 class LogColumns(NamedTuple):
-    """The columns of a log that hold its programs, runs, generations and fitness."""
+    """The columns of a log that hold its programs, runs, generations, fitness and parents."""
 
     program: str
     run: list[str]
     generation: str | None
     fitness: str | None
+    parents: ParentColumns | None
 
 
 def words(header: str) -> list[str]:
@@ -89,10 +91,12 @@ def find_columns(table: Table, reading: Reading) -> LogColumns:
     taken = [*runs, generation, fitness]
     program = table.column(hints.column) if hints.column else _program_column(table, taken)
     names = ["programs", *["run"] * len(runs), "generation", "fitness"]
-    played = zip(names, [program, *taken], strict=True)
+    parents = find_parent_columns(table, reading)
+    played = [*zip(names, [program, *taken], strict=True), *(parents.parts if parents else ())]
+    used = [column for _, column in played]
     reading.say("columns", *(f"{part} in {column!r}" for part, column in played if column is not None))
-    reading.say("unused", *(repr(column) for column in table.cells if column not in [program, *taken]))
-    return LogColumns(program, [run for run in runs if run is not None], generation, fitness)
+    reading.say("unused", *(repr(column) for column in table.cells if column not in used))
+    return LogColumns(program, [run for run in runs if run is not None], generation, fitness, parents)
 
 
 def first_program(name: str, texts: list[str], lines: list[int], reading: Reading) -> int:

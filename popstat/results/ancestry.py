@@ -1,0 +1,190 @@
+"""A study's programs with their parents, and what those show, as tables and sentences."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from evolve import InputError
+from evolve.errors import check_count, warn
+from evolve.programs.population import NO_PARENT
+from popstat.evidence import ancestry
+from popstat.evidence.ancestry import Parentage, with_parentage
+from popstat.evidence.origins import origins
+from popstat.store import Folder
+from popstat.store.archive import Archive
+from popstat.store.layout import DATA, archive_file
+from popstat.words import counted
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+ANCESTRY_TABLES = ("operators", "lineages")  # written only for a study that has parents
+NO_PARENTS = (
+    "These runs have no recorded parents. To record them in DEAP, use popstat.Recorder(stats, toolbox=toolbox). "
+    "In a log of every generation, add the columns id and parent. The algorithms gp, deap, gp-elite, patterns "
+    "and prior record their own."
+)
+SURVIVORS = (
+    "Only the children that survived selection were seen, as under (mu + lambda), so the operators look better "
+    "than they are."
+)
+
+
+class AncestryTables:
+    """The tables of a study that follow programs to their parents."""
+
+    folder: Folder
+    runs: int
+
+    @cached_property
+    def programs(self) -> pd.DataFrame:
+        """Every stored program. Its `parent` and `donor` are indices into the generation before."""
+        parts = []
+        for run, stored in enumerate(self._archives()):
+            for generation, programs in stored.items():
+                parents, donors, operators = Parentage.of(programs)
+                texts = {programs.hashes[k]: programs.text(k) for k in programs.first_copies}
+                columns = {
+                    "run": run,
+                    "generation": generation,
+                    "index": np.arange(len(programs)),
+                    "program": list(map(texts.get, programs.hashes)),
+                    "size": programs.sizes,
+                    "height": programs.heights,
+                    "error": programs.errors,
+                    "parent": parents,
+                    "donor": donors,
+                    "operator": operators,
+                }
+                parts.append(pd.DataFrame(columns))
+        table = pd.concat(parts, ignore_index=True).astype({"parent": "Int64", "donor": "Int64"})
+        blanks = {"parent": NO_PARENT, "donor": NO_PARENT, "operator": ""}
+        return table.assign(
+            **{name: table[name].mask(table[name] == blank) for name, blank in blanks.items()}
+        )
+
+    @cached_property
+    def has_parents(self) -> bool:
+        """Whether some program's parent is known. Without any, `operators` and `lineages` are empty."""
+        return any(map(self._has_parents, self._archives()))
+
+    @cached_property
+    def operators(self) -> pd.DataFrame:
+        """The shares of each operator's children that beat, match or trail their parent, and of the `gains`."""
+        if not self.has_parents:
+            warn(NO_PARENTS, stacklevel=3)
+            return pd.DataFrame(columns=ancestry.OPERATOR_COLUMNS)
+        runs = ((ancestry.children(run), ancestry.gains(run)) for run in self._archives())
+        return ancestry.operator_table(*map(list, zip(*runs, strict=True)))
+
+    @cached_property
+    def lineages(self) -> pd.DataFrame:
+        """By run, the `founders` that its last generation descends from, and since when it has had `one_ancestor`."""
+        if not self.has_parents:
+            warn(NO_PARENTS, stacklevel=3)
+        counts = map(ancestry.founders, self._archives()) if self.has_parents else ()
+        rows = [(run, own.iloc[-1], ancestry.one_ancestor(own)) for run, own in enumerate(counts)]
+        return pd.DataFrame(rows, columns=["run", "founders", "one_ancestor"]).astype("Int64")
+
+    def ancestry(self, run: int = 0) -> "nx.DiGraph":
+        """The last generation's best program and its ancestors, copies included, as a networkx graph.
+
+        A node is (generation, index), and has its `program`, `size`, `error` and `operator`. An edge leads from
+        an ancestor to its child, and its `role` is `parent` or `donor`.
+        """
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        for generation, indices, programs, parentage in ancestry.ancestors(self._with_parents(run)):
+            parents, donors, operators = parentage
+            for row, index in enumerate(indices.tolist()):
+                graph.add_node(
+                    (generation, index),
+                    program=programs.text(row),
+                    size=int(programs.sizes[row]),
+                    error=float(programs.errors[row]),
+                    operator=str(operators[row]),
+                )
+                for role, source in (("donor", donors[row]), ("parent", parents[row])):
+                    if source != NO_PARENT:
+                        graph.add_edge((generation - 1, int(source)), (generation, index), role=role)
+        return graph
+
+    def origins(self, run: int = 0) -> pd.DataFrame:
+        """The main parts of that best program, each with the ancestor in which it first arose."""
+        return origins(self._with_parents(run))
+
+    def ancestor_errors(self, run: int = 0) -> pd.DataFrame:
+        """By generation, the number of that program's `ancestors`, and the error of the `best` of them."""
+        rows = [
+            (generation, len(programs), programs.best(1).errors[0])
+            for generation, _, programs, _ in ancestry.ancestors(self._with_parents(run))
+        ]
+        return pd.DataFrame(rows[::-1], columns=["generation", "ancestors", "best"])
+
+    @cached_property
+    def traced_run(self) -> int | None:
+        """The run whose ancestry a report draws: of those with errors and parents, the one that ends best."""
+        ends = {}
+        for run, stored in enumerate(self._archives() if self.has_parents else ()):
+            best = next(ancestry.ancestors(stored))
+            if best.parentage.parents[0] != NO_PARENT and np.isfinite(best.programs.errors[0]):
+                ends[run] = best.programs.errors[0]
+        return min(ends, key=ends.__getitem__, default=None)
+
+    def _archives(self) -> Iterator[Archive]:
+        return map(self._archive, range(self.runs))
+
+    def _archive(self, run: int) -> Archive:
+        return Archive(self.folder.read(archive_file(DATA, run)))
+
+    def _with_parents(self, run: int) -> Archive:
+        check_count("run", run, 0, self.runs - 1)
+        if not self._has_parents(stored := self._archive(run)):
+            raise InputError(NO_PARENTS)
+        return stored
+
+    @staticmethod
+    def _has_parents(run: Archive) -> bool:
+        return any((parentage.parents != NO_PARENT).any() for _, _, parentage in with_parentage(run))
+
+
+def ancestry_sentences(study: AncestryTables) -> str:
+    """What the `operators` and `lineages` say. It is empty without parents."""
+    if not study.has_parents:
+        return ""
+    table, lineages, sentences = study.operators, study.lineages.dropna(subset="founders"), []
+    named = table[table.operator != ancestry.UNKNOWN].dropna(subset=["gains", "better"])
+    if named.gains.max() > 0:
+        top = named.loc[named.gains.idxmax()]
+        sentences.append(
+            f"The operator {top.operator} made {top.children / table.children.sum():.0%} of the children, and "
+            f"{top.gains:.0%} of the gains that led to the best programs. "
+            f"Of its children, {top.better:.0%} were better than their parent and {top.worse:.0%} were worse."
+        )
+    if table.survivors_only.any():
+        sentences.append(SURVIVORS)
+    settled = lineages.one_ancestor.dropna()
+    typically = ", in the median run" if len(settled) > 1 else ""
+    if len(settled):
+        where = f"In {len(settled)} of {len(lineages)} runs, all" if len(lineages) > 1 else "All"
+        since = settled.quantile(0.5, interpolation="lower")
+        sentences.append(f"{where} programs came to have one ancestor, by generation {since}{typically}.")
+    elif len(lineages):
+        fewest = counted(int(lineages.founders.min()), "ancestor")
+        sentences.append(f"No single ancestor took over: a last generation descends from at least {fewest}.")
+    return " ".join(sentences)
+
+
+def brief_operators(study: AncestryTables) -> pd.DataFrame:
+    """The table `operators` as a page shows it."""
+    if not study.has_parents:
+        return pd.DataFrame()
+    table = study.operators
+    shares = table[[*ancestry.OUTCOMES, "gains"]].dropna(axis="columns", how="all")
+    return table[["operator"]].assign(
+        children=table.children.map("{:,}".format), **shares.map("{:.1%}".format, na_action="ignore")
+    )
