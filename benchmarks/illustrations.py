@@ -1,4 +1,4 @@
-"""The pictures of the README and the manual: python benchmarks/illustrations.py relations|findings"""
+"""The pictures of the README and the manual: python benchmarks/illustrations.py relations|findings|ancestry"""
 
 import sys
 from itertools import product
@@ -14,6 +14,7 @@ import popstat
 from evolve import Language, Numeric
 from evolve.programs.positions import Positions, Route
 from popstat import curves
+from popstat.plots.ancestry import ancestry_height, plot_ancestry, plot_parts
 from popstat.plots.blocks import plot_block, plot_rise
 from popstat.plots.relations import plot_verdicts
 from popstat.plots.style import STYLE
@@ -83,6 +84,17 @@ def findings() -> None:
     figure.savefig(FIGURES / "findings.png")
 
 
+def ancestry() -> None:
+    quick = {"views": "local", "controls": "none", "experiments": 0, "jobs": 1}
+    study = popstat.study("pagie", algorithm="deap", runs=1, population=200, generations=100, **quick)
+    origins = study.origins(0)
+    figure = pyplot.figure(figsize=(7.2, ancestry_height(origins)), layout="constrained")
+    left, right = figure.subplots(1, 2)
+    plot_parts(origins, left).set_title(f"the best program, {origins.part.iloc[-1]}, and its parts")
+    plot_ancestry(origins, study.ancestor_errors(0), right).set_title("when each part arose")
+    figure.savefig(FIGURES / "ancestry.png")
+
+
 if __name__ == "__main__":
     with pyplot.rc_context(STYLE):
-        {"relations": relations, "findings": findings}[sys.argv[1]]()
+        {"relations": relations, "findings": findings, "ancestry": ancestry}[sys.argv[1]]()

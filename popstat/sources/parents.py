@@ -17,6 +17,7 @@ from popstat.sources.reading import Reading
 _NOBODY = 0  # as the hash of an id
 _NO_ID = {*BLANKS, "-", "-1", "<na>", "nil", "\u2013", "\u2014"}
 _LONGEST_OPERATOR = 60  # letters. An array of texts gives every row the room of the longest.
+_GROUPED = re.compile(r"\d{1,3}([,\s']\d{3})+")  # 1,002
 _ROLES = ["parent", "donor"]
 _ADVICE = "(--parent-column none reads the log without parents)"
 
@@ -24,11 +25,12 @@ _ADVICE = "(--parent-column none reads the log without parents)"
 def logged_parents(table: Table, columns: ParentColumns) -> pd.DataFrame:
     """For each row its `id`, `parent` and `donor` as hashes, its `operator`, and the `source` and `row` it is in."""
     ids = table.texts(columns.id)
-    # A cell may list both parents, as in `[3, 7]`, `3;7` or `3 7`.
-    separators = r",;|" if any(" " in text.strip() for text in ids) else r",;|\s"
-    listed = re.compile(rf"[^{separators}]+")
-    cells = map(";".join, zip(*map(table.texts, columns.parents), strict=True))
-    named = [[*filter(None, map(_plain_id, listed.findall(cell))), "", ""] for cell in cells]
+    cells = list(zip(*map(table.texts, columns.parents), strict=True))
+    if len(columns.parents) == 1 and not any(map(_GROUPED.fullmatch, ids)):
+        # A cell may list both parents, as in `[3, 7]`, `3;7` or `3 7`.
+        listed = re.compile(r"[^,;|]+" if any(" " in text for text in ids) else r"[^,;|\s]+")
+        cells = [tuple(listed.findall(cell)) for (cell,) in cells]
+    named = [[*filter(None, map(_plain_id, names)), "", ""] for names in cells]
     operators = table.texts(columns.operator) if columns.operator else [""] * len(ids)
     operators = ["" if text.lower() in BLANKS else text[:_LONGEST_OPERATOR] for text in operators]
     logged = {
@@ -45,6 +47,8 @@ def logged_parents(table: Table, columns: ParentColumns) -> pd.DataFrame:
 def _plain_id(text: str) -> str:
     """pandas writes 12 as 12.0 in a column that has blanks, and a spreadsheet writes 012 as 12."""
     text = text.replace("np.int64", "").strip(" \xa0[](){}'\"").replace("\u2212", "-")
+    if _GROUPED.fullmatch(text):
+        text = re.sub(r"\D", "", text)
     if number := re.fullmatch(r"\+?(-?)0*(\d+)(\.0*)?", text):
         text = number[1] + number[2]
     return "" if text.lower() in _NO_ID else text

@@ -174,6 +174,7 @@ def read(source, **hints):
         .replace("13,,", "13,").replace(",,,,", ",[],,"),
         LOG.replace(",,,,", ",-1,None,,").replace("11,10", "11.0,010"),
         LOG.replace("2,12,11,10,crossover", "2,12,12,,elite"),
+        LOG.replace(",10,", ',"1,010",').replace(",11,", ",1 011,"),
         LOG.replace(",10,", ",ind a,").replace(",11,", ",ind b,"),
     ],
 )  # fmt: skip
