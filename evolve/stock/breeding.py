@@ -11,9 +11,9 @@ A note is a text, since that is what `deepcopy` and `pickle` carry at least cost
 """
 
 import re
-from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import deepcopy
+from functools import partial
 from secrets import token_hex
 from typing import Any
 
@@ -24,7 +24,9 @@ from evolve.programs.population import COPY, INITIAL, NO_PARENT
 LEAST_SEEN = 0.8  # of the operators' calls. A generation with children of fewer has been through selection.
 _WATCHED = re.compile(r"clone$|(mate|mutate)(?![a-z])\w*$")  # also mutate_constant and mateOnePoint
 _NOTE = "popstat_descent"
-_calls: Counter[str] = Counter()  # those that made a child, by stamp, until the next generation is read
+_UNWATCHED = f"  {NO_PARENT} "  # the words for a change that no operator noted: no name, no donor and no call
+_STAMP = 16  # letters
+_calls: dict[str, int] = {}  # those that made a child, by stamp, until the next generation is read
 
 
 def watch(toolbox: base.Toolbox) -> None:
@@ -43,28 +45,23 @@ class _WatchedOperator:
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         given, notes, before = [], [], []
-        for one in (*arguments, *keywords.values()):
+        for one in (*arguments, *keywords.values()) if keywords else arguments:
             if note := getattr(one, _NOTE, ""):
                 given.append(one)
                 notes.append(note)
                 before.append(_nodes(one))
-        returned = self.watched(*arguments, **keywords)
-        if given and self.alias == "clone":  # a user's own may copy nothing but the nodes and the fitness
+        children = returned = self.watched(*arguments, **keywords)
+        if not given:
+            return returned
+        if self.alias == "clone":  # a user's own may copy nothing but the nodes and the fitness
             setattr(returned, _NOTE, notes[0])
-        elif given:
-            children = (
-                given if returned is None else [returned] if type(returned) is type(given[0]) else returned
-            )
-            self._note(children if isinstance(children, (list, tuple)) else (), given, notes, before)
-        return returned
-
-    def _note(
-        self, children: Sequence[Any], given: list[Any], notes: list[str], before: list[list[Any]]
-    ) -> None:
-        stamp = notes[0].partition(" ")[0]
+            return returned
+        if type(returned) not in (list, tuple):  # a lone child, or nothing if they were changed in place
+            children = given if returned is None else [returned]
+        stamp = notes[0][:_STAMP]
         call = _calls.get(stamp, 0)
-        for place, child in enumerate(children[: len(given)]):
-            if child is given[place]:
+        for place, (child, one) in enumerate(zip(children, given, strict=False)):
+            if child is one:
                 own, is_copy = place, False
             elif isinstance(child, list) and hasattr(child, "__dict__"):
                 own, is_copy = _source(child, place, given, notes, before)
@@ -73,10 +70,11 @@ class _WatchedOperator:
             note = notes[own]
             if not is_copy:
                 mate = notes[0 if own else -1].split(" ", 2)
-                donor = mate[1] if len(given) > 1 and note.startswith(mate[0]) else NO_PARENT
+                donor = mate[1] if len(given) > 1 and mate[0] == note[:_STAMP] else NO_PARENT
                 note = f"{note} {self.alias} {donor} {call}"
                 _calls[stamp] = call + 1
             setattr(child, _NOTE, note)
+        return returned
 
 
 def _source(
@@ -98,54 +96,59 @@ class Pedigree:
 
     def __init__(self) -> None:
         self._stamp = ""
-        self._last: list[list[Any]] = []  # each individual's nodes, as they were
-        self._by_nodes: dict[tuple[int, ...], int] = {}
-        self._seen: set[str] = set()  # the calls that made the individuals being read
+        self._last: dict[str, list[Any]] = {}  # each individual's nodes as they were, by the note that it got
+        self._by_nodes: dict[tuple[int, ...], str] = {}
 
-    def columns(self, individuals: Sequence[Any]) -> dict[str, Any]:
-        """Their parents, donors and operators, as a `Population` holds them. They become the next parents."""
+    def read(self, individuals: Sequence[Any]) -> Callable[[], dict[str, Any]]:
+        """They become the next parents. The result gives their columns of a `Population`, whenever it is called."""
         has_trees = isinstance(individuals[0][0], list)
         nodes = list(map(_nodes if has_trees else list.copy, individuals))
-        origins = (
-            map(self._origin, individuals, nodes)
-            if self._last
-            else [(NO_PARENT, NO_PARENT, INITIAL)] * len(nodes)
-        )
-        parents, donors, operators = zip(*origins, strict=True)
-        survivors = [len(self._seen) < LEAST_SEEN * _calls.pop(self._stamp, 0)] * len(nodes)
+        notes = [getattr(individual, _NOTE, "") for individual in individuals]
+        if has_trees:
+            notes = list(map(self._with_trees, notes, individuals))
+        for index, note in enumerate(notes if self._stamp else ()):
+            if note in self._last:
+                if nodes[index] != self._last[note]:
+                    notes[index] += _UNWATCHED
+            elif not note.startswith(self._stamp):
+                notes[index] = self._returning(nodes[index])
+        columns = partial(_columns, notes, _calls.pop(self._stamp, 0), is_first=not self._stamp)
 
-        self._stamp, self._last, self._by_nodes, self._seen = token_hex(8), nodes, {}, set()
-        for index, individual in enumerate(individuals):
-            note = f"{self._stamp} {index}"
+        stamp = self._stamp = token_hex(_STAMP // 2)
+        self._last = {f"{stamp} {index}": own for index, own in enumerate(nodes)}
+        self._by_nodes = {}
+        for individual, note in zip(individuals, self._last, strict=True):
             setattr(individual, _NOTE, note)
             if has_trees:
                 for tree in individual:
                     setattr(tree, _NOTE, note)
-        return {"parents": parents, "donors": donors, "operators": operators, "survivors": survivors}
+        return columns
 
-    def _origin(self, individual: Any, nodes: list[Any]) -> tuple[int, int, str]:
-        words = getattr(individual, _NOTE, "").split(" ")
-        if words[0] != self._stamp:
-            return self._returning(nodes)
-        parent = int(words[1])
-        if len(words) == 2 and isinstance(individual[0], list):  # the operators may be given a tree at a time
-            for tree in individual:
-                stamp, *own = getattr(tree, _NOTE, "").split(" ")
-                words += own[1:] if stamp == self._stamp else []
-        if len(words) == 2:
-            return parent, NO_PARENT, COPY if nodes == self._last[parent] else ""
-        self._seen.update(words[4::3])
-        if len(words) == 5:
-            return parent, int(words[3]), words[2]
-        donors = [donor for donor in map(int, words[3::3]) if donor != NO_PARENT]
-        return parent, donors[-1] if donors else NO_PARENT, "+".join(dict.fromkeys(words[2::3]))
+    def _with_trees(self, note: str, individual: Any) -> str:
+        """The operators may have been given one tree at a time."""
+        if note not in self._last:
+            return note
+        own = (getattr(tree, _NOTE, "").split(" ", 2) for tree in individual)
+        return " ".join([note, *(words[2] for words in own if words[0] == self._stamp and words[2:])])
 
-    def _returning(self, nodes: list[Any]) -> tuple[int, int, str]:
+    def _returning(self, nodes: list[Any]) -> str:
         """An elite from a hall of fame has an older note or none, but its nodes are those of the last generation."""
         if not self._by_nodes:
-            self._by_nodes = {tuple(map(id, own)): index for index, own in enumerate(self._last)}
-        parent = self._by_nodes.get(tuple(map(id, nodes)), NO_PARENT)
-        return parent, NO_PARENT, "" if parent == NO_PARENT else COPY
+            self._by_nodes = {tuple(map(id, own)): note for note, own in self._last.items()}
+        return self._by_nodes.get(tuple(map(id, nodes)), f"{self._stamp} {NO_PARENT}{_UNWATCHED}")
+
+
+def _columns(notes: list[str], calls: int, is_first: bool) -> dict[str, Any]:
+    origins, seen = [], set()
+    for note in notes:
+        words = note.split(" ")
+        donor = next((donor for donor in map(int, words[3::3][::-1]) if donor != NO_PARENT), NO_PARENT)
+        operator = "+".join(dict.fromkeys(words[2::3])) if words[2:] else COPY
+        origins.append((NO_PARENT, NO_PARENT, INITIAL) if is_first else (int(words[1]), donor, operator))
+        seen.update(filter(None, words[4::3]))
+    parents, donors, operators = zip(*origins, strict=True)
+    survivors = [len(seen) < LEAST_SEEN * calls] * len(notes)
+    return {"parents": parents, "donors": donors, "operators": operators, "survivors": survivors}
 
 
 def _nodes(individual: list[Any]) -> list[Any]:

@@ -79,7 +79,7 @@ class DeapLoop(Configurable, ABC):
             programs = self._encoded(individuals)
         self._errors = {program: self._errors.get(program, np.nan) for program in programs.hashes.tolist()}
         scored = programs.scored([self._errors[program] for program in programs.hashes.tolist()])
-        self.population = replace(scored, **self._pedigree.columns(individuals))
+        self.population = replace(scored, **self._pedigree.read(individuals)())
         self._individuals = individuals
 
     def _initial(self) -> list[Any]:

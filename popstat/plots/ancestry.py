@@ -15,6 +15,7 @@ from evolve.programs.population import INITIAL
 from popstat.evidence.ancestry import UNKNOWN
 from popstat.plots import style
 from popstat.plots.trends import by_generation
+from popstat.words import as_given, score_name
 
 _LETTERS, _MOST_LINES = 47, 3  # of a part's text
 _CODE_SIZE = 7.5  # points
@@ -26,14 +27,16 @@ _LOG_FROM = 30  # errors that span this factor get a logarithmic axis
 _OPERATOR_COLOURS = (style.BLUE, style.VERMILION, style.GREEN, style.PURPLE, style.ORANGE, style.SKY)
 
 
-def plot_ancestry(origins: pd.DataFrame, errors: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_ancestry(
+    origins: pd.DataFrame, errors: pd.DataFrame, ax: Axes | None = None, maximized: bool = False
+) -> Axes:
     """A run's `origins` above its `ancestor_errors`, on one axis of generations."""
     ax = style.axes(ax)
     ax.set_axis_off()
     share = _ERROR_ROWS / (_ERROR_ROWS + len(origins) + 1)
     below = ax.inset_axes((0, 0, 1, share))
     above = ax.inset_axes((0, share, 1, 1 - share), sharex=below)
-    _plot_errors(errors, below)
+    _plot_errors(errors, below, maximized)
     _plot_origins(origins, errors.generation, above)
     for part in (above, below):
         part.grid(axis="x", color="#E8E8E8", linewidth=0.6)
@@ -46,15 +49,15 @@ def ancestry_height(origins: pd.DataFrame) -> float:
     return 0.65 + 0.17 * (_ERROR_ROWS + len(origins) + 1)
 
 
-def _plot_errors(errors: pd.DataFrame, ax: Axes) -> None:
-    best = errors.best.where(np.isfinite(errors.best))
+def _plot_errors(errors: pd.DataFrame, ax: Axes, maximized: bool) -> None:
+    best = as_given(errors.best, maximized).where(np.isfinite(errors.best))
     ax.plot(errors.generation, best, color=style.BLACK, drawstyle="steps-post", linewidth=1.2)
     if 0 < _LOG_FROM * best.min() < best.max():
         ax.set_yscale("log")
         ax.yaxis.set(
             major_formatter=FuncFormatter(lambda value, _: f"{value:g}"), minor_formatter=NullFormatter()
         )
-    by_generation(ax, "error of its\nbest ancestor")
+    by_generation(ax, f"{score_name(maximized)} of its\nbest ancestor")
 
 
 def _plot_origins(origins: pd.DataFrame, generations: pd.Series, ax: Axes) -> None:

@@ -136,7 +136,8 @@ class _StudyFigures:
 
     def ancestry(self, run: int) -> TableAndChart:
         table, errors = self.study.origins(run), self.study.ancestor_errors(run)
-        parts, timeline = partial(ancestry.plot_parts, table), partial(ancestry.plot_ancestry, table, errors)
+        parts = partial(ancestry.plot_parts, table)
+        timeline = partial(ancestry.plot_ancestry, table, errors, maximized=self.study.maximized)
         panels = [
             Panel(
                 ancestry.parts_height(table),

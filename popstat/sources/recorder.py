@@ -89,8 +89,8 @@ class Recorder:
             if not hasattr(population[0], "fitness"):
                 raise InputError("a Recorder with a toolbox records DEAP individuals, which have a fitness")
             watch(self._toolbox)  # a loop may register other operators as it goes
-            columns = self._pedigree.columns(population)
-            programs = partial(_with_columns, programs, columns if follows_last else {})
+            columns = self._pedigree.read(population)
+            programs = partial(_with_columns, programs, columns if follows_last else dict)
         self._room -= len(population) * self.rule.values if self.rule else 0
         self._kept += 1
         if self.out:
@@ -123,8 +123,8 @@ class Recorder:
         return f"<Recorder of {self._kept} generations{f' in {self.out}' if self.out else ''}>"
 
 
-def _with_columns(programs: Callable[[], Population], columns: dict[str, Any]) -> Population:
-    return replace(programs(), **columns)
+def _with_columns(programs: Callable[[], Population], columns: Callable[[], dict[str, Any]]) -> Population:
+    return replace(programs(), **columns())
 
 
 def _packed(generation: int, programs: Population, rule: ErrorRule | None) -> bytes:
