@@ -12,6 +12,7 @@ A note is a text, since that is what `deepcopy` and `pickle` carry at least cost
 
 import re
 from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from copy import deepcopy
 from functools import partial
 from secrets import token_hex
@@ -26,7 +27,8 @@ _WATCHED = re.compile(r"clone$|(mate|mutate)(?![a-z])\w*$")  # also mutate_const
 _NOTE = "popstat_descent"
 _UNWATCHED = f"  {NO_PARENT} "  # the words for a change that no operator noted: no name, no donor and no call
 _STAMP = 16  # letters
-_calls: dict[str, int] = {}  # those that made a child, by stamp, until the next generation is read
+# The calls that made a child, by stamp, until the next generation is read. Fingerprints leave out a ContextVar.
+_CALLS: ContextVar[dict[str, int]] = ContextVar("calls", default={})  # noqa: B039 (all runs share the one dict)
 
 
 def watch(toolbox: base.Toolbox) -> None:
@@ -58,8 +60,8 @@ class _WatchedOperator:
             return returned
         if type(returned) not in (list, tuple):  # a lone child, or nothing if they were changed in place
             children = given if returned is None else [returned]
-        stamp = notes[0][:_STAMP]
-        call = _calls.get(stamp, 0)
+        stamp, calls = notes[0][:_STAMP], _CALLS.get()
+        call = calls.get(stamp, 0)
         for place, (child, one) in enumerate(zip(children, given, strict=False)):
             if child is one:
                 own, is_copy = place, False
@@ -72,7 +74,7 @@ class _WatchedOperator:
                 mate = notes[0 if own else -1].split(" ", 2)
                 donor = mate[1] if len(given) > 1 and mate[0] == note[:_STAMP] else NO_PARENT
                 note = f"{note} {self.alias} {donor} {call}"
-                _calls[stamp] = call + 1
+                calls[stamp] = call + 1
             setattr(child, _NOTE, note)
         return returned
 
@@ -112,7 +114,7 @@ class Pedigree:
                     notes[index] += _UNWATCHED
             elif not note.startswith(self._stamp):
                 notes[index] = self._returning(nodes[index])
-        columns = partial(_columns, notes, _calls.pop(self._stamp, 0), is_first=not self._stamp)
+        columns = partial(_columns, notes, _CALLS.get().pop(self._stamp, 0), is_first=not self._stamp)
 
         stamp = self._stamp = token_hex(_STAMP // 2)
         self._last = {f"{stamp} {index}": own for index, own in enumerate(nodes)}
