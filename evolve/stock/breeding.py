@@ -141,7 +141,8 @@ class Pedigree:
 
 
 def _columns(notes: list[str], calls: int, is_first: bool) -> dict[str, Any]:
-    origins, seen = [], set()
+    origins = []
+    seen: set[str] = set()  # the calls whose children are here
     for note in notes:
         words = note.split(" ")
         donor = next((donor for donor in map(int, words[3::3][::-1]) if donor != NO_PARENT), NO_PARENT)

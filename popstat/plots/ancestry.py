@@ -50,7 +50,7 @@ def ancestry_height(origins: pd.DataFrame) -> float:
 
 
 def _plot_errors(errors: pd.DataFrame, ax: Axes, maximized: bool) -> None:
-    best = as_given(errors.best, maximized).where(np.isfinite(errors.best))
+    best = errors.best.apply(as_given, maximized=maximized).where(np.isfinite(errors.best))
     ax.plot(errors.generation, best, color=style.BLACK, drawstyle="steps-post", linewidth=1.2)
     if 0 < _LOG_FROM * best.min() < best.max():
         ax.set_yscale("log")

@@ -175,7 +175,9 @@ def ancestry_sentences(study: AncestryTables) -> str:
         sentences.append(f"{where} programs came to have one ancestor, by generation {since}{typically}.")
     elif len(lineages):
         fewest = counted(int(lineages.founders.min()), "ancestor")
-        sentences.append(f"No single ancestor took over: a last generation descends from at least {fewest}.")
+        sentences.append(
+            f"No single ancestor took over: the last generation of a run descends from at least {fewest}."
+        )
     return " ".join(sentences)
 
 
