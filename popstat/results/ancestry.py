@@ -170,7 +170,7 @@ def ancestry_sentences(study: AncestryTables) -> str:
     settled = lineages.one_ancestor.dropna()
     typically = ", in the median run" if len(settled) > 1 else ""
     if len(settled):
-        where = f"In {len(settled)} of {len(lineages)} runs, all" if len(lineages) > 1 else "All"
+        where = f"In {len(settled)} of {study.runs} runs, all" if study.runs > 1 else "All"
         since = settled.quantile(0.5, interpolation="lower")
         sentences.append(f"{where} programs came to have one ancestor, by generation {since}{typically}.")
     elif len(lineages):

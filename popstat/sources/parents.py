@@ -71,7 +71,7 @@ def linked(logged: Mapping[int, Sequence[pd.DataFrame]], reading: Reading) -> di
     log["index"] = log.groupby("generation").cumcount()
     named = log[log.id != _NOBODY].drop_duplicates(["generation", "id", "program"])
     _refuse_any(named, named.duplicated(["generation", "id"]), "another program of its generation has its id")
-    are_lasting = not named.drop_duplicates(["id", "program"]).id.duplicated().any()
+    are_lasting = not (named.drop_duplicates(["id", "program"]).id.duplicated().any() or _are_indices(log))
 
     places = pd.Series(named["index"].to_numpy(), pd.MultiIndex.from_frame(named[["generation", "id"]]))
     before = {
@@ -93,6 +93,12 @@ def linked(logged: Mapping[int, Sequence[pd.DataFrame]], reading: Reading) -> di
         generation: {"parents": parents[rows], "donors": donors[rows], "operators": operators[rows]}
         for generation, rows in log.groupby("generation").indices.items()
     }
+
+
+def _are_indices(log: pd.DataFrame) -> bool:
+    """Whether the ids count each generation's rows, from 0 or from 1."""
+    numbers = _hashes(list(map(str, range(log["index"].max() + 2))))
+    return log.generation.any() and any((log.id == numbers[log["index"] + first]).all() for first in (0, 1))
 
 
 def _check_lost(log: pd.DataFrame, is_lost: pd.DataFrame, lasting: pd.DataFrame, reading: Reading) -> None:

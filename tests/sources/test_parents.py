@@ -198,6 +198,8 @@ def test_parents_are_found_across_chunks_files_and_runs(saved, monkeypatch):
 def test_ids_may_start_again_in_each_generation_and_columns_may_be_named(saved):
     log = saved("gen,me,from,program\n0,0,,x\n0,1,,y\n1,0,1,(+ y y)\n1,1,1,y\n", "log.csv")
     assert read(log, id_column="me", parent_column="from")[0][1] == [(1, -1, "")] * 2
+    alike = saved("gen,id,parent,program\n4,0,1,x\n4,1,0,x\n5,0,1,x\n5,1,1,x\n", "alike.csv")
+    assert read(alike) == [[[(-1, -1, "")] * 2, [(1, -1, "")] * 2]]
     with pytest.raises(InputError, match="no column of ids"):
         read(log, parent_column="from")
 
