@@ -156,7 +156,7 @@ FINDINGS = {  # the most important first
         _no_progress,
         "the best {error} was {early} in the first generation, and never got past {best}",
         _BETTER_SEARCH,
-        yields_to=("constant",),
+        yields_to=("constant", "still-improving"),
     ),
     "overfitting": Finding(
         "The programs overfit",
@@ -183,7 +183,8 @@ FINDINGS = {  # the most important first
     "lost-best": Finding(
         "The runs lost their best programs",
         _lost_best,
-        "the best {error} was {best} in generation {start}, but {last} in the last generation",
+        "the best {error} was {best} in generation {start}, but {last} in the last generation. "
+        "A hall of fame would have kept that program",
         ("elite", "mu-plus-lambda", "stronger-selection"),
         when_solved=True,
     ),

@@ -19,7 +19,7 @@ NOT_STORED = AdviceRecord(options={}, untried="this folder holds no trial runs")
 _COST = (
     "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each."
 )
-_MEDIANS = "Each median is of {runs_each} runs that had no part in choosing which changes to test."
+_MEDIANS = "The median with a change is of {runs_each} runs that had no part in choosing it."
 _FORMATS = {  # of the evidence's numbers that are not errors
     **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
     **dict.fromkeys(("share", "programs", "behaviours"), ".0%"),

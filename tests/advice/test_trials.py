@@ -10,7 +10,7 @@ from popstat.advice import trials
 from popstat.advice.trials import has_helped
 from popstat.report.repeat import command
 
-SMALL = {"runs": 3, "population": 100, "generations": 5, "experiments": 0, "trial_runs": 36}
+SMALL = {"runs": 2, "population": 100, "generations": 5, "experiments": 0, "trial_runs": 36}
 SMALL |= {"target": "y", "views": "local", "controls": "none", "figures": False, "jobs": 1}
 
 
@@ -82,7 +82,7 @@ def test_untried_advice_says_why(options, reason, made, monkeypatch):
     monkeypatch.setattr(trials, "SLOW", 0)
     study = popstat.study(UNSCALED, **SMALL | {"population": 20, "trial_runs": None} | options)
     assert not made and study.diagnosis.error_after.isna().all() and study.diagnosis.advice.all()
-    assert "untried" in study.summary() and reason in study.summary()
+    assert "untried" in str(study.diagnosed) and reason in study.diagnosed.note
 
 
 def test_a_budget_too_small_to_show_a_gain_is_refused():

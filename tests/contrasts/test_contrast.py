@@ -31,7 +31,9 @@ def measures(*setups, names=None):
 
 @pytest.fixture(scope="module")
 def studies():
-    return {name: popstat.study(f"planted-{name}", runs=6, **SMALL) for name in ("parent", "uncle")}
+    return {
+        name: popstat.study(f"planted-{name}", runs=6, trial_runs=0, **SMALL) for name in ("parent", "uncle")
+    }
 
 
 def test_the_p_values_agree_with_the_definition():

@@ -93,7 +93,7 @@ def test_a_studys_network_sets_the_context_and_the_samplers_settings(tmp_path):
         "controls": "none",
         "jobs": 1,
     }
-    study = popstat.study("planted-grandparent", experiments=40_000, **options)
+    study = popstat.study("planted-grandparent", experiments=40_000, trial_runs=0, **options)
     profile = study.profile
     assert profile.context == ("grandparent",) == popstat.learn(study).context
     assert informed.changes("ofgp", profile)[0][::2] == ("context", ("grandparent", "depth", "parent"))

@@ -26,7 +26,7 @@ def study():
         "controls": "none",
         "jobs": 1,
     }
-    return popstat.study(PROBLEM, experiments=100_000, **options)
+    return popstat.study(PROBLEM, experiments=100_000, trial_runs=0, **options)
 
 
 def median_error(algorithm, profile, evaluations):

@@ -60,7 +60,7 @@ def test_a_null_problem_keeps_no_edge():
 
 def test_what_the_problem_couples_is_never_put_down_to_descent():
     sizes = SMALL | {"runs": 6, "population": 400, "generations": 15, "views": "local"}
-    study = popstat.study("multiplexer", experiments=50_000, **sizes)
+    study = popstat.study("multiplexer", experiments=50_000, trial_runs=0, **sizes)
     assert "but the verdict there is real" in descent(study)
     assert BLAMED not in descent(study)
     assert "learned from solutions" in profile_source(study)

@@ -29,9 +29,10 @@ def real(result):
     return result.verdicts.query("verdict == 'real'").relation.tolist()
 
 
-def test_a_study_leads_with_its_verdicts_and_stores_them(tmp_path, monkeypatch):
+def test_a_study_gives_its_verdicts_after_the_diagnosis_and_stores_them(tmp_path, monkeypatch):
     result = popstat.study("planted-uncle:seed=2", experiments=60_000, out=tmp_path, **SMALL)
-    assert result.summary().startswith("The problem couples this relation: uncle (by experiment).")
+    assert result.headline.startswith("The problem couples this relation: uncle (by experiment).")
+    assert result.summary().startswith(f"{result.diagnosed}\n\n{result.headline}")
     assert f"took {result.testing['evaluations']:,} of 60,000 evaluations" in result.summary()
     assert 0 < result.testing["evaluations"] <= 60_000
     stored = pd.read_csv(tmp_path / "verdicts.csv")
