@@ -3,7 +3,8 @@
 python benchmarks/diagnosis.py feynman.csv [PART ...] [--tuning]
 
 The parts are flaws, regression and others. The table is SRBench's, with the columns name, formula and variables.
-The thresholds were chosen on every fifth law, which `--tuning` uses. Without it, the other laws and seeds are used.
+The thresholds were chosen on every fifth law, which `--tuning` uses.
+Otherwise the other laws are used, with other seeds.
 """
 
 import argparse
@@ -58,14 +59,15 @@ def planted(row):
     scaled, plain, gp = law(row), law(row, None), "gp:population=200:max_height=5"
     deap, tall = "deap:population=100:max_height=6:initial_height=4", "gp:population=150:max_height=30"
     weak = "gp:max_height=5:operators=mutation:tournament=2:population="
+    able = "gp:population=200:max_height=8:selection=lexicase"
     copying = f"{deap}:cxpb=0.05:mutpb=0.01:tournament=20"
     return {
-        "constant": [(shuffled(plain), gp, 10), (scaled, gp, 10)],
+        "constant": [(problem, able, 10) for problem in (shuffled(plain), scaled)],
         "no-progress": [(scaled, f"{deap}:cxpb=0:mutpb=0", 6), (scaled, gp, 10)],
-        "overfitting": [(law(row, noise=0.5, cases=cases), tall, 30) for cases in (12, 300)],
+        "overfitting": [(law(row, noise=0.5, cases=cases), tall, 45) for cases in (12, 300)],
         "failures": [(law(row, None, functions=UNPROTECTED), f"{weak}200", 8), (plain, f"{weak}200", 8)],
         "takeover": [(plain, copying, 20), (plain, f"{deap}:mutpb=0.5", 12)],
-        "lost-best": [(scaled, f"{weak}30{elite}", 30) for elite in ("", ":elite=2")],
+        "lost-best": [(scaled, f"{weak}15{elite}", 60) for elite in ("", ":elite=2")],
         "bloat": [(scaled, f"{tall}{limit}", 80) for limit in ("", ":max_size=40")],
         "still-improving": [
             (scaled, "gp:population=500", 5),
@@ -96,7 +98,7 @@ def share(hits):
 def flaws(laws, seed):
     rows = []
     laws = laws[list(map(is_suitable, popstat.formulas(laws)))]
-    for place in range(min(len(laws), 20)):
+    for place in range(len(laws))[-20:]:
         for finding, pair in planted(laws.iloc[[place]]).items():
             (flawed, is_solved), (twin, _) = (findings(*setup, seed + place) for setup in pair)
             is_named = bool(flawed.keys() & {finding, *FINDINGS[finding].yields_to})
