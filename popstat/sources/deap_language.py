@@ -1,7 +1,8 @@
 """DEAP's primitive sets as a problem's language, and that language's programs as DEAP's trees."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 from itertools import chain, pairwise
 from numbers import Integral
 from operator import attrgetter, itemgetter
@@ -14,17 +15,16 @@ from evolve import CONSTANT, InputError, Language, Population, Symbol
 from evolve.programs.chance import new_stream
 from evolve.programs.growing import ramped
 from evolve.programs.language import ConstantRange
-from evolve.programs.types import ANY, Signature, Types
+from evolve.programs.types import ANY
 from popstat.sources.deap_sets import language_of
 from popstat.sources.deap_types import deap_types, type_name
-from popstat.sources.listing import TREES
+from popstat.sources.tree_types import language_of_trees
 from popstat.sources.trees import deap_meaning
 
 DRAWS = 200  # from each ephemeral constant, to learn its values
 TRIED_TREES = 40
 TRIED_SIZE = 1000
 ROUNDED = 10**9  # the doubt about a constant that had to be rounded, which outweighs all others
-INDIVIDUAL = "individual"  # the type of the root over several trees
 
 _Choice = tuple[int, Any]  # how doubtful a node is as the meaning of a symbol, and the node
 
@@ -115,39 +115,11 @@ class SetNodes:
 
 
 def individuals_language(sets: Sequence[SetNodes]) -> Language:
-    """The language whose programs have a tree of each set, under one root.
-
-    Each set's types are its own, so whatever keeps to types keeps each tree to its set.
-    """
+    """The language whose programs have a tree of each set, under one root."""
     if len(sets) == 1:
         return sets[0].language
-    parts = [_types_in_tree(own.language, sets.index(own)) for own in sets]
-    root = Signature(TREES, INDIVIDUAL, tuple(part.root for part in parts))
-    signatures = dict.fromkeys(chain([root], *(part.signatures for part in parts)))
-    subtypes = list(dict.fromkeys(chain(*(part.subtypes for part in parts))))
-    symbols = dict.fromkeys(chain([Symbol(TREES, len(sets))], *(own.language.symbols for own in sets)))
     constant_range = _constant_range([one for own in sets for one in own.ephemerals])
-    ranges = tuple(
-        one._replace(returns=_in_tree(one.returns, sets.index(own)))
-        for own in sets
-        for one in own.language.ranges_by_type
-    )
-    types = Types(signatures, INDIVIDUAL, subtypes)
-    return Language(tuple(symbols), constant_range, types=types, ranges_by_type=ranges)
-
-
-def _in_tree(kind: str, tree: int) -> str:
-    return f"{kind} in tree {tree}" if kind else f"tree {tree}"
-
-
-def _types_in_tree(language: Language, tree: int) -> Types:
-    named = partial(_in_tree, tree=tree)
-    types = language.types
-    signatures = [
-        Signature(name, named(returns), tuple(map(named, takes)))
-        for name, returns, takes in chain(*types.of_symbols(language.symbols))
-    ]
-    return Types(signatures, named(types.root), [tuple(map(named, pair)) for pair in types.subtypes])
+    return replace(language_of_trees([own.language for own in sets]), constant_range=constant_range)
 
 
 def _constant_range(ephemerals: Sequence[_Numbers]) -> tuple[float, float]:

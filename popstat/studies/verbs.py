@@ -22,6 +22,7 @@ from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
+from popstat.sources.tree_types import typed_by_tree
 from popstat.store import Folder, PathLike
 from popstat.store.layout import EVOLVED
 from popstat.store.origin import Fingerprints
@@ -216,7 +217,8 @@ def analyze(
     as_read = read_runs(
         *sources, tree=None if needs_whole else tree, reading=reading, needs_fittest=steps.method.top < 1
     )
-    runs = name_constants(read_runs(*as_read, tree=tree) if needs_whole else as_read, constants)
+    runs = read_runs(*as_read, tree=tree) if needs_whole else typed_by_tree(as_read)
+    runs = name_constants(runs, constants)
     logged = as_read[0][min(as_read[0])]
     if isinstance(problem, DeapProblem):
         problem = problem.suited_to(logged)

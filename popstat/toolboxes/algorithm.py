@@ -8,12 +8,20 @@ from deap import base, tools
 from evolve import InputError, Language, Population, Problem
 from evolve.errors import check_number, counted
 from evolve.memory import check_population
+from evolve.problems.meter import Meter
 from evolve.settings import flag, setting
 from evolve.stock.loop import CXPB, MUTPB, POPULATION, DeapLoop
 from popstat.evidence.evaluator import translated
 from popstat.sources.deap_problem import DeapProblem
-from popstat.sources.trees import population_of
-from popstat.toolboxes.operators import check_evaluate, operators_of, own_size, try_out
+from popstat.toolboxes.charging import calls_charged, code_of
+from popstat.toolboxes.operators import (
+    check_evaluate,
+    operators_of,
+    own_size,
+    programs_of,
+    trial_generation,
+    try_out,
+)
 
 FAILED = 1e300  # a failed program's error. Infinity would give NaN in epsilon-lexicase and crowding distances
 _PROPORTIONAL = (tools.selRoulette, tools.selStochasticUniversalSampling)  # they add up the fitnesses
@@ -26,7 +34,7 @@ class DeapAlgorithm:
 
     Args:
         toolbox: It needs `select`, `mate` and `mutate`, and `population` or `individual`. They are taken as
-            they are now, so the toolbox may then be changed to make another algorithm.
+            they are now, so others may then be registered to make another algorithm.
         population: Individuals in a generation. By default the size that the toolbox fixes, or the command's.
         cxpb: The chance of a crossover.
         mutpb: The chance of a mutation.
@@ -66,14 +74,22 @@ class DeapAlgorithm:
         }
         self.toolbox = operators_of(toolbox, cxpb, mutpb)
 
-        individuals = try_out(self.toolbox, self.settings)
-        smallest = min(individuals, key=len)
+        meter, evaluate = Meter(), getattr(toolbox, "evaluate", None)
+        with meter.running(), calls_charged(code_of(evaluate)):
+            trial = try_out(self.toolbox, self.settings)
+        self.charged_code = code_of(evaluate) if meter.evaluations else None  # if the operators call it
+        self._trial_children: list[int] | None = trial.children
+        smallest = min(trial.parents, key=len)
         self.weights = tuple(smallest.fitness.weights)
-        self._tried = _programs(individuals)
-        # An operator may look these up in `creator`, which in a worker has only the classes that it was sent.
+        self._tried = programs_of(trial.parents)
+        # An operator in a module that a worker imports may look these up in `creator`.
         self._classes = type(smallest), *map(type, smallest if isinstance(smallest[0], list) else ())
-        if hasattr(toolbox, "evaluate"):
-            check_evaluate(toolbox.evaluate, smallest)
+        if evaluate:
+            check_evaluate(evaluate, smallest)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """On a typed set, DEAP's crossovers may make other children in another process."""
+        return vars(self) | {"_trial_children": None}
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.settings.items())
@@ -100,6 +116,7 @@ class DeapAlgorithm:
 
     def posed(self, problem: Problem) -> Problem:
         """The problem, in a form that gives every value of the toolbox's fitness."""
+        self._check_unchanged()
         if not isinstance(problem, DeapProblem) or problem.rule is None:
             if len(self.weights) > 1 and not problem.has_cases:
                 raise InputError(_other_length(self.weights, 1))
@@ -107,12 +124,25 @@ class DeapAlgorithm:
         if len(self.weights) not in (1, problem.rule.values):
             raise InputError(_other_length(self.weights, problem.rule.values))
         deciding = np.array(self.weights if len(self.weights) == 1 else self.weights[problem.rule.counted])
+        if (deciding < 0).any() and (deciding > 0).any():
+            raise InputError("the toolbox's weights have both signs, so give the DeapProblem an objective=")
         if problem.maximize and (deciding < 0).any():
             raise InputError(f"{problem.name} has maximize=True, but the toolbox's fitness is minimised")
         if not problem.maximize and (deciding > 0).any():
             raise InputError("the toolbox's fitness is maximised, so give the DeapProblem maximize=True")
         has_objectives = len(self.weights) > 1 and not problem.has_cases
         return problem.by_objective(np.greater(self.weights, 0)) if has_objectives else problem
+
+    def _check_unchanged(self) -> None:
+        """Otherwise two variants that were made one after the other could both run as the second."""
+        if (
+            self._trial_children
+            and self._trial_children != trial_generation(self.toolbox, self.settings).children
+        ):
+            raise InputError(
+                f"the operators of {self.__name__!r} have changed since it was made, through a variable or a part "
+                "of the toolbox that they look up as they run; make it again, and give each variant its own"
+            )
 
 
 class ToolboxSampler(DeapLoop):
@@ -128,6 +158,14 @@ class ToolboxSampler(DeapLoop):
     def wants_cases(self) -> bool:
         return len(self.algorithm.weights) > 1 and not self.is_control
 
+    def ask(self) -> Population:
+        with calls_charged(self.algorithm.charged_code):
+            return super().ask()
+
+    def tell(self, errors: np.ndarray, cases: np.ndarray | None = None) -> None:
+        with calls_charged(self.algorithm.charged_code):
+            super().tell(errors, cases)
+
     def _toolbox(self) -> base.Toolbox:
         return self.algorithm.toolbox
 
@@ -136,7 +174,7 @@ class ToolboxSampler(DeapLoop):
             raise InputError(
                 "the toolbox's individuals now have other weights; was their class created again?"
             )
-        return translated(_programs(individuals), self.language)
+        return translated(programs_of(individuals), self.language)
 
     def _fitness_values(self, errors: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
         """A DeapProblem's errors are turned back into its values. Any others are ranked as the weights say."""
@@ -160,10 +198,6 @@ class ToolboxSampler(DeapLoop):
 def _adjusted(errors: np.ndarray) -> np.ndarray:
     """Koza's adjusted fitness, 1 / (1 + error), continued to errors below 0. A roulette needs it positive."""
     return np.where(errors < 0, 1 - errors, 1 / (1 + np.abs(errors)))
-
-
-def _programs(individuals: list[Any]) -> Population:
-    return population_of([list(individual) for individual in individuals])  # without their fitnesses
 
 
 def _other_length(weights: tuple[float, ...], given: int) -> str:

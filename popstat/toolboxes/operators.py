@@ -5,12 +5,12 @@ import random
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import copy
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from deap import algorithms, base
 
-from evolve import InputError
+from evolve import InputError, Population
 from evolve.errors import warn
 from evolve.fingerprint import fingerprint
 from evolve.stock.global_random import GlobalRandom
@@ -20,17 +20,25 @@ TRIED = 100  # individuals
 _LEAST_TO_JUDGE = 20  # individuals. Of fewer, a selection may take each one once by chance
 
 
+class TrialGeneration(NamedTuple):
+    """What a toolbox makes of fitnesses that are made up."""
+
+    parents: list[Any]
+    children: list[int]  # their hashes
+
+
 def operators_of(toolbox: base.Toolbox, cxpb: float, mutpb: float) -> base.Toolbox:
     """Only what breeding needs, as it is now. The user's `map` may hold processes, which cannot be sent on."""
     first = "population" if hasattr(toolbox, "population") else "individual"
     own = base.Toolbox()
-    for name in filter(None, [first, "clone", "select", cxpb and "mate", mutpb and "mutate"]):
-        if not callable(operator := getattr(toolbox, str(name), None)):
+    varying = [name for name, chance in {"mate": cxpb, "mutate": mutpb}.items() if chance]
+    for name in first, "clone", "select", *varying:
+        if not callable(operator := getattr(toolbox, name, None)):
             raise InputError(
                 f"the toolbox has no {name!r}, only {', '.join(vars(toolbox))}; if yours has another name, "
                 f"add toolbox.register({name!r}, toolbox.that_name)"
             )
-        setattr(own, str(name), operator)
+        setattr(own, name, operator)
     own.register("population", _initial, first, getattr(own, first))
     return own
 
@@ -43,32 +51,35 @@ def own_size(toolbox: base.Toolbox) -> int | None:
         return len(toolbox.population())
 
 
-def try_out(toolbox: base.Toolbox, settings: Mapping[str, Any]) -> list[Any]:
-    """Run DEAP's own loop for a generation, on fitnesses that are made up. Returns its first individuals."""
-    size = min(settings.get("population", TRIED), TRIED)
+def programs_of(individuals: list[Any]) -> Population:
+    return population_of([list(individual) for individual in individuals])  # without their fitnesses
+
+
+def try_out(toolbox: base.Toolbox, settings: Mapping[str, Any]) -> TrialGeneration:
+    """One generation, which must neither fail nor change when it is made again."""
     try:
-        (first, outcome), (_, repeated) = (_one_generation(toolbox, size, settings) for _ in range(2))
+        trial, repeated = (trial_generation(toolbox, settings) for _ in range(2))
     except InputError:
         raise
     except Exception as error:
         raise InputError(
             f"a generation of DEAP's own loop fails with this toolbox, on made-up fitnesses: {error!r}"
         ) from error
-    if not np.array_equal(outcome, repeated):
+    if trial.children != repeated.children:
         raise InputError(
             "one seed gives two different runs of this toolbox; its operators must draw only from the "
             "modules random and numpy.random, and keep nothing from one run to the next"
         )
-    if not settings.get("lambda_") and size >= _LEAST_TO_JUDGE:
+    if not settings.get("lambda_") and (size := len(trial.parents)) >= _LEAST_TO_JUDGE:
         with GlobalRandom(0).installed():
-            selected = toolbox.select(list(first), size)
+            selected = toolbox.select(list(trial.parents), size)
         if len({individual.fitness.wvalues for individual in selected}) == size:
             warn(
                 "this toolbox's select keeps every individual, as selNSGA2 and selBest do in eaSimple, so "
                 "fitness decides nothing; give lambda_=, the number of children, to run eaMuPlusLambda",
                 stacklevel=3,
             )
-    return first
+    return trial
 
 
 def check_evaluate(evaluate: Callable[[Any], Any], individual: Any) -> None:
@@ -90,11 +101,12 @@ def check_evaluate(evaluate: Callable[[Any], Any], individual: Any) -> None:
         raise InputError("the toolbox's fitness holds several numbers under one weight; give each a weight")
 
 
-def _one_generation(toolbox: base.Toolbox, size: int, settings: Mapping[str, Any]) -> tuple[list[Any], Any]:
-    """The first individuals, and the hashes of their children."""
+def trial_generation(toolbox: base.Toolbox, settings: Mapping[str, Any]) -> TrialGeneration:
+    """Run DEAP's own loop for a generation, always from one seed, on fitnesses that are made up."""
+    size = min(settings.get("population", TRIED), TRIED)
     toolbox = copy(toolbox)
     toolbox.register("evaluate", lambda one: [random.random() for _ in one.fitness.weights])
-    chances = settings["cxpb"], settings["mutpb"]
+    chances = [0.5 if settings[name] else 0 for name in ("cxpb", "mutpb")]  # a rare operator is tried too
     with GlobalRandom(0).installed():
         first = toolbox.population(size)[:size]
         if not all(isinstance(one, list) and hasattr(one, "fitness") for one in first):
@@ -105,7 +117,7 @@ def _one_generation(toolbox: base.Toolbox, size: int, settings: Mapping[str, Any
             last, _ = algorithms.eaMuPlusLambda(list(first), toolbox, size, size, *chances, 1, verbose=False)
         else:
             last, _ = algorithms.eaSimple(list(first), toolbox, *chances, 1, verbose=False)
-    return first, population_of([list(individual) for individual in last]).hashes
+    return TrialGeneration(first, programs_of(last).hashes.tolist())
 
 
 def _initial(name: str, make: Callable[..., Any], size: int) -> list[Any]:

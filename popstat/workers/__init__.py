@@ -95,6 +95,7 @@ def _on_this_machine(calls: Iterator[Callable[[], Result]], jobs: int) -> Genera
         jobs,
         return_as="generator_unordered",
         batch_size=1,
+        mmap_mode="c",  # large arrays are shared, and a user's fitness may still write to its own
         initializer=_start_worker,
         initargs=(os.getpid(),),
     )

@@ -5,6 +5,7 @@ import pickle
 import random
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -48,8 +49,10 @@ class _TaskPickler(cloudpickle.Pickler):
         return self._places.get(id(thing))
 
     def reducer_override(self, thing: Any) -> Any:
-        """cloudpickle cannot rebuild a class of DEAP's `creator` once another has taken its name."""
-        if isinstance(thing, creator.MetaCreator):
+        if thing is creator:  # a worker's own has none of the user's classes
+            classes = {name: one for name, one in vars(creator).items() if type(one) is creator.MetaCreator}
+            return import_module, (creator.__name__,), classes
+        if isinstance(thing, creator.MetaCreator):  # cloudpickle fails once another class has taken its name
             return creator.MetaCreator.__reduce__(thing)
         return super().reducer_override(thing)
 

@@ -131,6 +131,14 @@ def test_a_change_in_what_the_fitness_reads_is_seen(tmp_path):
     assert behaviour(problem) != before
 
 
+def test_what_the_sets_force_is_no_dependency_in_recorded_runs():
+    main, adf = arithmetic("MAIN", 2), arithmetic("ADF0", 4)
+    main.addADF(adf)
+    recorder = popstat.Recorder()
+    recorder.record(teams([main, adf], lambda _: (random.random(),), 1000))
+    assert popstat.analyze(recorder, **QUICK).edges.empty
+
+
 def test_one_tree_of_typed_individuals_has_only_its_own_types():
     psets = [gp.PrimitiveSetTyped(kind.__name__, [kind], float) for kind in (int, bool)]
     for pset, function in zip(psets, (abs, float), strict=True):

@@ -151,6 +151,25 @@ def test_a_number_that_becomes_a_symbol_keeps_its_type():
     assert language.types.of_symbols([("2.5", 0)]) == [[Signature("2.5", "float")]]
 
 
+class Whole(float):
+    pass
+
+
+@pytest.mark.parametrize("whole", [int, Whole])
+def test_numbers_of_different_types_do_not_share_them(whole):
+    """Otherwise the networks would find that a number depends on its place."""
+    pset = gp.PrimitiveSetTyped("main", [], float)
+    pset.addPrimitive(pow, [float, whole], float)
+    pset.addPrimitive(id, [object], float)
+    for number, kind in (0.5, float), (1.5, float), (2, whole), (3, whole):
+        pset.addTerminal(number, kind)
+    random.seed(0)
+    trees = [gp.PrimitiveTree(gp.genFull(pset, 1, 1)) for _ in range(60)]
+    language = name_constants(read_runs(trees), "auto")[0][0].language
+    half, one_and_a_half, two, three = language.strata[:4]
+    assert half == one_and_a_half != two == three
+
+
 @pytest.mark.parametrize(("other", "root"), [("bool", "int"), ("int", "int"), ("str", "")])
 def test_merged_types_admit_the_programs_of_both(other, root):
     first = Types((Signature("n", "int"),), "int", (("bool", "int"),))

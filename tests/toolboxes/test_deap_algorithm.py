@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from deap import algorithms, gp, tools
+from deap import algorithms, creator, gp, tools
 
 import popstat
 from evolve import InputError, Language, Numeric, search
@@ -86,6 +86,74 @@ def test_workers_give_the_same_runs_as_one_process():
         for jobs in (1, 2)
     )
     assert here.train_error.tolist() == there.train_error.tolist() and here.train_error.nunique() > 1
+
+
+def test_a_fitness_in_a_worker_has_the_users_classes_and_may_write_to_its_arrays():
+    pset, scratch = set_ups.primitives(), np.zeros(200_000)  # so large that workers share it
+    creator.create("ScratchTree", gp.PrimitiveTree)
+
+    def evaluate(tree):
+        scratch[0] = len(creator.ScratchTree(tree))
+        return (scratch[0],)
+
+    problem = popstat.DeapProblem(pset, evaluate)
+    results = popstat.compare(
+        problem, algorithms="deap:population=10", runs=2, evaluations=10, jobs=2
+    ).results
+    del creator.ScratchTree
+    assert np.isfinite(results.train_error).all()
+
+
+def climbing(toolbox, calls):
+    """Its mutation keeps the best of three. It calls `evaluate` by two names, and that calls itself."""
+    inner, plain = toolbox.evaluate, toolbox.mutate
+
+    def evaluate(tree, is_first=True):
+        calls.extend([tree] * is_first)
+        return evaluate(tree, False) if is_first else inner(tree)
+
+    def mutate(tree):
+        evaluate(tree)
+        return (min((plain(toolbox.clone(tree))[0] for _ in range(3)), key=toolbox.evaluate),)
+
+    toolbox.register("evaluate", evaluate)
+    toolbox.decorate("evaluate", tools.DeltaPenalty(bool, 0))
+    toolbox.register("mutate", mutate)
+    return toolbox
+
+
+def test_the_evaluations_that_operators_make_are_charged():
+    (toolbox, problem), calls, tracer = regression(), [], sys.gettrace()
+    assert DeapAlgorithm(toolbox, SIZE).charged_code is None
+    algorithm = DeapAlgorithm(climbing(toolbox, calls), SIZE, mutpb=0.2)
+    sampler, _ = started(algorithm, problem)
+    calls.clear()
+    steps = list(islice(search(sampler, problem), 4))
+    assert calls and steps[-1].evaluations == len(calls) + sum(len(step.evaluated) for step in steps)
+    assert sys.gettrace() is tracer
+
+    here, there = (
+        popstat.compare(problem, algorithms=algorithm, runs=2, evaluations=100, jobs=jobs).results
+        for jobs in (1, 2)
+    )
+    assert here.probe_evaluations.tolist() == there.probe_evaluations.tolist()
+    assert here.probe_evaluations.all()
+
+
+def test_a_variant_that_changes_an_earlier_one_is_refused():
+    toolbox, problem = regression()
+    first = DeapAlgorithm(toolbox, SIZE)
+    toolbox.register("select", tools.selRandom)
+    started(first, problem)
+    toolbox.register("expr_mut", gp.genFull, min_=0, max_=0)  # the mutation looks it up as it runs
+    with pytest.raises(InputError, match="have changed since it was made"):
+        started(first, problem)
+
+
+def test_with_lambda_a_child_has_only_one_operator():
+    toolbox, problem = regression()
+    with pytest.raises(InputError, match="may be at most 1"):
+        started(DeapAlgorithm(toolbox, SIZE, 0.9, 0.2, lambda_=5), problem)
 
 
 def test_what_cannot_be_sent_to_a_worker_is_named():
@@ -207,7 +275,6 @@ def test_a_toolbox_that_cannot_work_is_refused(name, function, message):
         ({"population": [1, 2]}, "number of individuals"),
         ({"population": 0}, "population must"),
         ({"cxpb": 2}, "cxpb"),
-        ({"lambda_": 5, "cxpb": 0.9, "mutpb": 0.2}, "sum of the crossover and mutation"),
         ({"name": 3}, "name"),
     ],
 )
@@ -221,6 +288,7 @@ def test_a_bad_setting_is_refused(options, message):
     [
         (roulette, lambda: regression()[1], "give the DeapProblem maximize=True"),
         (regression, lambda: roulette()[1], "is minimised"),
+        (lambda: regression((1.0, -1.0) * 4), lambda: lexicase()[1], "give the DeapProblem an objective="),
         (lexicase, lambda: regression()[1], "8 values, but the problem gives 1 error"),
         (regression, lambda: built_in(["add", "sub"]), "'mul' with 2 arguments, which the problem lacks"),
     ],
