@@ -27,6 +27,7 @@ from popstat.profile.training import TrainingData
 from popstat.sources.problems import find_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
+from popstat.sources.tree_types import typed_by_tree
 from popstat.store import Folder, PathLike
 from popstat.store.origin import Fingerprints
 from popstat.studies.study import Study
@@ -156,7 +157,7 @@ def _gathered(
         raise InputError("ignore and functions apply to tables of data, which need a target")
     if logs:
         reading = Reading(hints)
-        _add_programs(training, read_runs(*logs, reading=reading), method)
+        _add_programs(training, typed_by_tree(read_runs(*logs, reading=reading)), method)
         names.append("the logs")
         reading.show()
     return training, names, problems

@@ -22,6 +22,7 @@ from popstat.sources.tree_types import language_of_trees
 from popstat.sources.trees import deap_meaning
 
 DRAWS = 200  # from each ephemeral constant, to learn its values
+DRAWS_PER_TEXT, MOST_DRAWS = 20, 4000  # each text is a symbol, so none may be missed
 TRIED_TREES = 40
 TRIED_SIZE = 1000
 ROUNDED = 10**9  # the doubt about a constant that had to be rounded, which outweighs all others
@@ -186,6 +187,16 @@ def small_trees(pset: gp.PrimitiveSetTyped) -> Iterator[gp.PrimitiveTree]:
         return
 
 
+def _draws(ephemeral: Any) -> Iterator[Any]:
+    texts = set()
+    for count in range(1, MOST_DRAWS + 1):
+        yield (node := ephemeral())
+        if isinstance(node.value, str):
+            texts.add(node.value)
+        if count >= max(DRAWS, DRAWS_PER_TEXT * len(texts)):
+            return
+
+
 def _meanings(pset: gp.PrimitiveSetTyped) -> tuple[dict[Symbol, list[Any]], list[Symbol]]:
     """The nodes that each symbol can stand for, named as a Recorder names them, and the fixed numbers."""
     meanings: dict[Symbol, list[Any]] = {}
@@ -200,7 +211,7 @@ def _meanings(pset: gp.PrimitiveSetTyped) -> tuple[dict[Symbol, list[Any]], list
             continue
         drawn: dict[type, list[float]] = {}
         others = {}
-        for one in (node() for _ in range(DRAWS)):
+        for one in _draws(node):
             symbol, value = deap_meaning(one)
             if symbol == CONSTANT:
                 drawn.setdefault(type(one.value), []).append(value)

@@ -223,3 +223,10 @@ def test_a_fixed_number_takes_only_the_types_that_can_hold_it():
     assert whole == {"3.0", "<constant>"}
     programs = parse(["(mul ARG0 0.5)", "(mul ARG0 3.0)"], problem.language)
     assert problem.errors(programs).tolist() == [float("inf"), 3]
+
+
+def test_every_text_of_an_ephemeral_constant_is_a_symbol():
+    pset = gp.PrimitiveSet("MAIN", 0)
+    pset.addPrimitive(max, 2)
+    pset.addEphemeralConstant("column", partial(random.choice, [f"c{k}" for k in range(150)]))
+    assert len(popstat.DeapProblem(pset, len).language) == 1 + 150

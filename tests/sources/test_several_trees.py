@@ -135,8 +135,11 @@ def test_what_the_sets_force_is_no_dependency_in_recorded_runs():
     main, adf = arithmetic("MAIN", 2), arithmetic("ADF0", 4)
     main.addADF(adf)
     recorder = popstat.Recorder()
-    recorder.record(teams([main, adf], lambda _: (random.random(),), 1000))
+    recorder.record(teams([main, adf], lambda _: (random.random(),), 3000))
+    recorder.record(teams([main, adf], lambda _: (random.random(),), seed=1))
     assert popstat.analyze(recorder, **QUICK).edges.empty
+    profile = popstat.learn(recorder, jobs=1)
+    assert not profile.context and all(map(keeps_to, [main, adf], profile.initializer([main, adf])()))
 
 
 def test_one_tree_of_typed_individuals_has_only_its_own_types():
