@@ -71,7 +71,9 @@ def networks():
     counts = table.groupby(["problem", "source", "language"], sort=False).right.agg(
         lambda x: f"{x.sum()}/{len(x)}"
     )
-    markdown("Networks with exactly the planted relative", counts.unstack([1, 2], sort=False).reset_index())
+    counts = counts.unstack([1, 2], sort=False)
+    counts.columns = counts.columns.map(", ".join)
+    markdown("Networks with exactly the planted relative", counts.reset_index())
     print(table[~table.right & (table.found != "none")].value_counts(["source", "problem", "found"]))
 
 
@@ -79,10 +81,7 @@ def shuffled():
     """An edge needs no target: what the language's functions do to each other is enough."""
     rows = []
     for problem in popstat.formulas(profiles.halves()[1][::3]):
-        inputs, targets = (
-            problem.training.interpreter.inputs,
-            problem.training.targets,
-        )
+        inputs, targets = problem.training.interpreter.inputs, problem.training.targets
         for kind, values in {
             "real": targets,
             "shuffled": np.random.default_rng(SEED).permutation(targets),
