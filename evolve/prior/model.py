@@ -83,7 +83,7 @@ class Prior:
             blocks=(),
         )
 
-    def without_guide(self, has_dependencies: bool) -> "Prior":
+    def for_own_model(self, has_dependencies: bool) -> "Prior":
         """What a sampler's own model is given: no blocks and, as the control, no dependencies either.
 
         The control still knows where to branch under a tight limit, and it keeps the classes' novelty. Neither is an

@@ -79,9 +79,8 @@ class RunSetup:
     def run(self, run: int) -> RunRecord:
         problem = self._instance(run)
         if self.compared.use and not self.compared.profile:
-            import_module(
-                "popstat.networks.one_child"
-            )  # a pilot needs pgmpy, whose import is no part of the run
+            # A pilot needs pgmpy, whose import is no part of the run.
+            import_module("popstat.networks.one_child")
         meter = Meter()
         with meter.running():
             sampler, changes = self._start(problem, run)

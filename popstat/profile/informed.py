@@ -9,7 +9,7 @@ from evolve import InputError, Problem, Sampler
 from evolve.algorithms import Algorithm
 from evolve.prior import Guided, Prior, PriorSampler
 from evolve.prior.grower import Grower
-from evolve.programs.limits import MAX_SIZE, Limits
+from evolve.programs.limits import Limits
 from popstat.profile.model import Profile
 from popstat.profile.supplied import DRAWN_SETTINGS, Change, open_settings, supplied
 from popstat.profile.words import mapping_text
@@ -71,11 +71,8 @@ def start(
         return algorithm.start(problem, rng), changed
     if drawn:
         count = len(algorithm.start(problem, rng).ask())  # some samplers work their population out
-        own = _limits(algorithm, problem)
-        limits = Limits(
-            own.get("max_height", PriorSampler.max_height), own.get("max_size", PriorSampler.max_size)
-        )
-        grower = Grower(profile.prior.without_guide(use == "profile"), problem.language, limits)
+        own = profile.prior.for_own_model(has_dependencies=use == "profile")
+        grower = Grower(own, problem.language, _limits(algorithm, problem))
         algorithm = algorithm.with_defaults(**dict.fromkeys(drawn, grower.sample(rng, count)))
     prior = profile.prior if use == "profile" else profile.prior.frequencies()
     roles = mapping_text(prior, problem.language)
@@ -88,14 +85,12 @@ def guided(algorithm: Algorithm, problem: Problem, rng: np.random.Generator, pri
     if algorithm.sampler is PriorSampler:
         return algorithm.with_defaults(prior=prior).start(problem, rng)
     sampler, limits = algorithm.start(problem, rng), _limits(algorithm, problem)
-    guide = Algorithm.find(PriorSampler).given(prior=prior, **limits).start(problem, rng.spawn(1)[0])
-    return Guided(sampler, cast(PriorSampler, guide))
+    guide = Algorithm.find(PriorSampler).given(prior=prior, max_height=limits.height, max_size=limits.size)
+    return Guided(sampler, cast(PriorSampler, guide.start(problem, rng.spawn(1)[0])))
 
 
-def _limits(algorithm: Algorithm, problem: Problem) -> dict[str, int]:
+def _limits(algorithm: Algorithm, problem: Problem) -> Limits:
+    """The sampler's or, where it has none, the guide's."""
     settings = {**algorithm.defaults, **problem.limits, **algorithm.settings}
-    return {
-        name: min(settings[name], MAX_SIZE)
-        for name in ("max_height", "max_size")
-        if isinstance(settings.get(name), int)
-    }
+    stated = {name: value for name, value in settings.items() if isinstance(value, int)}
+    return Limits.among({**Algorithm.find(PriorSampler).defaults, **stated})

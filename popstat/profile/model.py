@@ -264,7 +264,7 @@ class Profile:
 
         if not self.prior:
             figure = drawing(partial(plot_profile, self.bits_table()), "what each relative tells", (4.2, 2.8))
-            return LEAD.format(words.told_alone(self.context, self.bits)) + figure
+            return LEAD.format(words.told_alone(self.bits)) + figure
         parts = [TEXT.format(line) for line in str(self).splitlines()]
         for of in "symbols", "branching":
             size = fitting_size(self.chances(of))

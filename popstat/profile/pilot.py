@@ -81,9 +81,8 @@ class Piloted:
         population = {**pilot.defaults, **pilot.settings}.get("population")
         if isinstance(population, int) and population > self._search_budget // GENERATIONS:
             smaller = {"population": self._search_budget // GENERATIONS}
-            if pilot.sampler is GP and isinstance(
-                elite := pilot.settings.get("elite"), int
-            ):  # they keep their share
+            elite = pilot.settings.get("elite")
+            if pilot.sampler is GP and isinstance(elite, int):  # they keep their share
                 smaller["elite"] = elite * smaller["population"] // population
             return replace(pilot, settings={**pilot.settings, **smaller})
         return pilot

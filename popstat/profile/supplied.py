@@ -40,6 +40,8 @@ def open_settings(algorithm: Algorithm, use: str) -> list[str]:
 def supplied(algorithm: Algorithm, profile: Profile, use: str) -> list[Change]:
     """What `informed.changes` gives, for an algorithm that has been looked up."""
     names = [name for name in open_settings(algorithm, use) if profile.prior or name not in DRAWN_SETTINGS]
+    if profile.grounds and "extra_context" in names:  # its network has all the relatives that it knows of
+        names.remove("extra_context")
     if profile.prior is None and (use == "frequencies" or not names):
         raise InputError(
             f"this profile has nothing to set: it has no prior or symbol frequencies, and supplies only "

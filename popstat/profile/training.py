@@ -30,9 +30,7 @@ class TrainingData:
 
     bests: list[list[BestProgram]] = field(default_factory=list)  # by problem or study, and then by run
     programs: list[Fold] = field(default_factory=list)  # given as good, and never run
-    network: dict[str, float] = field(
-        default_factory=dict
-    )  # a node's parents without descent, with their bits
+    network: dict[str, float] = field(default_factory=dict)  # bits, by a node's parent without descent
     independent: int = 0  # the programs that showed those
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
     blocks: list[Fragment] = field(default_factory=list)  # the real ones

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evolve import Language
 from evolve.prior import Prior
-from evolve.prior.conditional import Conditional, Value
+from evolve.prior.conditional import WORTHWHILE, Conditional, Value
 from evolve.prior.model import BRANCHES, MOST_UNUSED
 from evolve.programs.relatives import NODE_RELATIVES
 from popstat.profile.provenance import Provenance
@@ -47,16 +47,16 @@ def checked(context: Sequence[str], real: Collection[str]) -> str:
     clauses = {
         "confirm {}": [name for name in own if name in real],
         "do not confirm {}": [name for name in own if name not in real],
-        "also find {}, which the network lacks": [name for name in real if name not in own],
+        "find {}, which the network lacks": [name for name in real if name not in own],
     }
     said = [words.format(listed(names)) for words, names in clauses.items() if names]
     return f"The verdicts on relations {', and '.join(said)}." if real else ""
 
 
-def told_alone(context: Sequence[str], bits: Mapping[str, float]) -> str:
-    if not context:
+def told_alone(bits: Mapping[str, float]) -> str:
+    best = sorted((name for name in bits if bits[name] >= WORTHWHILE), key=lambda name: -bits[name])[:3]
+    if not best:
         return "No relative tells much about a node's symbol."
-    best = sorted(context, key=lambda name: -bits[name])[:3]
     parts = listed(f"{name} ({bits[name]:.2f} bits)" for name in best)
     return f"Alone, these tell most about a node's symbol: {parts}."
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from functools import partial
 
-from evolve.prior.conditional import WORTHWHILE
 from popstat.profile.informed import changes
 from popstat.profile.words import told_alone
 from popstat.report.claims import Claims
@@ -22,7 +21,7 @@ SAMPLERS = ("ofgp", "ofgp-elite", "boap")  # whose settings from the profile are
 def write_study_report(study: StudyTables) -> None:
     """The figures come from the folder, so they must be drawn first."""
     claims = Claims.read(study.folder, "claims")  # which `reproduce hemberg` adds to its study
-    problem, bits = study.problem_name, study.profile.bits
+    problem = study.problem_name
     write_page(
         study.folder,
         "study",
@@ -41,7 +40,7 @@ def write_study_report(study: StudyTables) -> None:
         verdicts=typeset_study.brief_verdicts(study),
         blocks=typeset_study.brief_blocks(study),
         groups=typeset_study.brief_groups(study),
-        profile=told_alone([name for name in bits if bits[name] >= WORTHWHILE], bits),
+        profile=told_alone(study.profile.bits),
         profile_source=typeset_study.profile_source(study),
         changes={name: changes(name, study.profile) for name in SAMPLERS},
         changed=typeset.changed,

@@ -112,12 +112,13 @@ def _descent(study: StudyTables) -> str:
     if lost:
         sentences.append(
             f"Edges of {listed(lost)} occur only in the generations' networks, where they are "
-            f"{edges[lost].sum() / edges['all']:.0%} of the edges in the view {view}. {_causes(study)}"
+            f"{edges[lost].sum() / edges['all']:.0%} of the edges in the view {view}. "
+            f"{_causes(study, has_missed=bool(missed))}"
         )
     return " ".join(sentences)
 
 
-def _causes(study: StudyTables) -> str:
+def _causes(study: StudyTables, has_missed: bool) -> str:
     """Of edges that the independent programs lack, in relations that no verdict found real."""
     sample = study.independent
     shape = "tree shape and types" if sample.programs.language.is_typed else "tree shape"
@@ -126,6 +127,8 @@ def _causes(study: StudyTables) -> str:
         causes = (
             "They may be descent, but this problem couples even distant nodes, so they may also come from it."
         )
+    elif has_missed:
+        causes = "They may be descent, but this sample misses real relations, so it may miss these too."
     missed = "a weak dependency" if sample.source == SEARCHES else "even a strong dependency"
     return f"{causes} Programs from {sample.source} can fail to show {missed}."
 
@@ -133,18 +136,19 @@ def _causes(study: StudyTables) -> str:
 def _too_few(study: StudyTables) -> str:
     """Why, and what would give more."""
     count, needed = len(study.independent.programs), LEAST[FIRST_GENERATIONS]
-    budget = f"`experiments` of at least {LEAST[SEARCHES] * EVALUATIONS / SHARE_FOR_SEARCHES:,.0f}"
-    searching = (
-        f"allow {budget}"
-        if study.problem_name or study.testing["budget"]
-        else f"give the problem, with {budget}"
-    )
+    least = round(LEAST[SEARCHES] * EVALUATIONS / SHARE_FOR_SEARCHES)
+    if study.testing["budget"] >= least:  # the searches failed, or an earlier release made none
+        searching = ""
+    elif study.problem_name or study.testing["budget"]:
+        searching = f", or allow `experiments` of at least {least:,}"
+    else:
+        searching = f", or give the problem, with `experiments` of at least {least:,}"
     if study.generations.best_error.isna().all():
-        return f"the programs have no errors to be selected by. To get some, log the errors, or {searching}"
+        return f"the programs have no errors to be selected by. To get some, log the errors{searching}"
     return (
         f"too few selected programs share no ancestor ({count:,}, where it takes {needed:,}). They are the best "
-        "tenth of each run's random first generation. To get more, use more runs or a larger population, "
-        f"or {searching}"
+        "tenth of each run's random first generation. To get more, use more runs or a larger population"
+        f"{searching}"
     )
 
 

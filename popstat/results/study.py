@@ -201,16 +201,14 @@ class StudyTables:
     def profile(self) -> Profile:
         """What the runs have in common, for samplers."""
         if "evidence" in self.folder.manifest and "searched" not in self._evidence:
-            with suppress(
-                InputError
-            ):  # an earlier release learned it in another way, so the stored one stands
+            # An earlier release learned it in another way, so the stored one stands.
+            with suppress(InputError):
                 return Profile.load(self.folder.path / PROFILE)
         controls = {name: Profile.mean(self.run_profiles(name)).bits for name in self.control_names}
         measured = Profile.mean(self.run_profiles(), runs=self.runs, control_bits=controls)
         training = TrainingData()
-        if (
-            "evidence" in self.folder.manifest or self.folder.temporary
-        ):  # format 1 keeps its profile of format 1
+        # A folder of format 1 keeps its profile of format 1.
+        if "evidence" in self.folder.manifest or self.folder.temporary:
             training.add_study(self.finds, self.verdicts, self.blocks)
         if training.is_empty:
             return measured if self._method.max_parents else replace(measured, context=())

@@ -72,20 +72,21 @@ def explained(study: StudyTables) -> str:
 
 def profile_source(study: StudyTables) -> str:
     """Which network the profile has, since it need not be the one without descent."""
-    grounds, context = study.profile.grounds, study.profile.context
-    if grounds is None:
+    grounds, prior = study.profile.grounds, study.profile.prior
+    if grounds is None or prior is None:
         return (
             "This one has no network, since there were no good programs to learn from, or an early release made it. "
             "Its settings come from counts in the populations, descent included."
         )
     if grounds.structure == "independent":
         return "Its network has the edges of the one without descent, in the view local."
+    context = prior.symbols.context  # an earlier release's `profile.context` may be its real relations
     source = "the runs' best programs"
     if grounds.solved >= ENOUGH_SOLVED:
         source = f"solutions, since {grounds.solved} runs solved the problem"
     return (
         f"Its network was learned from {source}. So it may differ from the one without descent. "
-        f"In it, a node's symbol depends on {listed(context) if context else 'no relative'}."
+        f"In it, a node's symbol depends on {listed(context) if context else 'nothing'}."
     )
 
 

@@ -63,8 +63,8 @@ def test_the_prior_draws_the_first_generation_and_nothing_later(study, name, mon
 
 def test_the_control_has_neither_blocks_nor_relatives(study):
     prior = study.profile.prior
-    assert prior.blocks and not prior.without_guide(has_dependencies=True).blocks
-    control = prior.without_guide(has_dependencies=False)
+    assert prior.blocks and not prior.for_own_model(has_dependencies=True).blocks
+    control = prior.for_own_model(has_dependencies=False)
     assert (control.blocks, control.symbols.context, control.branching.context) == ((), (), ("headroom",))
 
 

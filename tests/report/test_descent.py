@@ -1,5 +1,8 @@
 import re
+import shutil
+from dataclasses import replace
 from html import unescape
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -26,7 +29,7 @@ def descent(study):
 
 @pytest.fixture(scope="module")
 def uncles(tmp_path_factory):
-    return popstat.study("planted-uncle", experiments=100_000, out=tmp_path_factory.mktemp("uncles"), **SMALL)
+    return popstat.study("planted-uncle", experiments=200_000, out=tmp_path_factory.mktemp("uncles"), **SMALL)
 
 
 def test_every_relation_but_the_planted_one_is_put_down_to_descent(uncles):
@@ -51,6 +54,18 @@ def test_the_report_lists_what_each_sampler_is_given(uncles):
     for setting in "ofgp context uncle, ", "ofgp-elite context uncle, ", "boap relevance uncle 0.":
         assert setting in page
     assert "Its network has the edges of the one without descent" in page
+    assert "extra_context" not in page
+
+
+def test_an_earlier_releases_study_is_described_as_it_is(tmp_path):
+    """It made no short searches whatever its budget, and its `context` could be relations that its prior lacked."""
+    study = popstat.load(
+        shutil.copytree(Path(__file__).parents[1] / "fixtures/format2/study", tmp_path / "study")
+    )
+    study.testing["budget"] = 500_000
+    study.profile = replace(study.profile, context=("uncle",))
+    assert dict(findings(study))["dependencies"].endswith("use more runs or a larger population.")
+    assert profile_source(study).endswith("depends on nothing.")
 
 
 def test_a_null_problem_keeps_no_edge():
@@ -62,7 +77,7 @@ def test_what_the_problem_couples_is_never_put_down_to_descent():
     sizes = SMALL | {"runs": 6, "population": 400, "generations": 15, "views": "local"}
     study = popstat.study("multiplexer", experiments=50_000, **sizes)
     assert "but the verdict there is real" in descent(study)
-    assert BLAMED not in descent(study)
+    assert BLAMED not in descent(study) and "so it may miss these too" in descent(study)
     assert "learned from solutions" in profile_source(study)
 
 
