@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -74,8 +74,14 @@ class View(ABC):
         return {name: pairs[name] for name in sorted(pairs, key=closeness)}
 
     def counted(self, population: Population) -> Population:
-        """The programs that the rows come from."""
-        return population.distinct() if self.is_conditional else population
+        """The programs that the rows come from.
+
+        No view sees a constant's value, so programs that differ only in that are copies. If they were not, the
+        small trees that have a constant would all be counted, and the others once, which passes for a dependency.
+        """
+        if not self.is_conditional:
+            return population
+        return population.take(replace(population, constants=np.zeros(len(population.symbols))).first_copies)
 
     def tabulate(self, population: Population, positions: Positions) -> ViewTable:
         programs = self.counted(population)

@@ -42,6 +42,13 @@ def test_what_types_force_is_no_dependency(view, kind):
 
 
 @pytest.mark.parametrize("view", [LABELS, LOCAL])
+@pytest.mark.parametrize("types", [LANGUAGE.types, Types()], ids=["typed", "untyped"])
+def test_the_values_of_constants_make_no_edge_among_tiny_random_trees(view, types):
+    programs = random_trees(replace(LANGUAGE, types=types), np.random.default_rng(0), 20_000, max_height=2)
+    assert relations(view, programs) == set()
+
+
+@pytest.mark.parametrize("view", [LABELS, LOCAL])
 @pytest.mark.parametrize("relation", ["parent", "sibling"])
 def test_a_relation_that_is_planted_among_types_is_found(view, relation):
     assert relation in relations(view, selected(known.planted(relation, language=LANGUAGE)))
