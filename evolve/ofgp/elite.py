@@ -23,7 +23,8 @@ class EliteOFGP(GenerationalEDA):
     """Samples whole trees, shapes included, from a model of the `elite` best distinct programs so far.
 
     A program that was sampled before is not evaluated again. `extra_context` follows `context`, so it is
-    the first to be dropped on backing off.
+    the first to be dropped on backing off. In a typed language, where the order of arguments usually matters,
+    `slot` follows `parent` unless `context` has it elsewhere.
     """
 
     population_size: int = population_setting(2000)
@@ -43,7 +44,10 @@ class EliteOFGP(GenerationalEDA):
         check_population(self.population_size, nodes=self.initial_size)
         self.limits = Limits.checked(self.language, self.max_height, self.max_size)
         self.first_counts = usable(self.first_counts, self.language, self.limits)
-        self._context = tuple(dict.fromkeys(relatives(self.context) + relatives(self.extra_context)))
+        context = list(relatives(self.context))
+        if self.language.is_typed and "parent" in context and "slot" not in context:
+            context.insert(context.index("parent") + 1, "slot")
+        self._context = tuple(dict.fromkeys([*context, *relatives(self.extra_context)]))
         self._update_model()
         self._seen = Seen()
 
