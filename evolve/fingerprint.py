@@ -101,9 +101,7 @@ def _parts(thing: Any) -> Iterable[Any]:
     match thing:
         case tuple() | list() if type(thing) in (tuple, list):
             return thing
-        case dict(
-            {"__builtins__": None}
-        ):  # a DEAP set's names, among which `compileADF` leaves its last ADFs
+        case dict({"__builtins__": None}):  # a DEAP set's names, where `compileADF` leaves its last ADFs
             return [item for item in thing.items() if not _is_compiled_by_deap(item[1])]
         case dict() | MappingProxyType() if type(thing) in (dict, MappingProxyType):
             return thing.items()

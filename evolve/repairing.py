@@ -6,14 +6,12 @@ import numpy as np
 
 from evolve.problems.meter import count_repairs
 from evolve.programs.checking import checked
-from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import least_height
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
-from evolve.programs.repair import repaired
 from evolve.programs.typechecking import is_well_typed
-from evolve.search import Sampler
+from evolve.search import Sampler, within_types
 
 
 class Repairing:
@@ -48,18 +46,12 @@ class Repairing:
         programs = self.sampler.population
         if not isinstance(programs, Population):  # whoever reads it names that mistake
             return programs
-        return self._repaired(checked(programs).translated(self.language))
+        return within_types(checked(programs), self.sampler, self.language, self._limits, self._salt)
 
     def ask(self) -> Population:
         asked = checked(self.sampler.ask()).translated(self.language)
         count_repairs(~is_well_typed(asked))
-        return self._repaired(asked)
+        return within_types(asked, self.sampler, self.language, self._limits, self._salt)
 
     def tell(self, errors: np.ndarray, *cases: np.ndarray) -> None:
         self.sampler.tell(errors, *cases)
-
-    def _repaired(self, programs: Population) -> Population:
-        programs = repaired(programs, self._limits, self._salt)
-        if getattr(self.sampler, "knows_constants", False):
-            return programs
-        return with_constants_in_range(programs, self.language)

@@ -11,6 +11,8 @@ from evolve.problems.base import Problem
 from evolve.problems.checking import checked_cases
 from evolve.problems.meter import Meter
 from evolve.programs.checking import checked
+from evolve.programs.constants import with_constants_in_range
+from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
 from evolve.programs.repair import repaired
@@ -68,10 +70,8 @@ def search(
     while idle < MAX_IDLE_GENERATIONS and (budget is None or meter.evaluations < budget):
         with meter.running():
             asked = checked(sampler.ask())
-            if (
-                problem.language.is_typed
-            ):  # for a sampler that was built by hand, and not by `Algorithm.start`
-                asked = repaired(asked.translated(problem.language), Limits.among(problem.limits))
+            if problem.language.is_typed:  # a sampler that was built by hand has no `Repairing` around it
+                asked = within_types(asked, sampler, problem.language, Limits.among(problem.limits))
             room = len(asked) if budget is None else max(budget - meter.evaluations, 0)
             programs = asked if room >= len(asked) else asked.take(slice(room))
             errors, cases = _evaluated(programs, problem, wants_cases(sampler))
@@ -89,6 +89,19 @@ def search(
 
 def wants_cases(sampler: Sampler) -> bool:
     return getattr(sampler, "wants_cases", False)
+
+
+def knows_constants(sampler: Sampler) -> bool:
+    """Whether its constants come from a user's own operators, and so must stay as they are."""
+    return getattr(sampler, "knows_constants", False)
+
+
+def within_types(
+    programs: Population, sampler: Sampler, language: Language, limits: Limits, salt: int = 0
+) -> Population:
+    """A sampler's programs after the repair, with each constant in its type's range."""
+    programs = repaired(programs.translated(language), limits, salt)
+    return programs if knows_constants(sampler) else with_constants_in_range(programs, language)
 
 
 def tell(sampler: Sampler, errors: np.ndarray, cases: np.ndarray | None) -> None:

@@ -53,9 +53,7 @@ def _lexicase(
     """
     ends, order = copies.cumsum(), np.arange(len(errors))
     everyone, pool, room = np.arange(len(copies)), np.arange(len(copies)), np.empty(ends[-1])
-    first_limits = np.full(
-        len(errors), np.nan
-    )  # the dearest step, which is the same whenever a case is first
+    first_limits = np.full(len(errors), np.nan)  # by case: the first step is the slowest, and never varies
     winners = np.empty(count, np.int64)
     for event in range(count):
         left = everyone

@@ -18,9 +18,7 @@ from evolve.programs.types import ANY, Signature
 
 _FIRST_NAME = 256  # a node is named by one character, so that one `join` encodes a whole generation
 
-Options = list[
-    dict[Any, list[Any]]
-]  # [levels allowed below][type]: nodes. The last row serves for more levels.
+Options = list[dict[Any, list[Any]]]  # [levels allowed below][type]: nodes. The last row serves for more
 
 
 class Fitness(float):
@@ -73,13 +71,11 @@ class LanguageSet(gp.PrimitiveSetTyped):
         types = language.types
         super().__init__("program", [], _deap_type(types.root))
         self.language = language
-        by_symbol = types.of_symbols(language.symbols)
-        signatures = [own[0] for own in by_symbol] + [further for own in by_symbol for further in own[1:]]
-        self._nodes = list(map(partial(self._node, rng), language.type_table.symbols.tolist(), signatures))
-        wanted = types.wanted(language.symbols)
-        kinds = dict.fromkeys(wanted + [signature.returns for signature in signatures])
+        signatures = types.in_order(language.symbols)
+        self._nodes = [self._node(rng, code, signature) for code, signature in signatures]
+        kinds = dict.fromkeys(types.wanted(language.symbols) + [one.returns for _, one in signatures])
         self.fitting = {(_deap_type(a), _deap_type(b)) for a in kinds for b in kinds if types.fits(a, b)}
-        for node, signature in zip(self._nodes, signatures, strict=True):
+        for node, (_, signature) in zip(self._nodes, signatures, strict=True):
             self.prims_count += bool(signature.takes)
             self.terms_count += not signature.takes
             for kind in map(_deap_type, kinds):

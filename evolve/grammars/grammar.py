@@ -6,12 +6,12 @@ import numpy as np
 
 from evolve.kernel import kernel
 from evolve.programs.chance import new_stream, uniform, weighted
+from evolve.programs.growing import BLIND_CHILDREN
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import Population
 
 FRESH_CONSTANTS = 0.2  # the share of constants that copy none of the learned ones
-BLIND_CHILDREN = 0.8
 TINY = np.finfo(float).eps
 
 

@@ -10,12 +10,10 @@ import numpy as np
 from evolve.counts.contexts import ContextCounts, draw_observation
 from evolve.kernel import inline, kernel
 from evolve.programs.context import read_relatives
-from evolve.programs.growing import TypeChoices
+from evolve.programs.growing import BLIND_CHILDREN, TypeChoices
 from evolve.programs.index import AT_DEPTH, NONE
 from evolve.programs.levels import GrowingTree, append_tree, set_symbol
 from evolve.programs.types import TypeTable
-
-BLIND_CHILDREN = 0.8  # of a node that copies none, on average, so that such trees end
 
 
 class TypedCounts(NamedTuple):

@@ -8,7 +8,7 @@ from evolve.prior.sampler import PriorSampler
 from evolve.prior.shares import AdaptiveShare
 from evolve.programs.checking import checked
 from evolve.programs.population import Population
-from evolve.search import Sampler, tell, wants_cases
+from evolve.search import Sampler, knows_constants, tell, wants_cases
 
 OPENING = 600  # evaluations that the guide has to itself, and has again after each large gain
 LARGE_GAIN = 0.1  # a fall in the best error by this share
@@ -38,7 +38,7 @@ class Guided:
         self.sampler = sampler
         self.guide = guide
         self.share = 1.0
-        self.wants_cases = wants_cases(sampler)
+        self.wants_cases, self.knows_constants = wants_cases(sampler), knows_constants(sampler)
         self._guide_share = AdaptiveShare(least=0.1, first=0.5, most=0.8)
         self._owed = float(OPENING)  # to the guide, before the sampler's next generation
         self._found: list[Population] = []  # by the guide, since the sampler's last

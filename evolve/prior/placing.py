@@ -28,9 +28,7 @@ class PlacedPrior(NamedTuple):
 
     arities: np.ndarray
     types: TypeTable
-    fits: (
-        np.ndarray
-    )  # [type, symbol]: whether it may stand where that type is wanted, by any of its signatures
+    fits: np.ndarray  # [type, symbol]: whether any of its signatures may stand where that type is wanted
     roles: np.ndarray  # each symbol's as a relative; if it has several or none, one that no context has
     plays: np.ndarray  # [role, symbol]: the symbol's share of the role
     classes: np.ndarray  # variables of the same roles share a number; other symbols have NONE

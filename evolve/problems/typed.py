@@ -27,9 +27,7 @@ class TypedTask(NamedTuple):
     root: str
     functions: Sequence[Signature]
     terminals: Mapping[str, str]  # the type of each
-    draw: Callable[
-        [np.random.Generator], tuple[dict[str, Any], Any]
-    ]  # a case: each terminal's value, and the target
+    draw: Callable[[np.random.Generator], tuple[dict[str, Any], Any]]  # each terminal's value, and the target
     constant: str | None = None  # the type of an ephemeral constant, which is from 0 to 1
     subtypes: tuple[tuple[str, str], ...] = ()
     cases: int = 50  # for training
@@ -90,9 +88,8 @@ def _loan(rng: np.random.Generator) -> tuple[dict[str, Any], bool]:
     employed, region = rng.random() < 0.75, rng.integers(N_REGIONS)
     is_granted = (employed and debt < income / 2) or (region == NORTH and children < rooms)
     amounts = {"income": income, "debt": debt, "children": children, "rooms": rooms}
-    return {**amounts, "employed": employed, "region": region, "north": NORTH, "south": SOUTH}, bool(
-        is_granted
-    )
+    record = {**amounts, "employed": employed, "region": region, "north": NORTH, "south": SOUTH}
+    return record, bool(is_granted)
 
 
 def _top_half(rng: np.random.Generator) -> tuple[dict[str, Any], int]:

@@ -15,7 +15,7 @@ def with_constants_in_range(programs: Population, language: Language) -> Populat
     Where all constants are reals of one kind, they may wander out of their range, as in an untyped language.
     """
     ranges = language.ranges_by_type
-    if len(ranges) < 2 and not any(own.is_whole for own in ranges):
+    if not language.is_typed or (len(ranges) < 2 and not any(own.is_whole for own in ranges)):
         return programs
     nodes = np.flatnonzero(programs.symbols == language.constant)
     wanted, names = read_types(programs).wanted[nodes], language.types.wanted(language.symbols)

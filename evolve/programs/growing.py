@@ -15,6 +15,7 @@ from evolve.programs.population import Population
 from evolve.programs.types import TypeTable
 
 EARLY_LEAF = 0.4  # the chance of a terminal above the last level, in the half of the trees that are not full
+BLIND_CHILDREN = 0.8  # of a node that a model draws knowing nothing, on average, so that its trees end
 
 
 def random_trees(

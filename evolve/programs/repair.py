@@ -71,10 +71,8 @@ def _mend(
     end, last_row = 0, len(choices.nodes) - 1
     for program, root in enumerate(roots):
         places[0, 0], places[0, 1], places[0, 2], top = root, 0, limits.height, 1
-        start, size = (
-            end,
-            choices.fewest[min(limits.height, last_row), 0],
-        )  # if every open place were ended now
+        start = end
+        size = choices.fewest[min(limits.height, last_row), 0]  # if every open place were ended now
         while top:
             top -= 1
             source, wanted, levels = places[top, 0], places[top, 1], places[top, 2]
@@ -100,11 +98,8 @@ def _mend(
             for slot in range(arity):
                 is_given = source != NONE and child < ends[source]
                 place = places[top - 1 - slot]
-                place[0], place[1], place[2] = (
-                    child if is_given else NONE,
-                    types.arguments[chosen, slot],
-                    levels - 1,
-                )
+                place[0] = child if is_given else NONE
+                place[1], place[2] = types.arguments[chosen, slot], levels - 1
                 child = ends[child] if is_given else child
         sizes[program] = end - start
     return symbols[:end], sources[:end], keys[:end], sizes

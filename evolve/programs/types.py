@@ -88,6 +88,12 @@ class Types(_TypeFields):
             stated.setdefault(signature.symbol, []).append(signature)
         return [stated.get((name, arity), [Signature(name, ANY, (ANY,) * arity)]) for name, arity in symbols]
 
+    def in_order(self, symbols: Sequence[tuple[str, int]]) -> list[tuple[int, Signature]]:
+        """Each signature after its symbol's index, in the order in which `table` numbers them."""
+        by_symbol = list(enumerate(self.of_symbols(symbols)))
+        firsts = [(code, own[0]) for code, own in by_symbol]
+        return firsts + [(code, further) for code, own in by_symbol for further in own[1:]]
+
     def wanted(self, symbols: Sequence[tuple[str, int]]) -> list[str]:
         """The types that a place in a program can want, in the order in which `table` numbers them."""
         taken = (kind for own in self.of_symbols(symbols) for signature in own for kind in signature.takes)
@@ -121,9 +127,7 @@ class Types(_TypeFields):
 
     def table(self, symbols: Sequence[tuple[str, int]]) -> TypeTable:
         self.check_names(symbols)
-        by_symbol, wanted = self.of_symbols(symbols), self.wanted(symbols)
-        rows = [(code, own[0]) for code, own in enumerate(by_symbol)]
-        rows += [(code, further) for code, own in enumerate(by_symbol) for further in own[1:]]
+        rows, wanted = self.in_order(symbols), self.wanted(symbols)
         fits = [[self.fits(signature.returns, kind) for _, signature in rows] for kind in wanted]
         arguments = np.zeros((len(rows), max((arity for _, arity in symbols), default=0)), np.int64)
         for row, (_, signature) in enumerate(rows):

@@ -109,10 +109,9 @@ def _designed(
     controls[trial, moved] = distant_nodes(index, pairs[trial, 1 - moved], pairs[trial, moved], kinds, rng)
     # Neither symbol need be the program's own: related nodes that evolved together would then be special.
     firsts = substitutes.redrawn(signatures[pairs], rng)
-    tried = substitutes.symbols[np.stack([firsts, substitutes.others(firsts, rng)], axis=-1)]
-    rows, columns = tried.swapaxes(0, 1)
+    rows, columns = np.stack([firsts, substitutes.others(firsts, rng)], axis=-1).swapaxes(0, 1)
     constants = substitutes.constants(rows, rng), substitutes.constants(columns, rng)
-    related = TrialGrids(pairs, rows, columns, *constants)
+    related = TrialGrids(pairs, substitutes.symbols[rows], substitutes.symbols[columns], *constants)
     has_control = (controls != NONE).all(axis=1)
     return related.take(has_control), related._replace(pairs=controls).take(has_control)
 

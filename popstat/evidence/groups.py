@@ -46,7 +46,7 @@ def count_interactions(
     substitutes = Substitutes(shapes.language)
     signatures = substitutes.redrawn(read_types(shapes).signatures, rng)
     symbols = substitutes.symbols[signatures]
-    index = TreeIndex(replace(shapes, symbols=symbols, constants=substitutes.constants(symbols, rng)))
+    index = TreeIndex(replace(shapes, symbols=symbols, constants=substitutes.constants(signatures, rng)))
     pairs = _distant_pairs(index, substitutes.choices[signatures], programs, rng)
     taking_part = candidates(shapes.language)
     counts = np.zeros((2, 2, len(taking_part), len(taking_part)), np.int64)
@@ -54,9 +54,10 @@ def count_interactions(
     for both_kinds in np.unique(kinds, axis=0):
         alike = pairs[(kinds == both_kinds).all(axis=1)]
         rows, columns = (
-            _rivals(substitutes.symbols[substitutes.kinds == kind], len(alike), rng) for kind in both_kinds
+            _rivals(np.flatnonzero(substitutes.kinds == kind), len(alike), rng) for kind in both_kinds
         )
         constants = substitutes.constants(rows, rng), substitutes.constants(columns, rng)
+        rows, columns = substitutes.symbols[rows], substitutes.symbols[columns]
         errors = TrialGrids(alike, rows, columns, *constants).errors(index, evaluator, repeats)
         interacted = _changes_rank(errors) & _changes_rank(errors.swapaxes(1, 2)).swapaxes(1, 2)
         half = index.program[alike[:, :1, None]] % 2
@@ -82,8 +83,8 @@ def _distant_pairs(
     return pairs[sides[pairs].prod(axis=1).cumsum() <= programs]
 
 
-def _rivals(symbols: np.ndarray, grids: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.permuted(np.tile(symbols, (grids, 1)), axis=1)[:, :MAX_SIDE]
+def _rivals(signatures: np.ndarray, grids: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.permuted(np.tile(signatures, (grids, 1)), axis=1)[:, :MAX_SIDE]
 
 
 def _changes_rank(errors: np.ndarray) -> np.ndarray:

@@ -129,8 +129,8 @@ def _tried(
     index, symbols = TreeIndex(programs), programs.symbols
     signatures = read_types(programs).signatures
     others = substitutes.others(signatures, rng)
-    others = np.where(others == NONE, NONE, substitutes.symbols[others])
     values = substitutes.constants(others, rng)
+    others = np.where(others == NONE, NONE, substitutes.symbols[others])
 
     def errors(at: np.ndarray, masks: np.ndarray) -> np.ndarray:
         """[trial, mask]: the errors once those of a trial's nodes that a mask picks have their other symbols."""

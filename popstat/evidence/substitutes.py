@@ -23,12 +23,13 @@ class Substitutes:
     def __init__(self, language: Language, changes_arity: bool = False) -> None:
         self.language, self.changes_arity = language, changes_arity
         self.symbols = language.type_table.symbols
-        by_symbol = language.types.of_symbols(language.symbols)
-        listed = [own[0] for own in by_symbol] + [further for own in by_symbol for further in own[1:]]
+        listed = [signature for _, signature in language.types.in_order(language.symbols)]
         types = pd.Series([(one.returns, one.takes) for one in listed])
         self.kinds = pd.factorize(language.arities[self.symbols] > 0 if changes_arity else types)[0]
         self.choices = np.bincount(self.kinds)[self.kinds]
         self.can_drop = np.array([one.takes == (one.returns,) for one in listed])
+        ranges = {one.returns: (one.low, one.high) for one in language.ranges_by_type if language.is_typed}
+        self._ranges = np.array([ranges.get(one.returns, language.constant_range) for one in listed])
 
     def others(self, signatures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """For each signature, another of its kind at random, or NONE if it is the only one."""
@@ -44,7 +45,9 @@ class Substitutes:
         stays = rng.random(signatures.shape) * self.choices[signatures] < 1
         return np.where(stays, signatures, self.others(signatures, rng))
 
-    def constants(self, symbols: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Values to go beside new symbols: a fresh one for each ephemeral constant, and 0 for the rest."""
-        values = rng.uniform(*self.language.constant_range, symbols.shape)
-        return np.where(symbols == self.language.constant, values, 0.0)
+    def constants(self, signatures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Values for new nodes: a fresh one in its type's range for an ephemeral constant, and 0 for the rest."""
+        values = rng.uniform(self._ranges[signatures, 0], self._ranges[signatures, 1])
+        return np.where(
+            (signatures != NONE) & (self.symbols[signatures] == self.language.constant), values, 0.0
+        )

@@ -13,7 +13,7 @@ from evolve.prior import Fold, Guided
 from evolve.programs.checking import checked
 from evolve.pruning import pruning
 from evolve.retention import retained
-from evolve.search import tell, wants_cases
+from evolve.search import knows_constants, tell, wants_cases
 from popstat.profile import informed
 from popstat.profile.training import TrainingData
 
@@ -61,7 +61,7 @@ class Piloted:
         self._budget = budget
         self._search_budget = int(budget // PARTS * (1 - FOR_PRUNING))
         self._sampler: Sampler = self._pilot().start(problem, rng)
-        self.wants_cases = wants_cases(self._sampler)
+        self.wants_cases, self.knows_constants = wants_cases(self._sampler), knows_constants(self._sampler)
         self._best = Population.of(problem.language, [], [])
         self._steps = self._run()
         self._errors: np.ndarray | None = None

@@ -1,6 +1,7 @@
 """Every sampler on typed languages, judged by DEAP's own rule for types."""
 
 import random
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -20,6 +21,7 @@ from evolve.programs.repair import repaired
 from evolve.programs.typechecking import is_well_typed, read_types
 from evolve.programs.types import Types
 from popstat import DeapProblem
+from popstat.evidence.substitutes import Substitutes
 from popstat.profile.informed import guided
 from popstat.profile.pilot import Piloted
 
@@ -141,8 +143,8 @@ def test_each_of_several_trees_keeps_to_its_own_set(name):
     assert name not in NEVER_REPAIRED or meter.repaired == 0
 
 
-@pytest.mark.parametrize("name", ["gp", "patterns", "pipe", "guided"])
-def test_each_type_of_constant_keeps_to_its_range_and_is_stored_as_it_was_evaluated(name):
+def problem_with_two_constants():
+    """With a list of the values that its fitness is given."""
     pset = gp.PrimitiveSetTyped("main", [], float)
     pset.addPrimitive(max, [float, int], float)
     pset.addEphemeralConstant("index", partial(random.randint, 0, 3), int)
@@ -152,20 +154,57 @@ def test_each_type_of_constant_keeps_to_its_range_and_is_stored_as_it_was_evalua
         pset, lambda tree: leaves.extend(one.value for one in tree if not one.arity) or len(tree) % 5
     )
     leaves.clear()
-    rng = np.random.default_rng(0)
+    return problem, leaves
+
+
+def assert_in_their_ranges(leaves):
+    assert {leaf for leaf in leaves if isinstance(leaf, int)} == {0, 1, 2, 3}
+    assert all(10 <= leaf <= 50 for leaf in leaves if isinstance(leaf, float))
+
+
+@pytest.mark.parametrize("name", ["gp", "patterns", "pipe", "guided"])
+def test_each_type_of_constant_keeps_to_its_range_and_is_stored_as_it_was_evaluated(name):
+    (problem, leaves), rng = problem_with_two_constants(), np.random.default_rng(0)
     sampler = (
         guided(small("gp"), problem, rng, Prior()) if name == "guided" else small(name).start(problem, rng)
     )
     list(search(sampler, problem, 1000))
-    assert {leaf for leaf in leaves if isinstance(leaf, int)} == {0, 1, 2, 3}
-    assert all(10 <= leaf <= 50 for leaf in leaves if isinstance(leaf, float))
+    assert_in_their_ranges(leaves)
     assert set(sampler.population.constants) <= set(leaves)
+
+
+def test_constants_keep_to_their_ranges_with_a_sampler_that_was_built_by_hand():
+    problem, leaves = problem_with_two_constants()
+    list(search(PIPE(problem.language, np.random.default_rng(0), max_height=3), problem, 200))
+    assert_in_their_ranges(leaves)
+
+
+def test_an_experiments_new_constants_keep_to_their_ranges():
+    (problem, leaves), rng = problem_with_two_constants(), np.random.default_rng(0)
+    programs, substitutes = random_trees(problem.language, rng, 100), Substitutes(problem.language)
+    problem.errors(replace(programs, constants=substitutes.constants(read_types(programs).signatures, rng)))
+    assert_in_their_ranges(leaves)
 
 
 def test_the_loop_repairs_for_a_sampler_that_was_built_by_hand():
     problem = Watched(1)
     sampler = PIPE(problem.language, np.random.default_rng(0), max_height=3)
     assert list(search(sampler, problem, 200))[-1].evaluations == 200
+
+
+@pytest.mark.parametrize(
+    ("problem", "settings", "context"),
+    [
+        ("loan", "", "parent/slot/grandparent/ancestor3"),
+        ("loan", ":context=sibling/parent:extra_context=depth/slot", "sibling/parent/slot/depth"),
+        ("loan", ":context=parent/depth/slot", "parent/depth/slot"),
+        ("loan", ":context=depth", "depth"),
+        ("pagie", "", "parent/grandparent/ancestor3"),
+    ],
+)
+def test_a_typed_elite_knows_which_argument_it_fills(problem, settings, context):
+    sampler = small("ofgp-elite" + settings).start(find_problem(problem), np.random.default_rng(0))
+    assert "/".join(sampler.model.context) == context
 
 
 def test_the_meter_counts_the_repairs():
