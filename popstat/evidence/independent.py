@@ -9,6 +9,7 @@ import numpy as np
 
 from evolve import InputError, Population
 from evolve.programs.checking import is_allowed
+from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import least_height, random_trees
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.limits import Limits
@@ -74,14 +75,14 @@ def _climbed(evaluator: Evaluator, count: int, rng: np.random.Generator) -> Popu
         lowest = least_height(language, *limits)
     except InputError:  # its types allow no program that is so small
         return Population.of(language, [], [])
-    starts = random_trees(language, rng, count * STARTS, *limits)
+    starts = with_constants_in_range(random_trees(language, rng, count * STARTS, *limits), language)
     errors = evaluator.errors(starts)
     programs = starts.scored(errors).take(errors.reshape(count, STARTS).argmin(1) + STARTS * np.arange(count))
     donors = TreeIndex(random_trees(language, rng, DONORS, lowest + DONOR_HEIGHT))
     substitutes = Substitutes(language)
     left = np.full(count, EVALUATIONS - STARTS)
     for _ in range(MOST_ROUNDS):
-        mutants = _mutants(programs, donors, substitutes, rng)
+        mutants = with_constants_in_range(_mutants(programs, donors, substitutes, rng), language)
         is_tried = (left > 0) & (mutants.hashes != programs.hashes) & is_allowed(mutants, limits)
         errors = np.full(count, np.inf)
         errors[is_tried] = evaluator.errors(mutants.take(is_tried))

@@ -21,6 +21,8 @@ from evolve.programs.repair import repaired
 from evolve.programs.typechecking import is_well_typed, read_types
 from evolve.programs.types import Types
 from popstat import DeapProblem
+from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.independent import searched
 from popstat.evidence.substitutes import Substitutes
 from popstat.profile.informed import guided
 from popstat.profile.pilot import Piloted
@@ -183,6 +185,12 @@ def test_an_experiments_new_constants_keep_to_their_ranges():
     (problem, leaves), rng = problem_with_two_constants(), np.random.default_rng(0)
     programs, substitutes = random_trees(problem.language, rng, 100), Substitutes(problem.language)
     problem.errors(replace(programs, constants=substitutes.constants(read_types(programs).signatures, rng)))
+    assert_in_their_ranges(leaves)
+
+
+def test_the_constants_of_short_searches_keep_to_their_ranges():
+    problem, leaves = problem_with_two_constants()
+    searched([Evaluator(problem)], 2500, np.random.default_rng(0))
     assert_in_their_ranges(leaves)
 
 
