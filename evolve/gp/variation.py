@@ -53,9 +53,8 @@ def mutate_point(tree: Tree, pset: LanguageSet, rng: Random) -> tuple[Tree]:
         place = rng.randrange(1, len(tree))
         wanted = pset.wanted_types(tree)[place]
         if tree[place].arity:
-            tree[place] = rng.choice(
-                [node for node in pset.primitives[wanted] if node.args == tree[place].args]
-            )
+            takes = tree[place].args
+            tree[place] = rng.choice([node for node in pset.primitives[wanted] if node.args == takes])
         else:
             tree[place] = _random_node(pset.terminals[wanted], rng)
     return (tree,)
@@ -74,14 +73,16 @@ def generate_grown(pset: LanguageSet, height: int, rng: Random) -> list[Any]:
 def generate(options: Options, returns: Any, height: int, rng: Random) -> list[Any]:
     """A tree's nodes in prefix order. The height is raised if no tree of that type is so low."""
     last = len(options) - 1
-    lowest = next(levels for levels, row in enumerate(options) if row[returns])
-    nodes, places = [], [(max(height, lowest), returns)]
+    while height < last and not options[height][returns]:
+        height += 1
+    nodes, places = [], [(height, returns)]
     while places:
         levels, wanted = places.pop()
-        node = _random_node(options[min(levels, last)][wanted], rng)
+        node = _random_node(options[levels if levels < last else last][wanted], rng)
         nodes.append(node)
         if node.arity:
-            places += [(levels - 1, kind) for kind in reversed(node.args)]
+            for kind in reversed(node.args):
+                places.append((levels - 1, kind))
     return nodes
 
 
