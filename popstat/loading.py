@@ -35,6 +35,7 @@ def redraw(
     experiments: int | None = None,
     commutative: Names | None = None,
     figures: bool = True,
+    progress: bool = False,
 ) -> Study | Comparison | Contrast:
     """Write a results folder's tables, figures and report again, from its stored runs.
 
@@ -46,6 +47,7 @@ def redraw(
         experiments: The most evaluations that experiments may take.
         commutative: The functions whose arguments may be swapped, or `none`.
         figures: Whether to draw the figures and report.html, besides the tables.
+        progress: Whether to show a progress bar for experiments that take a while.
     """
     result = load(path)
     options = {"problem": problem, "experiments": experiments, "commutative": commutative}
@@ -56,6 +58,6 @@ def redraw(
         )
     with result.folder.locked():
         if isinstance(result, Study) and (given or "evidence" not in result.folder.manifest):
-            replace_verdicts(result.folder, **given)
+            replace_verdicts(result.folder, progress, **given)
         result.report(figures=figures)
     return result

@@ -15,7 +15,7 @@ from popstat.collector import collect_seldom
 
 PAPERS_SIZE = "popstat reproduce hemberg"
 _NOTHING_KEPT = {
-    "learn": "No profile was written",
+    "learn": "No profile was written. With a slow fitness, the same command carries on from there",
     "fit": "No model was written",
     "predict": "Nothing was written",
 }
@@ -53,7 +53,7 @@ def _run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
     from popstat.store.places import DefaultOut
 
     if command == "report":
-        return popstat.redraw(*arguments, **options).summary()
+        return popstat.redraw(*arguments, progress=True, **options).summary()
     if options.pop("dry_run", False):
         return dry_run(command, arguments, options)
     if command == "predict":

@@ -14,7 +14,7 @@ class Evaluator:
     """Runs programs on one run's problem, and counts them. A program that raises has failed.
 
     Attributes:
-        evaluations: The programs run so far.
+        evaluations: The programs asked for so far.
         failed: Those of them that gave no finite error.
     """
 
@@ -34,6 +34,10 @@ class Evaluator:
         self._least = errors.min(initial=self._least, where=worked)
         self._greatest = errors.max(initial=self._greatest, where=worked)
         return np.where(worked, errors, np.inf)
+
+    def is_noisy(self, programs: Population) -> bool:
+        """Whether running these programs twice gives any of them two errors."""
+        return bool(order(self.errors(programs), self.errors(programs)).any())
 
     @property
     def errors_vary(self) -> bool:

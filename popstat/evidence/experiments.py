@@ -11,7 +11,7 @@ from evolve import Language, Population, Problem
 from evolve.programs.index import TreeIndex
 from evolve.programs.relatives import STEPS
 from popstat.evidence import couplings, groups
-from popstat.evidence.evaluator import Evaluator, order, translated
+from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.verdicts import UNTESTABLE
 
 GENERATIONS = 8  # of a run supply the programs to change
@@ -46,6 +46,7 @@ def experiment_on_run(
     evaluations: int,
     runs: int,
     rng: np.random.Generator,
+    evaluator: Evaluator | None = None,
 ) -> Record:
     """One run's share of a study's experiments, as plain data.
 
@@ -55,12 +56,12 @@ def experiment_on_run(
         evaluations: The most that all the runs may spend together.
         runs: How many runs share them.
         rng: This run's own stream.
+        evaluator: An unused one for that instance, if it is to share its calls with others.
     """
-    evaluator = Evaluator(problem)
+    evaluator = evaluator or Evaluator(problem)
     budget = evaluations // runs
-    programs = _programs_to_change(generations, problem.language, rng)
-    checked = programs.take(slice(min(NOISE_CHECKS, budget // 20)))
-    noisy = bool(order(evaluator.errors(checked), evaluator.errors(checked)).any())
+    programs = programs_to_change(generations, problem.language, rng)
+    noisy = evaluator.is_noisy(programs.take(slice(min(NOISE_CHECKS, budget // 20))))
     repeats = NOISY_REPEATS if noisy else 1
 
     def affordable(wanted: float) -> int:
@@ -91,7 +92,7 @@ def experiment_on_run(
     }
 
 
-def _programs_to_change(
+def programs_to_change(
     generations: Mapping[int, Population], language: Language, rng: np.random.Generator
 ) -> Population:
     """Distinct programs that did not fail, from the first generation to the last, in random order."""

@@ -1,6 +1,9 @@
 """The file that `learn` writes. It replaces only an unedited profile that it made from the same sources."""
 
 import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +13,7 @@ from evolve.fingerprint import data_fingerprint
 from popstat.profile import Profile
 from popstat.profile.model import FINGERPRINT
 from popstat.profile.storing import readable_json
-from popstat.store import OtherResults, PathLike, write_file
+from popstat.store import Folder, OtherResults, PathLike, write_file
 from popstat.store.places import choose_place
 from popstat.store.writing import check_writable
 
@@ -30,6 +33,21 @@ class ProfileFile:
         fields = json.loads(profile.to_json())
         path = choose_place(self.out, self._check_replaceable)  # it may have been edited during the runs
         write_file(path, readable_json(fields | {FINGERPRINT: self._fingerprint(fields)}))
+
+    @contextmanager
+    def unfinished(self, work: str) -> Iterator[Folder]:
+        """A folder beside the file, for the work with this fingerprint. It stays if that is left half done."""
+        path = choose_place(self.out, self._check_replaceable)
+        folder = Folder(path.with_name(f"{path.name}.unfinished-{work[:12]}"))
+        folder.path.mkdir(parents=True, exist_ok=True)
+        with folder.locked():
+            try:
+                yield folder
+            except BaseException:
+                if not any(folder.path.glob("[!.]*")):
+                    shutil.rmtree(folder.path, ignore_errors=True)
+                raise
+        shutil.rmtree(folder.path, ignore_errors=True)
 
     def _fingerprint(self, fields: dict[str, Any]) -> str:
         return data_fingerprint([json.dumps([self.sources, fields])])

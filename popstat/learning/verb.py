@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +66,8 @@ def learn(
         *sources: Problems, which are run: a name, a suite, a `Problem`, or a table with its `target`. Studies,
             or their folders. Programs in any form that `analyze` reads: of a log with errors each run's best
             is taken, and otherwise all count as good. A list may hold several sources.
-        out: A file to save the profile in. It replaces only an unedited profile of the same sources.
+        out: A file to save the profile in. It replaces only an unedited profile of the same sources. With
+            a slow fitness, the work so far is kept beside it, so that the same call carries on after Ctrl-C.
         algorithm: What runs the problems.
         runs: Of each problem. By default 10, or 3 if there are four problems or more.
         evaluations: The most that a run may take. By default the problem's budget, up to 30,000.
@@ -109,24 +111,30 @@ def learn(
     workers = Workers(jobs, scheduler, progress, PROGRAM_BYTES * chosen.population)
 
     training, names, problems = _gathered(list(_flattened(sources)), target, ignore, functions, hints, method)
-    with Fingerprints(*problems, is_stored=False) as fingerprints:
+    learning = LearningRuns(chosen, runs, evaluations, experiments, seed, method)
+    with Fingerprints(*problems, is_stored=False) as fingerprints, ExitStack() as stack:
         file = None if out is None else ProfileFile(out, fingerprint(training, fingerprints.of(*problems)))
         if file:
             file.check()
-        workers = workers.suited_to(*problems)
-        LearningRuns(chosen, runs, evaluations, experiments, seed, method).add_to(training, problems, workers)
-    if not training.is_worthwhile:
-        raise InputError(
-            f"none of the {len(training.runs)} runs beat a constant or a lone terminal, so there is nothing to "
-            "learn; allow more evaluations, or learn from an easier problem"
-        )
-    names += [problem.name for problem in problems]
-    profile = training.profile(
-        names=names, roles=roles or {}, context=stated_context, max_parents=max_parents
+        if problems:
+            pace, folder = learning.pace(problems), Folder(None)
+            if file and not learning.is_brief(problems, pace):
+                sampler = stack.enter_context(Fingerprints(chosen, is_stored=False)).of(chosen)
+                work = fingerprint(sampler, learning.identity, list(map(fingerprints.of_problem, problems)))
+                folder = stack.enter_context(file.unfinished(work))
+            learning.add_to(training, problems, workers.suited_to(*problems), pace, folder)
+        if training.is_worthwhile:
+            names += [problem.name for problem in problems]
+            profile = training.profile(
+                names=names, roles=roles or {}, context=stated_context, max_parents=max_parents
+            )
+            if file:
+                file.write(profile)
+            return profile
+    raise InputError(
+        f"none of the {len(training.runs)} runs beat a constant or a lone terminal, so there is nothing to "
+        "learn; allow more evaluations, or learn from an easier problem"
     )
-    if file:
-        file.write(profile)
-    return profile
 
 
 def _gathered(

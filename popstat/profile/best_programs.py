@@ -27,10 +27,11 @@ class BestProgram(NamedTuple):
 
     @classmethod
     def of(
-        cls, best: Population, problem: Problem, spent: int = 0, budget: int = PRUNING_BUDGET
+        cls, best: Population, evaluator: Evaluator, spent: int = 0, budget: int = PRUNING_BUDGET
     ) -> "BestProgram":
-        """From a run's best program, after `spent` evaluations. It takes at most `budget` more."""
-        evaluator, max_height = Evaluator(problem), problem.limits.get("max_height")
+        """From a run's best program, after `spent` evaluations. An unused evaluator spends at most `budget` more."""
+        problem = evaluator.problem
+        max_height = problem.limits.get("max_height")
         best = best.scored(evaluator.errors(best))
         if not np.isfinite(best.errors).any():
             return cls(best.take(slice(0)), beats_constant=False, evaluations=spent)
@@ -52,7 +53,7 @@ class BestProgram(NamedTuple):
 
     @classmethod
     def in_log(
-        cls, run: Mapping[int, Population], problem: Problem | None = None, budget: int = 0
+        cls, run: Mapping[int, Population], evaluator: Evaluator | None = None, budget: int = 0
     ) -> "BestProgram":
         """From stored generations. If nothing can be run, their own lone terminals stand in for a constant."""
         bests, trivial = [], np.inf
@@ -61,8 +62,9 @@ class BestProgram(NamedTuple):
             bests.append(smallest_of_best(scored))
             trivial = min(trivial, scored.errors[scored.sizes == 1].min(initial=np.inf))
         best = smallest_of_best(Population.join(bests))
-        if problem is not None and budget > MOST_LONE_TERMINALS:
-            return cls.of(best, problem, budget=min(budget, PRUNING_BUDGET))
+        if evaluator and budget > MOST_LONE_TERMINALS:
+            return cls.of(best, evaluator, budget=min(budget, PRUNING_BUDGET))
+        problem = evaluator and evaluator.problem
         error = best.errors.min(initial=np.inf)
         if isinstance(problem, Numeric) and problem.held_out and len(best):  # a test costs no evaluation
             trivial = (1 - MARGIN) * _least_trivial(np.empty(0), problem, held_out=True)

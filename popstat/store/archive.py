@@ -44,9 +44,13 @@ class Archive(Mapping[int, Population]):
     """A packed run: its populations by generation, each unpacked on use."""
 
     def __init__(self, content: bytes) -> None:
+        self._content = content
         self._arrays = np.load(io.BytesIO(content), allow_pickle=False)
         self._names = set(self._arrays)
         self._generations = sorted({int(name.split("/")[0]) for name in self._names})
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return Archive, (self._content,)  # it travels packed
 
     def __getitem__(self, generation: int) -> Population:
         if generation not in self._generations:

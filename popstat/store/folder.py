@@ -116,6 +116,10 @@ class Folder:
             warn(f"{str(error).removesuffix(_REMEDY)}; making it again", stacklevel=2)
             return False
 
+    def missing(self, names: Iterable[str]) -> list[int]:
+        """The places of those tasks' files that are not `finished`."""
+        return [place for place, name in enumerate(names) if not self.finished(name)]
+
     def write(self, name: str, content: Content) -> None:
         """A link in the file's place is replaced, not followed, since a folder may come from someone else."""
         replace_file(self.path / name, content, self.path / _PARTIAL)

@@ -37,6 +37,11 @@ def experiments_file(name: str, run: int) -> str:
     return f"evidence/{name}/run{run}.json.gz"
 
 
+def errors_file(name: str) -> str:
+    """The errors that experiments have found. `name` stands for the problem."""
+    return f"evidence/errors-{name}.npz"
+
+
 def _populations(source: str) -> str:
     """A control that is not evolved starts from the data's populations."""
     return f"populations/{source if source in EVOLVED else DATA}"

@@ -75,5 +75,6 @@ def behaviour(problem: Problem) -> str:
     height = 1 + len(problem.language.type_table.fits)  # a smallest tree needs at most a level for each type
     stream = new_stream(np.random.default_rng(0))
     programs = ramped(problem.language, stream, _TRIED_PROGRAMS, height, _TRIED_SIZE)
-    errors = [*instance.errors(programs), *instance.test_errors(programs)]
-    return " ".join(f"{error:.6g}" for error in errors)
+    errors = instance.errors(programs)
+    test_errors = instance.test_errors(programs) if instance.has_test_set else errors
+    return " ".join(f"{error:.6g}" for error in [*errors, *test_errors])

@@ -51,6 +51,11 @@ class StudySteps:
         self._compiler = EarlyCompiler(workers)
         self.settings = {"seed": seed, **asdict(self.method)}
 
+    def unmade(self, folder: Folder, runs: int) -> list[Key]:
+        """The runs that are still to be evolved."""
+        sources = [DATA, *(control for control in self.controls if control in EVOLVED)]
+        return [key for key in product(sources, range(runs)) if not folder.has(archive_file(*key))]
+
     def run(
         self,
         folder: Folder,

@@ -14,6 +14,7 @@ from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.gp import GP
 from popstat.evidence.blocks import commutative_names
+from popstat.evidence.forecast import announce_runs, pace_of_runs
 from popstat.options import CONTROLS, MAX_GENERATIONS, MAX_RUNS, Names, check_run
 from popstat.profile.informed import plain_algorithm
 from popstat.report.repeat import inputs
@@ -38,6 +39,7 @@ from popstat.workers import Workers
 
 POPULATION, HEIGHT = 1000, 5
 _ANALYSERS = (Analysis, *VIEWS.values())  # the code that turns populations into stored results
+_FEWER_CALLS = "For fewer, lower `runs`, `population` or `generations`, or set `controls` to `shuffle`."
 
 
 def study(
@@ -119,7 +121,7 @@ def study(
     folder = Folder(out)
     with Fingerprints(problem, kind.sampler, is_stored=out is not None) as fingerprints:
         check_sampler(kind.start(kind.posed(problem), np.random.default_rng(0)))  # refuses wrong settings now
-        procedure = replace(procedure, problem=problem, problem_fingerprint=fingerprints.of_problem(problem))
+        procedure = procedure.with_problem(problem, fingerprints)
         sampler = fingerprints.of(kind.sampler), start_fingerprint(kind, problem)
         settings = {
             "problem": f"{problem.name}#{procedure.problem_fingerprint}",
@@ -131,6 +133,10 @@ def study(
         }
         with folder.claim("study", settings | steps.settings):
             folder.note(inputs=given, error_note=problem.error_note)
+            unmade = len(steps.unmade(folder, runs))
+            if calls := unmade * kind.population * (generations + 1):
+                pace = pace_of_runs([(problem, calls)])
+                announce_runs(pace, calls, unmade, steps.workers.suited_to(problem), _FEWER_CALLS)
             return steps.run(
                 folder,
                 runs,
@@ -237,19 +243,34 @@ def analyze(
 
     if problem is not None:
         _warn_of_other_rule(problem, reading)
-        procedure = procedure.with_problem(problem, logged)
-    if tree is not None and needs_whole:
-        procedure = procedure.for_one_tree(tree, as_read)
 
-    folder, fingerprints = Folder(out), list(map(run_fingerprint, runs))
-    settings = steps.settings | {"code": fingerprint(*_ANALYSERS)}
-    with folder.claim("analysis", settings, partial(_other_populations, fingerprints)):
-        folder.note(digests=fingerprints, error_note="; ".join(notes))
-        folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
-        here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
-        return steps.run(
-            folder, len(runs), procedure, here, store_run, lambda key: (runs[key[1]].items(), steps.memory)
-        )
+    def for_tree(whole: VerdictProcedure) -> VerdictProcedure:
+        return whole.for_one_tree(tree, as_read) if tree is not None and needs_whole else whole
+
+    folder, digests = Folder(out), list(map(run_fingerprint, runs))
+    place = (
+        "analysis",
+        steps.settings | {"code": fingerprint(*_ANALYSERS)},
+        partial(_other_populations, digests),
+    )
+    folder.choose(*place)
+    with Fingerprints(problem, is_stored=False) as fingerprints:
+        if problem is not None:
+            procedure = procedure.with_problem(problem, fingerprints)
+            forecast = for_tree(procedure).announce_if_due(folder, runs, steps.workers)
+            procedure = replace(for_tree(procedure.checked(logged)), forecast=forecast)
+        with folder.claim(*place):
+            folder.note(digests=digests, error_note="; ".join(notes))
+            folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
+            here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
+            return steps.run(
+                folder,
+                len(runs),
+                procedure,
+                here,
+                store_run,
+                lambda key: (runs[key[1]].items(), steps.memory),
+            )
 
 
 def _warn_of_other_rule(problem: Problem, reading: Reading) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from evolve.fingerprint import fingerprint
 from evolve.search import generator
 from popstat.evidence.agreement import LoggedErrorCheck
 from popstat.evidence.blocks import find_blocks
+from popstat.evidence.calls import ProblemCalls
 from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.experiments import (
     SHARE_FOR_BLOCKS,
@@ -21,8 +22,12 @@ from popstat.evidence.experiments import (
     Record,
     experiment_findings,
     experiment_on_run,
+    programs_to_change,
 )
+from popstat.evidence.forecast import announce_experiments
 from popstat.evidence.independent import SHARE_FOR_SEARCHES, searched
+from popstat.evidence.logs import Run
+from popstat.evidence.pace import Pace
 from popstat.evidence.prediction import predict_relations
 from popstat.evidence.verdicts import UNTESTABLE
 from popstat.options import Names
@@ -32,7 +37,7 @@ from popstat.sources.one_tree import OneTreeProblem
 from popstat.sources.problems import find_problem
 from popstat.store import Folder
 from popstat.store.archive import Archive, population_record
-from popstat.store.layout import DATA, archive_file, evidence_file, experiments_file
+from popstat.store.layout import DATA, archive_file, errors_file, evidence_file, experiments_file
 from popstat.store.origin import Fingerprints
 from popstat.store.records import Evidence, ExperimentSummary
 from popstat.workers import Workers
@@ -40,6 +45,14 @@ from popstat.workers import Workers
 EXPERIMENTS = 500_000
 MAX_EXPERIMENTS = 100_000_000
 SHARE_FOR_PRUNING = 1 / 40  # out of the blocks' share, for the programs that the profile learns from
+USUAL_FOR_BLOCKS = 10_000  # what knock-outs and pruning take of their share
+
+
+class Forecast(NamedTuple):
+    """What to expect of a study's experiments."""
+
+    pace: Pace
+    calls: float
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,8 @@ class VerdictProcedure:
     experiments: int = EXPERIMENTS
     commutative: Names | None = None
     seed: int = 0
+    forecast: Forecast | None = None  # if the user has had it already
+    rescored: Population | None = None  # programs of the first run, with errors that were just found
 
     def __post_init__(self) -> None:
         check_count("experiments", self.experiments, 0, MAX_EXPERIMENTS)
@@ -67,40 +82,93 @@ class VerdictProcedure:
         }
 
     def experiment(self, folder: Folder, runs: int, workers: Workers) -> tuple[str, Callable[[], None]]:
-        """Run the experiments that the folder lacks.
+        """Make the evidence that the folder lacks.
 
         Returns:
-            The name under which the folder keeps this evidence, and a function that stores the verdicts and
-            blocks, for the caller to run while its workers are busy.
+            The name under which the folder keeps it, and a function for the caller to run while its workers
+            are busy. It stores the verdicts and blocks, unless the fitness is so slow that they needed the workers.
         """
-        cls = VerdictProcedure
-        options = self.problem_fingerprint, self.options, self.seed, runs
-        name = fingerprint(options, cls._experiment, cls._concluded, cls._verdicts)[:12]
+        name = self._name(runs)
         if folder.finished(evidence_file(name)):
             return name, lambda: None
-
-        def arguments(run: int) -> tuple[Any, ...]:
-            return self, folder.read(archive_file(DATA, run)), run, runs
+        stored, as_logged = _StoredRuns(folder, runs, self.problem), _StoredRuns(folder, runs, None)
+        if not self._experimented(runs):
+            return name, lambda: folder.write_record(evidence_file(name), self._concluded(stored, []))
+        pace, expected = self.forecast or self._announce(folder, stored, workers)
+        calls = self._calls(folder, runs, workers, pace)
+        if self.rescored:
+            calls.confirm(0, self.rescored)
 
         def conclude() -> None:
-            records = list(map(folder.read_record, files))
-            folder.write_record(evidence_file(name), self._concluded(folder, runs, records))
+            records = [folder.read_record(experiments_file(name, run)) for run in range(runs)]
+            calls.noisy |= any(record["noisy"] for record in records)
+            folder.write_record(evidence_file(name), self._concluded(stored, records, calls.evaluator))
 
-        files = [experiments_file(name, run) for run in self._experimented(runs)]
-        missing = [run for run, file in enumerate(files) if not folder.finished(file)]
-        for run, record in workers.suited_to(self.problem).run(
-            "experiments", cls._experiment, missing, arguments
-        ):
-            folder.write_record(files[run], record)
-        return name, conclude
+        with calls.kept_in(folder, self._errors_file), calls.shown(expected):
+            for run, record in calls.each_run(
+                self._experiment,
+                self._missing(folder, runs),
+                lambda run: (as_logged[run], run, runs, self._for_runs),
+            ):
+                folder.write_record(experiments_file(name, run), record)
+            if calls.is_brief:
+                return name, conclude
+            conclude()
+        return name, lambda: None
+
+    def _calls(self, folder: Folder, runs: int, workers: Workers, pace: Pace) -> ProblemCalls:
+        calls = ProblemCalls(self._instance, runs, workers.suited_to(self.problem), pace, self.experiments)
+        calls.load(folder, self._errors_file)
+        return calls
+
+    def _announce(self, folder: Folder, runs: Sequence[Run], workers: Workers) -> Forecast:
+        """Time the fitness, and tell the user if the experiments that the folder lacks will take long."""
+        problem, rng = self._instance(0), generator(self.seed, 0, "pace")
+        pace = Pace.of(problem, programs_to_change(runs[0], problem.language, rng))
+        if pace.is_brief(self.experiments):
+            return Forecast(pace, 0)
+        usual_later = self.experiments * SHARE_FOR_SEARCHES + USUAL_FOR_BLOCKS
+        expected = announce_experiments(
+            self._calls(folder, len(runs), workers, pace),
+            lambda run, *rest: self._experiment(runs[run], run, len(runs), *rest),
+            self._missing(folder, len(runs)),
+            self._for_runs,
+            later=min(self.experiments - self._for_runs, usual_later),
+            is_kept=not folder.temporary,
+        )
+        return Forecast(pace, expected)
+
+    def announce_if_due(self, folder: Folder, runs: Sequence[Run], workers: Workers) -> Forecast | None:
+        """For a caller that has slow work to do before `experiment`, such as `checked`."""
+        is_due = self._experimented(len(runs)) and not folder.has(evidence_file(self._name(len(runs))))
+        return self._announce(folder, runs, workers) if is_due else None
 
     def evidence(self, folder: Folder, runs: int) -> Evidence:
         """The same evidence, made in this process and without writing to the folder."""
+        stored, as_logged = _StoredRuns(folder, runs, self.problem), _StoredRuns(folder, runs, None)
         records = [
-            self._experiment(folder.read(archive_file(DATA, run)), run, runs)
+            self._experiment(as_logged[run], run, runs, self._for_runs, Evaluator(self._instance(run)))
             for run in self._experimented(runs)
         ]
-        return self._concluded(folder, runs, records)
+        return self._concluded(stored, records)
+
+    def _name(self, runs: int) -> str:
+        cls = VerdictProcedure
+        options = self.problem_fingerprint, self.options, self.seed, runs
+        return fingerprint(options, cls._experiment, cls._concluded, cls._verdicts)[:12]
+
+    @property
+    def _errors_file(self) -> str:
+        """Other budgets and more runs share it. Its keys are programs' hashes, so their code counts too."""
+        return errors_file(fingerprint(self.problem_fingerprint, Population)[:12])
+
+    @property
+    def _for_runs(self) -> int:
+        return int(self.experiments * (1 - SHARE_FOR_BLOCKS))
+
+    def _missing(self, folder: Folder, runs: int) -> list[int]:
+        name = self._name(runs)
+        return folder.missing([experiments_file(name, run) for run in range(runs)])
 
     def _experimented(self, runs: int) -> range:
         return range(runs if self.problem is not None and self.experiments else 0)
@@ -109,21 +177,21 @@ class VerdictProcedure:
         assert self.problem is not None
         return self.problem.for_run(run, generator(self.seed, run, "problem"))
 
-    def _experiment(self, archive: bytes, run: int, runs: int) -> Record:
-        return experiment_on_run(
-            Archive(archive),
-            self._instance(run),
-            evaluations=int(self.experiments * (1 - SHARE_FOR_BLOCKS)),
-            runs=runs,
-            rng=generator(self.seed, run, "experiments"),
-        )
+    def _experiment(
+        self, generations: Run, run: int, runs: int, evaluations: int, evaluator: Evaluator
+    ) -> Record:
+        rng = generator(self.seed, run, "experiments")
+        return experiment_on_run(generations, evaluator.problem, evaluations, runs, rng, evaluator)
 
-    def _concluded(self, folder: Folder, runs: int, records: list[Record]) -> Evidence:
-        stored = _StoredRuns(folder, runs, self.problem)
-        evaluators = [Evaluator(self._instance(run)) for run in self._experimented(runs)]
+    def _concluded(
+        self, stored: "_StoredRuns", records: list[Record], sharing: Callable[[int], Evaluator] | None = None
+    ) -> Evidence:
+        runs = len(stored)
+        evaluator_for = sharing or (lambda run: Evaluator(self._instance(run)))
+        evaluators = list(map(evaluator_for, self._experimented(runs)))
         for_pruning = int(self.experiments * SHARE_FOR_PRUNING / runs)
         bests = [
-            BestProgram.in_log(stored[run], self.problem and self._instance(run), for_pruning)
+            BestProgram.in_log(stored[run], evaluator_for(run) if self.problem else None, for_pruning)
             for run in range(runs)
         ]
         pruning = sum(best.evaluations for best in bests)
@@ -171,15 +239,18 @@ class VerdictProcedure:
             predicted["reason"] = verdicts.reason
         return pd.concat([verdicts[~is_open], predicted[is_open]]).sort_index()
 
-    def with_problem(self, problem: Problem, logged: Population) -> "VerdictProcedure":
-        """With a problem that did not score the runs itself, and so is checked against a logged population."""
-        with Fingerprints(problem, is_stored=False) as fingerprints:
-            procedure = replace(self, problem=problem, problem_fingerprint=fingerprints.of_problem(problem))
-            rescored = LoggedErrorCheck(procedure._instance(0), logged)
-            rescored.check_runnable()
-            disagreement = rescored.disagreement()
+    def with_problem(self, problem: Problem, fingerprints: Fingerprints) -> "VerdictProcedure":
+        return replace(self, problem=problem, problem_fingerprint=fingerprints.of_problem(problem))
+
+    def checked(self, logged: Population) -> "VerdictProcedure":
+        """A problem that did not score the runs itself is checked against a logged population."""
+        problem = self.problem
+        assert problem is not None
+        rescored = LoggedErrorCheck(self._instance(0), logged)
+        rescored.check_runnable()
+        disagreement = rescored.disagreement()
         if rescored.is_opposite and isinstance(problem, DeapProblem) and problem.maximize is None:
-            return self.with_problem(problem.maximized(), logged)
+            return replace(self, problem=problem.maximized()).checked(logged)
         if rescored.is_opposite:
             raise InputError(
                 f"{problem.name} ranks the programs in the opposite order to their logged errors; "
@@ -191,7 +262,7 @@ class VerdictProcedure:
                 "unless it is noisy, these runs faced another problem",
                 stacklevel=3,
             )
-        return procedure
+        return replace(self, rescored=rescored.programs.scored(rescored.own))
 
     def for_one_tree(self, tree: int, runs: Sequence[Mapping[int, Population]]) -> "VerdictProcedure":
         """For one tree of these runs' individuals. The others stay as they are in each run's best individual."""
@@ -202,19 +273,26 @@ class VerdictProcedure:
             self,
             problem=OneTreeProblem(self.problem, tree, hosts),
             problem_fingerprint=fingerprint(self.problem_fingerprint, tree, hosts.hashes, OneTreeProblem),
+            rescored=None,
         )
 
 
-def replace_verdicts(folder: Folder, problem: Any = None, **options: Any) -> None:
+def replace_verdicts(folder: Folder, progress: bool, problem: Any = None, **options: Any) -> None:
     """Give a finished study's folder new verdicts. The caller holds its lock."""
     procedure = replace(built_in_procedure(folder), **options)
+    runs, workers = folder.manifest["runs"], Workers(jobs=1, progress=progress)
     had_experiments = folder.has(experiments_file(folder.manifest.get("evidence", "none"), run=0))
     if problem is not None:
-        procedure = procedure.with_problem(find_problem(problem), _first_population(folder))
+        problem = find_problem(problem)
     elif procedure.problem is None and had_experiments:
         raise InputError(f"the verdicts in {folder.path} rest on experiments, so give the problem again")
-    name, conclude = procedure.experiment(folder, folder.manifest["runs"], Workers(jobs=1))
-    conclude()
+    with Fingerprints(problem, is_stored=False) as fingerprints:
+        if problem is not None:
+            procedure = procedure.with_problem(problem, fingerprints)
+            forecast = procedure.announce_if_due(folder, _StoredRuns(folder, runs, problem), workers)
+            procedure = replace(procedure.checked(_first_population(folder)), forecast=forecast)
+        name, conclude = procedure.experiment(folder, runs, workers)
+        conclude()
     folder.note(evidence=name)
 
 

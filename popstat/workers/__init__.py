@@ -16,13 +16,12 @@ from typing import Any, TypeVar
 
 import joblib
 import psutil
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from evolve import Problem
 from evolve.errors import InputError, check_count
 from evolve.memory import processes_that_fit
 from popstat.collector import collect_seldom
+from popstat.workers.counting import progress_bar
 from popstat.workers.pickling import portable
 
 Key = TypeVar("Key")
@@ -50,6 +49,13 @@ class Workers:
         """How many tasks run at once on this machine."""
         return min(self.jobs or joblib.cpu_count(), processes_that_fit(self.task_bytes))
 
+    def at_once(self) -> int:
+        """How many tasks run at once, here or on the cluster as it is now."""
+        if self.scheduler is None:
+            return self.local_jobs
+        with _dask().Client(self.scheduler) as client:
+            return self.jobs or max(sum(client.nthreads().values()), 1)
+
     def suited_to(self, *problems: Problem | None) -> "Workers":
         """A user's `map` cannot be sent to a worker, so the tasks of a problem that has one run here."""
         has_map = any(problem and problem.has_map for problem in problems)
@@ -74,20 +80,20 @@ class Workers:
             return
         calls = (partial(_keyed, key, task, *arguments(key)) for key in keys)
         jobs = self.local_jobs
-        if self.scheduler is None:
-            outcomes = _on_this_machine(calls, 1 if len(keys) == 1 else jobs)
-        else:
-            outcomes = _on_a_cluster(map(portable, calls), self.jobs, self.scheduler)
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        console = Console(stderr=True)
-        bar = Progress(*columns, console=console, disable=not self.progress, speed_estimate_period=3600)
-        with bar, closing(outcomes):
+        outcomes = (replace(self, jobs=1) if len(keys) == 1 else self).outcomes(calls)
+        with progress_bar(self.progress) as bar, closing(outcomes):
             step = bar.add_task(label, total=len(keys))
             for done, outcome in enumerate(outcomes, 1):
                 yield outcome
                 bar.advance(step)
                 if done == max(len(keys) - 2 * jobs, 1):
                     meanwhile()
+
+    def outcomes(self, calls: Iterator[Callable[[], Result]]) -> Generator[Result, None, None]:
+        """What the calls give, as each one ends, without a bar."""
+        if self.scheduler is None:
+            return _on_this_machine(calls, self.local_jobs)
+        return _on_a_cluster(map(portable, calls), self.jobs, self.scheduler)
 
 
 def _on_this_machine(calls: Iterator[Callable[[], Result]], jobs: int) -> Generator[Result, None, None]:
@@ -114,10 +120,7 @@ def _on_a_cluster(
     calls: Iterator[Callable[[], Result]], jobs: int | None, scheduler: str
 ) -> Generator[Result, None, None]:
     """Every task goes to the scheduler, where it waits for a worker however long a queue takes to give one."""
-    try:
-        import distributed
-    except ImportError:
-        raise InputError('a scheduler needs Dask: pip install ".[dask]"') from None
+    distributed = _dask()
     with distributed.Client(scheduler) as client:
         if not client.nthreads():
             warnings.warn(f"{scheduler} has no workers yet; waiting for the first", stacklevel=3)
@@ -142,6 +145,14 @@ def _on_a_cluster(
                     raise OSError(_KILLED) from None
                 except CancelledError:
                     raise OSError(f"the scheduler {scheduler} is gone; finished runs are kept") from None
+
+
+def _dask() -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError('a scheduler needs Dask: pip install ".[dask]"') from None
+    return distributed
 
 
 def _keyed(key: Key, task: Callable[..., Result], *arguments: Any) -> tuple[Key, Result]:

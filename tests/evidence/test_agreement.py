@@ -26,7 +26,7 @@ NOISE = np.random.default_rng(0)
 
 
 def check(own, logged=lambda errors: errors):
-    VerdictProcedure().with_problem(Changed(own), PROGRAMS.scored(Changed(logged).errors(PROGRAMS)))
+    VerdictProcedure(Changed(own)).checked(PROGRAMS.scored(Changed(logged).errors(PROGRAMS)))
 
 
 @pytest.mark.parametrize(

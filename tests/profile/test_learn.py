@@ -54,7 +54,7 @@ def test_the_cost_is_every_program_that_was_run():
     profile = popstat.learn(
         problem, algorithm="gp:population=100", runs=2, evaluations=1000, experiments=500, jobs=1
     )
-    assert 0 <= problem.count - profile.grounds.evaluations <= 50  # a user's problem is tried out first
+    assert 0 <= problem.count - profile.grounds.evaluations <= 160  # the fitness is timed first
     assert f"{profile.grounds.evaluations:,} evaluations" in str(profile)
     assert profile.prior.mean_size == 5
 

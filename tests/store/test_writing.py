@@ -87,7 +87,7 @@ WRITERS |= {"savefig", "write_dot", "write_graphml", "write_gml", "write_bif", "
 WRITERS |= {"copyfile", "copy2", "copytree", "fdopen", "extractall", "FileIO", "FileHandler"}
 EXPORTERS = {"to_csv", "to_json", "to_parquet", "to_excel", "to_pickle", "to_latex", "to_html", "to_feather"}
 OPENERS = {"open", "ZipFile", "GzipFile", "TarFile"}
-IN_MEMORY = {"buffer", "member", "content", "archive.open"}  # streams that are no files
+IN_MEMORY = {"buffer", "member", "content", "archive.open", "pickler.dump"}  # they reach no file
 
 
 def direct_writes(source):
