@@ -46,6 +46,11 @@ def trial_run_file(name: str, step: str, change: str, run: int) -> str:
     return f"advice/{name}/{step}/{change}/run{run}.json.gz"
 
 
+def errors_file(name: str) -> str:
+    """The errors that experiments have found. `name` stands for the problem."""
+    return f"evidence/errors-{name}.npz"
+
+
 def _populations(source: str) -> str:
     """A control that is not evolved starts from the data's populations."""
     return f"populations/{source if source in EVOLVED else DATA}"

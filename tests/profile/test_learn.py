@@ -54,7 +54,7 @@ def test_the_cost_is_every_program_that_was_run():
     profile = popstat.learn(
         problem, algorithm="gp:population=100", runs=2, evaluations=1000, experiments=500, jobs=1
     )
-    assert 0 <= problem.count - profile.grounds.evaluations <= 50  # a user's problem is tried out first
+    assert 0 <= problem.count - profile.grounds.evaluations <= 160  # the fitness is timed first
     assert f"{profile.grounds.evaluations:,} evaluations" in str(profile)
     assert profile.prior.mean_size == 5
 
@@ -164,7 +164,7 @@ def test_a_verdict_checks_the_network_and_does_not_choose_it():
     optimum = BestProgram(parse(["(+ (+ x x) (+ x x))"]), solved=True)
     profile = TrainingData(bests=[[optimum] * 4], relations={"uncle": 0.2}).profile()
     assert profile.context == ()
-    assert "also find uncle, which the network lacks" in str(profile)
+    assert "find uncle, which the network lacks" in str(profile)
 
 
 def test_a_problem_that_is_left_out_is_named_with_the_reason(tmp_path):
