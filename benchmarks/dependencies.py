@@ -6,6 +6,7 @@ The parts are networks, shuffled, planted, larger and feynman. Profiles and runs
 """
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from scipy import stats
 import popstat
 from evolve import Language, Numeric, search
 from evolve.gp import GP
+from evolve.prior.conditional import PORTABLE
 from evolve.problems.known import NULLS, PLANTED, null, planted
 from evolve.programs.relatives import NODE_RELATIVES
 from popstat.evidence.dependencies import local_edges
@@ -122,8 +124,24 @@ def speed_up(slow, fast, budget):
     return slow / fast
 
 
-def is_twice_as_fast(slow, fast):
-    return np.median(fast[:, 49]) <= np.median(slow[:, -1])
+def lead(slow, fast):
+    """How much lower the median error is after half the budget than `slow`'s after all. From 0 up, that is "2x"."""
+    return np.median(slow[:, -1]) - np.median(fast[:, 49])
+
+
+def mean_with_interval(values):
+    return "{:.1f} [{:.1f}, {:.1f}]".format(
+        np.mean(values), *stats.ttest_1samp(values, 0).confidence_interval()
+    )
+
+
+def resampled_speed_up(slow, fast, budget):
+    """With a 95% bootstrap interval over the runs."""
+    rng = np.random.default_rng(0)
+    ratios = [
+        speed_up(rng.choice(slow, len(slow)), rng.choice(fast, len(fast)), budget) for _ in range(RESAMPLES)
+    ]
+    return "{:.1f} [{:.1f}, {:.1f}]".format(speed_up(slow, fast, budget), *np.percentile(ratios, [2.5, 97.5]))
 
 
 def with_interval(ratios):
@@ -152,61 +170,62 @@ def planted_gains():
                 slow = best_so_far(own, f"{sampler}+frequencies", budget)
                 for kind, runs in {"own": own, "wrong": misled}.items():
                     fast = best_so_far(runs, f"{sampler}+profile", budget)
-                    rows.append(
-                        [relation, sampler, kind, is_twice_as_fast(slow, fast), speed_up(slow, fast, budget)]
-                    )
+                    rows.append([relation, sampler, kind, lead(slow, fast), speed_up(slow, fast, budget)])
             print(name, study.profile.prior.symbols.context, flush=True)
-    table = pd.DataFrame(rows, columns=["relation", "sampler", "network", "twice", "ratio"])
+    table = pd.DataFrame(rows, columns=["relation", "sampler", "network", "lead", "ratio"])
+    table["twice"] = table.lead >= 0
     twice = table[table.network == "own"].pivot_table("twice", "relation", "sampler", "sum", sort=False)
     markdown(
         f"Tables of {len(LANGUAGES)} with 2x; a study took {np.mean(costs):,.0f} evaluations",
         twice.reset_index(),
     )
     groups = table.groupby(["sampler", "network"], sort=False)
-    summary = groups.agg(twice=("twice", "sum"), tables=("twice", "size"), speed_up=("ratio", with_interval))
+    summary = groups.agg(
+        twice=("twice", "sum"), lead=("lead", mean_with_interval), speed_up=("ratio", with_interval)
+    )
     markdown("Over all relations", summary.reset_index())
 
 
+def transfer_curves(source, target, seed, budget):
+    """The cost of one profile, and the runs with it. Those named `+portable` have a profile that keeps no relative."""
+    name, options = f"{source.split(':')[0]}-{seed}", {"evaluations": budget, "runs": 5, "seed": seed}
+    profile = learned(name, source, seed=seed)
+    print(source, profile.prior.symbols.context, profile.prior.branching.context, flush=True)
+    tables = {part: getattr(profile.prior, part).given(PORTABLE) for part in ("symbols", "branching")}
+    reduced = replace(profile, context=(), prior=replace(profile.prior, **tables))
+    control = curves(f"{name}-portable", target, SAMPLERS, reduced, ["profile"], **options)
+    control["algorithm"] = control.algorithm.str.replace("+profile", "+portable")
+    runs = pd.concat([curves(name, target, SAMPLERS, profile, **options), control])
+    return profile.grounds.evaluations, runs.assign(source=seed)
+
+
 def larger():
-    budget, rng, rows = 20_000, np.random.default_rng(0), []
+    budget, rows = 20_000, []
     for source, target in [
         ("dmax-weak:height=3", "dmax-weak:height=4"),
         ("royal-tree:level=3", "royal-tree:level=4"),
         ("multiplexer", "multiplexer:bits=11"),
         ("ant", "ant"),
     ]:
-        name, parts, costs = source.split(":")[0], [], []
-        for seed in range(SEED, SEED + 3):
-            profile = learned(f"{name}-{seed}", source, seed=seed)
-            print(source, profile.prior.symbols.context, profile.prior.branching.context, flush=True)
-            costs.append(profile.grounds.evaluations)
-            runs = curves(f"{name}-{seed}", target, SAMPLERS, profile, evaluations=budget, runs=5, seed=seed)
-            parts.append(runs.assign(source=seed))
+        made = [transfer_curves(source, target, seed, budget) for seed in range(SEED, SEED + 3)]
+        costs, parts = zip(*made, strict=True)
         for sampler in SAMPLERS:
-            slow, fast = (
+            slow, portable, fast = (
                 best_so_far(pd.concat(parts), f"{sampler}+{use}", budget)
-                for use in ("frequencies", "profile")
+                for use in ("frequencies", "portable", "profile")
             )
-            resampled = [
-                speed_up(rng.choice(slow, len(slow)), rng.choice(fast, len(fast)), budget)
-                for _ in range(RESAMPLES)
-            ]
-            ratio = "{:.1f} [{:.1f}, {:.1f}]".format(
-                speed_up(slow, fast, budget), *np.percentile(resampled, [2.5, 97.5])
-            )
-            medians = (f"{np.median(errors):.3g}" for errors in (slow[:, -1], fast[:, 49]))
             rows.append(
-                [
-                    target,
-                    f"{np.mean(costs):,.0f}",
-                    f"`{sampler}`",
-                    *medians,
-                    is_twice_as_fast(slow, fast),
-                    ratio,
-                ]
+                {
+                    "problem": target,
+                    "learning": f"{np.mean(costs):,.0f}",
+                    "sampler": f"`{sampler}`",
+                    "frequencies at N": f"{np.median(slow[:, -1]):.3g}",
+                    "profile at N/2": f"{np.median(fast[:, 49]):.3g}",
+                    "over frequencies": resampled_speed_up(slow, fast, budget),
+                    "over no relatives": resampled_speed_up(portable, fast, budget),
+                }
             )
-    columns = ["problem", "learning", "sampler", "frequencies at N", "profile at N/2", "2x", "speed-up"]
-    markdown("From small to large", pd.DataFrame(rows, columns=columns))
+    markdown("From small to large", pd.DataFrame(rows))
 
 
 def feynman():

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -87,7 +88,7 @@ def test_a_folder_holds_tables_and_figures_and_opens_again(tmp_path):
     written = {file.name for file in tmp_path.rglob("*")}
     assert {"summary.csv", "summary.tex", "best.tex", "1-pagie.png", "1-pagie-trees.svg"} <= written
     assert Comparison.load(tmp_path).summary() == comparison.summary()
-    assert "initial_size: 24 ->" in comparison.summary()
+    assert re.search(r"initial_size: [\d.]+ \(default: 24\)", comparison.summary())
 
 
 def test_the_same_command_resumes_and_results_do_not_depend_on_company(tmp_path):

@@ -56,7 +56,8 @@ def test_another_budget_or_more_runs_give_new_verdicts_on_the_kept_runs(tmp_path
 def test_counts_make_no_claim_about_the_problem(problem):
     result = popstat.study(problem, experiments=40_000, **SMALL)
     assert result.headline.startswith("No relation between nodes was detected")
-    assert "problem" not in result.headline and "descent" not in result.summary()
+    assert "problem" not in result.headline and "descent" not in result.headline
+    assert "a node's symbol was not found to depend on any relative" in " ".join(result.summary().split())
 
 
 @pytest.mark.parametrize(
