@@ -6,8 +6,9 @@ from time import perf_counter
 
 import numpy as np
 
-from evolve import Population, Problem
+from evolve import InputError, Population, Problem
 from evolve.programs.chance import new_stream
+from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import ramped
 from evolve.programs.limits import Limits
 from popstat.evidence import groups
@@ -16,6 +17,7 @@ from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.experiments import NOISY_REPEATS
 from popstat.evidence.independent import LIMITS
 from popstat.evidence.pace import Pace, rounded
+from popstat.store.origin import fixed_programs
 from popstat.workers import Workers
 
 RANDOM_PROGRAMS = 1000  # enough to keep a large pool busy
@@ -52,8 +54,11 @@ def announce_runs(pace: Pace, calls: int, tasks: int, workers: Workers, advice: 
 def _random_pace(problem: Problem) -> Pace:
     """Before any run, random programs stand in for those that it will make."""
     rng, own = np.random.default_rng(0), Limits.among(problem.limits)
-    programs = ramped(problem.language, new_stream(rng), RANDOM_PROGRAMS, *map(min, own, LIMITS))
-    return Pace.of(problem.for_run(0, rng), programs)
+    try:
+        programs = ramped(problem.language, new_stream(rng), RANDOM_PROGRAMS, *map(min, own, LIMITS))
+    except InputError:  # its types allow no program that is so small
+        programs = fixed_programs(problem.language)
+    return Pace.of(problem.for_run(0, rng), with_constants_in_range(programs, problem.language))
 
 
 def announce_experiments(

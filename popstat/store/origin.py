@@ -6,10 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from evolve import Numeric, Problem
+from evolve import Language, Numeric, Population, Problem
 from evolve.errors import warn
 from evolve.fingerprint import UnknowableError, data_fingerprint, fingerprint
 from evolve.programs.chance import new_stream
+from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import ramped
 
 _TRIED_PROGRAMS = 20
@@ -69,12 +70,17 @@ def cases_fingerprint(problem: Numeric) -> str:
     )
 
 
+def fixed_programs(language: Language) -> Population:
+    """A few programs that are always the same, however large the types force them to be."""
+    height = 1 + len(language.type_table.fits)  # a smallest tree needs at most a level for each type
+    stream = new_stream(np.random.default_rng(0))
+    return with_constants_in_range(ramped(language, stream, _TRIED_PROGRAMS, height, _TRIED_SIZE), language)
+
+
 def behaviour(problem: Problem) -> str:
     """The training and test errors of a few fixed programs."""
     instance = problem.for_run(0, np.random.default_rng(0))
-    height = 1 + len(problem.language.type_table.fits)  # a smallest tree needs at most a level for each type
-    stream = new_stream(np.random.default_rng(0))
-    programs = ramped(problem.language, stream, _TRIED_PROGRAMS, height, _TRIED_SIZE)
+    programs = fixed_programs(problem.language)
     errors = instance.errors(programs)
     test_errors = instance.test_errors(programs) if instance.has_test_set else errors
     return " ".join(f"{error:.6g}" for error in [*errors, *test_errors])
