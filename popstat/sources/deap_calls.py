@@ -46,12 +46,18 @@ class EvaluateCalls:
         return vars(self) | {"map": None}
 
     def outcomes(self, individuals: list[Any]) -> list[Outcome]:
-        call = partial(_outcome, self.evaluate, self.timeout, bool(self._contexts))
+        call = partial(_placed, partial(_outcome, self.evaluate, self.timeout, bool(self._contexts)))
         with _restored(self._contexts) if self._contexts else nullcontext():
-            outcomes = list((self.map or map)(call, individuals))
+            outcomes = dict((self.map or map)(call, list(enumerate(individuals))))
         if len(outcomes) != len(individuals):
             raise InputError(f"map gave {len(outcomes):,} results for {len(individuals):,} programs")
-        return outcomes
+        return [outcomes[place] for place in range(len(individuals))]
+
+
+def _placed(call: Callable[[Any], Outcome], task: tuple[int, Any]) -> tuple[int, Outcome]:
+    """An outcome carries its program's place, since a map such as `imap_unordered` mixes them up."""
+    place, individual = task
+    return place, call(individual)
 
 
 def _outcome(

@@ -37,7 +37,7 @@ class DeapProblem(Problem):
             ADFs, a list with the set of each tree.
         evaluate: Takes a `PrimitiveTree` or a list of them, and gives a number, or several in a tuple, list
             or array.
-        map: Spreads the calls of `evaluate`, as a toolbox's `map` does. It must keep their order.
+        map: Spreads the calls of `evaluate`, as a toolbox's `map` does. Its results may come in any order.
         timeout: The seconds that one call of `evaluate` may take.
         cases: Whether several numbers are errors by case, whose mean is the error. Unless `objective` is
             given, that is assumed of more than three.

@@ -103,6 +103,10 @@ def test_the_timeout_holds_in_the_processes_of_a_map():
     assert errors(evaluate, map=in_processes, timeout=TIMEOUT) == ERRORS
 
 
+def test_a_map_may_give_its_results_in_any_order():
+    assert errors(len, map=lambda call, items: map(call, reversed(items))) == [3, 3, 1]
+
+
 def test_every_call_goes_through_the_map_which_is_no_part_of_the_problem():
     threads = set()
 
