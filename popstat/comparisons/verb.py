@@ -16,6 +16,7 @@ from popstat.comparisons.algorithms import GivenAlgorithm, find_algorithms
 from popstat.comparisons.comparison import Comparison
 from popstat.comparisons.runs import Budget, RunFailure, RunSetup
 from popstat.comparisons.same_data import note_data, other_data
+from popstat.evidence.forecast import pace_of_runs
 from popstat.options import MAX_RUNS, Names
 from popstat.profile import Profile
 from popstat.report.repeat import inputs
@@ -28,6 +29,7 @@ from popstat.store.places import DefaultOut
 from popstat.workers import Workers
 
 LEAST_SECONDS = 0.001
+_FEWER_CALLS = "The algorithms' own work comes on top. For fewer calls, lower `runs` or `evaluations`."
 
 
 class RunFailed(InputError):
@@ -209,6 +211,7 @@ def _run_missing(
         for directory in setups
         if not folder.finished(run_file(directory, run))
     ]
+    _announce([setups[directory] for directory, _ in missing], workers)
     failures = []
     for (directory, run), outcome in workers.run(
         "runs", RunSetup.attempt, missing, lambda key: (setups[key[0]], key[1])
@@ -218,6 +221,18 @@ def _run_missing(
         else:
             folder.write_record(run_file(directory, run), outcome)
     return failures
+
+
+def _announce(unmade: Sequence[RunSetup], workers: Workers) -> None:
+    """Tell the user if these runs will spend long in the fitness. A budget in seconds says so itself."""
+    problems = {setup.problem.name: setup.problem for setup in unmade}
+    calls: Counter[str] = Counter()
+    for setup in unmade:
+        calls[setup.problem.name] += setup.budget.evaluations or 0
+    if calls.total():
+        pace = pace_of_runs([(problems[name], count) for name, count in calls.items()])
+        if pace.is_long(calls.total()):  # asking a cluster for its size takes time
+            pace.announce("The runs", calls.total(), min(workers.at_once(), len(unmade)), _FEWER_CALLS)
 
 
 def _described(directory: str, setup: RunSetup) -> Mapping[str, Any]:

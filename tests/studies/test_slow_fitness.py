@@ -176,3 +176,15 @@ def test_a_map_is_given_enough_programs_to_keep_its_pool_busy(meter):
 
     found = Pace.of(Pooled(), PROGRAMS)
     assert found.each == pytest.approx(0.02 / 16, rel=0.3) and found.batch > 4 * 16
+
+
+def test_a_comparison_foretells_the_runs_that_it_has_still_to_make(meter, capsys, tmp_path):
+    def said(runs, out=tmp_path, **budget):
+        options = {"algorithms": "gp,deap", "population": 50, "jobs": 1, "figures": False}
+        popstat.compare(Slow("pagie"), runs=runs, out=out, **options, **budget)
+        return capsys.readouterr().err
+
+    assert "about 1,200 times, which will take about 24 seconds" in said(2, evaluations=300)
+    assert "about 600 times, which will take about 12 seconds" in said(3, evaluations=300)
+    assert not said(3, evaluations=300)
+    assert not said(1, None, seconds=0.01)
