@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from evolve import InputError, Sampler
 from evolve.algorithms import Algorithm
 from popstat.profile import Profile
-from popstat.profile.informed import split_use
+from popstat.profile.informed import check_not_toolbox, split_use
 
 GivenAlgorithm = str | Algorithm | Callable[..., Sampler]
 
@@ -25,6 +25,7 @@ class ComparedAlgorithm:
         cls, given: GivenAlgorithm, profile: Profile | None = None, guide: bool = True
     ) -> "ComparedAlgorithm":
         """`+profile` or `+frequencies` may stand before or after the settings."""
+        check_not_toolbox(given)
         if isinstance(given, Algorithm):
             algorithm = given
         elif isinstance(given, str):

@@ -92,7 +92,9 @@ def translated(programs: Population, language: Language) -> Population:
     if (symbols < 0).any():
         node = np.argmin(symbols)
         name, arity = symbol = programs.language.symbols[programs.symbols[node]]
-        lacked = f"number {values[node]:g}" if symbol == CONSTANT else f"{name!r} with {arity} arguments"
+        lacked = (
+            f"number {values[node]:g}" if symbol == CONSTANT else f"symbol {name!r} with {arity} arguments"
+        )
         known = ", ".join(symbol.name for symbol in language.symbols[:20])
         raise InputError(f"the programs use the {lacked}, which the problem lacks; it has {known}")
     constants = np.where(symbols == language.constant, values, 0.0)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
+from deap import base
 
 from evolve import InputError, Problem, Sampler
 from evolve.algorithms import Algorithm
@@ -29,7 +30,13 @@ def plain_algorithm(given: str | Callable[..., Sampler]) -> Algorithm:
     """The algorithm of a command that takes no profile."""
     if isinstance(given, str) and (use := split_use(given)[1]):
         raise InputError(f"+{use} belongs to compare; give the algorithm here as {split_use(given)[0]}")
+    check_not_toolbox(given)
     return Algorithm.find(given)
+
+
+def check_not_toolbox(given: object) -> None:
+    if isinstance(given, base.Toolbox):
+        raise InputError("to run a toolbox as an algorithm, give popstat.DeapAlgorithm(toolbox)")
 
 
 def changes(algorithm: str | Algorithm, profile: Profile, use: str = "profile") -> list[Change]:

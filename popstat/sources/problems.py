@@ -7,6 +7,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import numpy as np
+from deap import gp
 
 from evolve import InputError, Language, Numeric, Problem, Scaled, problems
 from evolve.errors import counted
@@ -66,6 +67,8 @@ def find_problem(
         raise InputError(
             f"{problem.__name__} is a class; give a problem made from it: {problem.__name__}(...)"
         )
+    elif isinstance(problem, gp.PrimitiveSetTyped):
+        raise InputError("a primitive set alone is no problem; give popstat.DeapProblem(pset, evaluate)")
     if not isinstance(problem, Problem):
         problem = table_problem(problem, target, ignore, functions, reading=reading)
         reading.show()

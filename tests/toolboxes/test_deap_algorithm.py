@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from deap import algorithms, creator, gp, tools
+from deap import algorithms, base, creator, gp, tools
 
 import popstat
 from evolve import InputError, Language, Numeric, search
@@ -320,3 +320,13 @@ def test_two_toolboxes_need_two_names():
 def test_a_selection_that_keeps_everyone_is_pointed_out():
     with pytest.warns(UserWarning, match="give lambda_="):
         DeapAlgorithm(objectives()[0], SIZE)
+
+
+def test_a_bare_toolbox_or_set_is_told_what_to_wrap_it_in():
+    toolbox = base.Toolbox()
+    for call in partial(popstat.study, algorithm=toolbox), partial(popstat.compare, algorithms=toolbox):
+        with pytest.raises(InputError, match=r"DeapAlgorithm\(toolbox\)"):
+            call("pagie")
+    for verb in popstat.study, popstat.compare:
+        with pytest.raises(InputError, match=r"DeapProblem\(pset, evaluate\)"):
+            verb(set_ups.primitives())
