@@ -30,6 +30,9 @@ def infer_classes(
     for name in variables:
         if name in stated:
             classes[stated[name].strip("<>")].append(name)
+    functions = {symbol.name for symbol in nodes.alphabet if symbol.arity}
+    for name in [name for name in classes if f"<{name}>" in functions]:  # such as the root `<trees>`
+        classes[f"{name}'"] += classes.pop(name)
     counts = np.bincount(nodes.symbols, nodes.weights, len(nodes.alphabet)).round(3)
     uses = dict(zip(nodes.alphabet, counts.tolist(), strict=True))
     return {

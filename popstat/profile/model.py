@@ -24,6 +24,7 @@ from popstat.profile.provenance import Provenance
 from popstat.sources.deap_sets import language_of
 from popstat.sources.problems import find_problem
 from popstat.store import PathLike, write_file
+from popstat.words import counted
 
 if TYPE_CHECKING:  # these are slow to import, so each waits until it is used
     from matplotlib.axes import Axes
@@ -195,7 +196,10 @@ class Profile:
 
     def _needed_prior(self) -> Prior:
         if self.prior is None:
-            raise InputError("this profile has format 1, and holds no prior; make one with `popstat learn`")
+            raise InputError(
+                "this profile holds no prior (format 1), since its programs had no errors or an early release "
+                "made it; make one with `popstat learn`"
+            )
         return self.prior
 
     def to_json(self) -> str:
@@ -279,6 +283,6 @@ class Profile:
             controls = "".join(f"{bits[name]:9.3f}" for bits in self.control_bits.values())
             lines.append(f"{name:<12}{self.bits[name]:6.3f}{self.added_bits.get(name, 0):7.3f}{controls}")
         lines.append(
-            f"Context: {', '.join(self.context) or 'none'}. Ancestors matter {self.ancestors} levels up."
+            f"Context: {', '.join(self.context) or 'none'}. Ancestors matter {counted(self.ancestors, 'level')} up."
         )
         return printable("\n".join([*lines, f"Mean size: {self.mean_size:.1f}."]))

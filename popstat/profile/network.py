@@ -20,8 +20,11 @@ def bayesian_network(prior: Prior) -> DiscreteBayesianNetwork:
     """The parents have the states that were seen, with their shares of the nodes."""
     context = prior.symbols.context
     seen = [_counts(prior, fact) for fact in context]
+    absent = ABSENT
+    while absent in prior.role_names:  # a function may have that name
+        absent = f"({absent})"
     states = {
-        fact: [ABSENT if one is None else one for one in own] for fact, own in zip(context, seen, strict=True)
+        fact: [absent if one is None else one for one in own] for fact, own in zip(context, seen, strict=True)
     }
     states[NODE] = list(prior.role_names)
     if (cells := prod(map(len, states.values()))) > MAX_CELLS:

@@ -26,6 +26,7 @@ class Provenance:
             themselves, each `held out` in turn, or nothing, since they were `stated`.
         independent: The number of such independent programs. It is 0 if they were too few.
         edge_bits: What each edge tells in those programs, given the others, in bits per node.
+        max_parents: The most facts that a context was allowed, if that is known.
         left_out: By the name of a problem or study that nothing was learned from, the reason.
     """
 
@@ -42,12 +43,15 @@ class Provenance:
     structure: str = "held out"
     independent: int = 0
     edge_bits: dict[str, float] = field(default_factory=dict)
+    max_parents: int | None = None
 
     def __post_init__(self) -> None:
         check_choice("unit", self.unit, ("run", "problem", "program"))
         check_choice("structure", self.structure, ("independent", "held out", "stated"))
         for name in "lessons", "runs", "solved", "failed", "evaluations", "independent":
             check_count(name, getattr(self, name), 0)
+        if self.max_parents is not None:
+            check_count("max_parents", self.max_parents, 0)
         for name, bits in (*self.bits.items(), *self.added_bits.items(), *self.edge_bits.items()):
             check_choice("fact", name, FACTS)
             check_number(f"the bits of {name}", bits, -1e3)

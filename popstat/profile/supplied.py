@@ -69,7 +69,7 @@ def _context(algorithm: Algorithm, profile: Profile, use: str) -> ValueAndWhy:
         if profile.context or has_headroom:
             parts["the sampler's own"] = relatives(settings["context"] or ancestors(settings.get("n", 1) - 1))
     if not any(parts.values()):
-        return settings["context"], "unchanged: no relative was informative"
+        return settings["context"], "unchanged: the profile's context has no relative"
     context = tuple(dict.fromkeys(name for names in parts.values() for name in names))
     return context, ", then ".join(why for why, names in parts.items() if names)
 

@@ -109,6 +109,7 @@ class TrainingData:
             structure="stated" if is_stated else "independent" if is_approximate else "held out",
             independent=self.independent if is_approximate else 0,
             edge_bits={name: self.network[name] for name in network or ()},
+            max_parents=options.get("max_parents"),
             left_out={name: reason for name, bests, kept in named if bests and not kept},
         )
         context = tuple(fact for fact in prior.symbols.context if fact in CONTEXT)

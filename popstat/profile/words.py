@@ -126,6 +126,8 @@ def _dependence(prior: Prior, part: str, grounds: Provenance) -> str:
     facts, rules = ", ".join(context), "; ".join(_rules(prior, part)[:RULES])
     if part == "symbols" and (grounds.structure == "stated" or context != tuple(grounds.added_bits)):
         claim = f"depends, as stated, on {facts or 'nothing'}"
+    elif grounds.max_parents == 0:
+        claim = "has no context: none was looked for, since `max_parents` is 0"
     elif part == "symbols" and grounds.structure == "independent":
         claim = f"depends on {facts}" if facts else "has no context"
         if grounds.independent:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 _TEMPLATES = Environment(
     loader=PackageLoader("popstat.report"),
@@ -18,6 +18,11 @@ _TEMPLATES = Environment(
 
 def render(template: str, **values: Any) -> Markup:
     return Markup(_TEMPLATES.get_template(f"{template}.html").render(**values))
+
+
+def with_options(sentence: str) -> Markup:
+    """A sentence whose options, such as `experiments`, are set as code."""
+    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def with_code(sentence: str, pieces: Iterable[str]) -> Markup:

@@ -8,7 +8,7 @@ from popstat.profile.words import told_alone
 from popstat.report.claims import Claims
 from popstat.report.explorer import explorer_values
 from popstat.report.frame import write_page
-from popstat.report.markup import with_code
+from popstat.report.markup import with_code, with_options
 from popstat.report.repeat import command
 from popstat.report.terms import CONTROL_MEANINGS, VIEW_MEANINGS
 from popstat.results import sentences, typeset, typeset_study
@@ -35,6 +35,7 @@ def write_study_report(study: StudyTables) -> None:
         tables=TABLES,
         findings=defaultdict(str, findings(study)),
         with_blocks=partial(with_code, pieces=study.blocks.block),
+        with_options=with_options,
         stall=typeset_study.stall(study),
         explained=typeset_study.explained(study),
         verdicts=typeset_study.brief_verdicts(study),

@@ -145,6 +145,11 @@ def _too_few(study: StudyTables) -> str:
         searching = f", or give the problem, with `experiments` of at least {least:,}"
     if study.generations.best_error.isna().all():
         return f"the programs have no errors to be selected by. To get some, log the errors{searching}"
+    if not count:
+        return (
+            "no run's first generation can be used: its programs already share subtrees, as in a log that begins "
+            f"mid-run, or none has a finite error. For a network, log each run from its random start{searching}"
+        )
     return (
         f"too few selected programs share no ancestor ({count:,}, where it takes {needed:,}). They are the best "
         "tenth of each run's random first generation. To get more, use more runs or a larger population"

@@ -223,6 +223,8 @@ def _difference(name: str, held: Any, asked: Any) -> str:
         held, asked = (str(problem).rpartition("#")[0] for problem in (held, asked))
         if held == asked:
             return f"the data, arguments or code of {held} have changed, or popstat has"
+    if name == "guide":  # which is recorded only when it is off
+        return f"it was made {'with' if held is None else 'without'} the guide"
     return f"{name} is {held} there, not {asked}"
 
 

@@ -112,4 +112,4 @@ def test_the_command_runs_a_pilot_without_the_guide_and_keeps_the_two_kinds_apar
     words += ["--no-figures", f"--out={tmp_path / 'out'}"]
     assert not main([*words, "--no-guide"])
     assert popstat.load(tmp_path / "out").results.pilot_evaluations[0] > 0
-    assert main(words) and "guide" in capsys.readouterr().err
+    assert main(words) and "it was made without the guide" in capsys.readouterr().err

@@ -85,6 +85,7 @@ def test_without_independent_programs_nothing_is_put_down_to_descent(planted):
     page = text_of(planted)
     assert "log the errors" in page and "cannot say which edges" in page and BLAMED not in page
     assert "descent included" in page
+    assert "with experiments of at least 25,000" in page  # set as code, without backticks
     assert not planted.folder.has("figures/dependencies.svg")
 
 

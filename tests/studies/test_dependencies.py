@@ -1,5 +1,8 @@
 """The networks without descent, and the profile that is one of them, where the answer is known."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +10,7 @@ from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.inference import VariableElimination
 
 import popstat
-from evolve import Language, Numeric, Problem, search
+from evolve import InputError, Language, Numeric, Problem, search
 from evolve.gp import GP
 from evolve.problems import find_problem
 from evolve.problems.known import NULLS, PLANTED, null, planted
@@ -115,6 +118,9 @@ def test_without_parents_the_profile_has_no_context():
     assert "sibling" in study.verdicts.query("verdict == 'real'").relation.tolist()
     assert study.dependencies.edges.sum() == 0 and study.profile.context == ()
     assert list(study.profile.network) == ["node"]
+    assert str(study.profile).count("none was looked for, since `max_parents` is 0") == 2
+    reasons = {change.setting: change.why for change in popstat.informed.changes("ofgp", study.profile)}
+    assert reasons["context"] == "unchanged: the profile's context has no relative"
     assert popstat.learn("multiplexer", runs=4, experiments=0, max_parents=0, jobs=1).context == ()
 
 
@@ -153,3 +159,32 @@ def test_a_log_that_begins_after_selection_has_no_independent_programs(name):
     first, _, third = generations(find_problem(name), seed=0, population=300)
     assert len(selected_at_start([{0: first}])) == 30
     assert len(selected_at_start([{0: third}])) == 0
+
+
+def test_a_log_that_begins_mid_run_is_not_told_to_add_runs():
+    late = generations(find_problem("pagie"), seed=0, population=300)[2:]
+    summary = popstat.analyze(late, views="local", controls="none", jobs=1).summary()
+    assert "log each run from its random start" in summary and "more runs" not in summary
+
+
+def test_a_function_named_absent_is_not_a_missing_relative():
+    network = popstat.learn(["(absent x (f x x))", "(f x (absent x x))"], context="parent").network
+    assert set(network.states["parent"]) == {"absent", "f", "(absent)"}
+    chance = partial(network.get_cpds("node").get_value, node="<variable>")
+    assert chance(parent="(absent)") < chance(parent="absent")  # no root is a variable
+
+
+def test_a_function_named_like_a_class_keeps_its_own_role(tmp_path):
+    texts = ["(<variable> x (f x y))", "(f y (<variable> x y))"]
+    popstat.learn(texts, context="parent", out=tmp_path / "profile.json")
+    profile = popstat.Profile.load(tmp_path / "profile.json")
+    roles = profile.mapping(Language.of({"<variable>": 2, "f": 2}, "xy"))
+    assert (roles["<variable>"], roles["<variable'>"]) == (["<variable>"], ["x", "y"])
+    assert profile.network.check_model()
+
+
+def test_a_log_without_errors_says_why_its_profile_has_no_network():
+    profile = popstat.analyze(["(f x y)", "(f y x)"], views="local", controls="none", jobs=1).profile
+    with pytest.raises(InputError, match="its programs had no errors"):
+        _ = profile.network
+    assert "Ancestors matter 1 level up" in str(replace(profile, ancestors=1))
