@@ -95,7 +95,8 @@ def test_experiments_on_own_runs_find_the_relation_and_count_failures():
     result = popstat.analyze(recorded(pset, left_x_under_mul), problem=problem, experiments=50_000, **QUICK)
     assert result.verdicts.query("verdict == 'real'").relation.tolist() == ["parent"]
     assert set(result.verdicts.query("verdict == 'real'").evidence) == {"experiment"}
-    assert 0 < result.testing["failed"] <= len(raised)
+    # As in the budget, a program counts each time that it is asked for, though it is run only once.
+    assert 0 < len(set(map(str, raised))) <= result.testing["failed"] < result.testing["evaluations"]
     assert f"{result.testing['failed']:,} changed programs failed" in result.summary()
 
 
