@@ -56,8 +56,8 @@ def changes(algorithm: str | Algorithm, profile: Profile, use: str = "profile") 
 def check_without_guide(algorithm: Algorithm, use: str) -> None:
     if not open_settings(algorithm, use):
         raise InputError(
-            f"without the guide, it has no setting that +{use} could fill; keep the guide, or use ofgp, "
-            "ofgp-elite, boap, boap-tuned or gp"
+            f"without the guide, it has no setting that +{use} could fill; keep the guide, or use "
+            "a sampler such as ofgp, boap or gp"
         )
 
 

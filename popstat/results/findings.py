@@ -103,7 +103,13 @@ def _descent(study: StudyTables) -> str:
     real = set(study.verdicts.relation[study.verdicts.verdict == REAL])
     missed = [name for name in judged if name not in kept and name in real]
     lost = [name for name in judged if name not in kept and name not in real]
-    sentences = [f"Edges of {listed(kept)} also occur without descent."] if kept else []
+    anywhere = [name for name in kept if name in set(study.local_edges.relation)]
+    sentences = [f"Edges of {listed(anywhere)} also occur without descent."] if anywhere else []
+    if positional := [name for name in kept if name not in anywhere]:
+        sentences.append(
+            f"Edges of {listed(positional)} occur without descent too, but only in the view labels, "
+            "where one relation can stand in for another."
+        )
     if missed:
         sentences.append(
             f"Edges of {listed(missed)} occur only in the generations' networks, but the verdict there is real, "

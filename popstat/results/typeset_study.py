@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evolve.prior.conditional import PORTABLE
 from popstat.evidence.logs import best_lead
 from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.profile.training import ENOUGH_SOLVED
@@ -79,7 +80,12 @@ def profile_source(study: StudyTables) -> str:
             "Its settings come from counts in the populations, descent included."
         )
     if grounds.structure == "independent":
-        return "Its network has the edges of the one without descent, in the view local."
+        same = "Its network has the edges of the one without descent, in the view local."
+        portable = [fact for fact in prior.symbols.context if fact in PORTABLE]
+        if not portable:
+            return same
+        instead = ", which takes the place of any edge from depth" if "headroom" in portable else ""
+        return f"{same} It also has {listed(sorted(portable, reverse=True))}{instead}."
     context = prior.symbols.context  # an earlier release's `profile.context` may be its real relations
     source = "the runs' best programs"
     if grounds.solved >= ENOUGH_SOLVED:

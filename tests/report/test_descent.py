@@ -41,6 +41,13 @@ def test_every_relation_but_the_planted_one_is_put_down_to_descent(uncles):
         assert descent(uncles) in shown
 
 
+def test_an_edge_that_only_the_prototype_tree_has_is_told_apart(uncles):
+    study = popstat.load(uncles.folder.path)
+    study.dependency_edges = pd.concat([study.local_edges, study.local_edges.assign(relation="sibling")])
+    assert descent(study).startswith("Edges of uncle also occur without descent. Edges of sibling occur")
+    assert "only in the view labels" in descent(study)
+
+
 def test_the_figure_has_the_networks_without_descent(uncles):
     drawn = pd.read_csv(uncles.folder.path / "figures/dependencies.csv")
     assert set(drawn[drawn["view"] == "labels"].relation) == {"uncle"}

@@ -118,6 +118,7 @@ def test_without_parents_the_profile_has_no_context():
     assert "sibling" in study.verdicts.query("verdict == 'real'").relation.tolist()
     assert study.dependencies.edges.sum() == 0 and study.profile.context == ()
     assert list(study.profile.network) == ["node"]
+    assert "sibling" in popstat.learn(study).context  # which has its own `max_parents`
     assert str(study.profile).count("none was looked for, since `max_parents` is 0") == 2
     reasons = {change.setting: change.why for change in popstat.informed.changes("ofgp", study.profile)}
     assert reasons["context"] == "unchanged: the profile's context has no relative"
