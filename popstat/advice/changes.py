@@ -121,7 +121,8 @@ CHANGES = {
     ),
     "mu-plus-lambda": SetupChange(
         "Let the parents compete with their children",
-        "algorithms.eaMuPlusLambda(population, toolbox, len(population), len(population), cxpb, mutpb, ngen)",
+        "algorithms.eaMuPlusLambda(population, toolbox, len(population), len(population), cxpb,"
+        " min(mutpb, 1 - cxpb), ngen)",
         lambda now: _setting("lambda_", now.get("population"), lambda children: children is None)(now),
     ),
     "mutation": SetupChange(
@@ -147,7 +148,7 @@ CHANGES = {
     LAST_RESORT: SetupChange(
         "Use gp-elite, which edits only the 20 best programs so far and evaluates no program twice",
         'toolbox.register("select", tools.selBest); algorithms.eaMuPlusLambda(population, toolbox, 20, 100, 0.5,'
-        " 0.5, ngen)  # the nearest in DEAP, and not what was tried",
+        " 0.5, ngen * len(population) // 100)  # the nearest in DEAP, and not what was tried",
         _editing,
     ),
     "longer": SetupChange(

@@ -25,7 +25,7 @@ ANCESTRY_TABLES = ("operators", "lineages")  # written only for a study that has
 NO_PARENTS = (
     "These runs have no recorded parents. To record them in DEAP, use popstat.Recorder(stats, toolbox=toolbox). "
     "In a log of every generation, add the columns id and parent. The algorithms gp, deap, gp-elite, patterns "
-    "and prior record their own."
+    "and prior record their own. A run needs two successive generations to have any."
 )
 SURVIVORS = (
     "Only the children that survived selection were seen, as under (mu + lambda), so the operators look better "

@@ -9,7 +9,7 @@ import pandas as pd
 from evolve.algorithms import Algorithm
 from evolve.programs.synonyms import protected_name
 from popstat.advice.changes import CHANGES, GENERATIONS, SCALING, as_option
-from popstat.advice.findings import FINDINGS, UNSOLVED, MeasuredRun, find
+from popstat.advice.findings import FINDINGS, SMALL_SIZE, UNSOLVED, MeasuredRun, find
 from popstat.store.records import AdviceRecord
 from popstat.words import as_given, counted, listed, score_name
 
@@ -20,6 +20,7 @@ _COST = (
     "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each."
 )
 _MEDIANS = "The median with a change is of {runs_each} runs that had no part in choosing it."
+_PROTECT = "Protect the functions that can fail, such as a division, a logarithm or a root."
 _FORMATS = {  # of the evidence's numbers that are not errors
     **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
     **dict.fromkeys(("share", "programs", "behaviours"), ".0%"),
@@ -84,6 +85,8 @@ class Diagnosis:
             if not changes:
                 return dict.fromkeys(("advice", "option", "python", "deap"), "")
             errors = {"error_before": self._outcome["error_before"], "error_after": after[changes[0]]}
+        elif finding == "failures" and all(run.rows.mean_size.iloc[-1] < SMALL_SIZE for run in self._runs):
+            return {"advice": _PROTECT, "option": "", "python": "", "deap": ""}  # a size limit would not bind
         if not options.keys() & changes:
             options = self._options_of_gp
         change = next(change for change in changes if change in options)
@@ -143,6 +146,13 @@ class Diagnosis:
         if not self._runs:
             return "The runs cannot be diagnosed, since that takes the errors of two generations or more."
         sentences = ["No flaw was found in how the runs went."] if self.table.empty else []
+        if self.table.empty and UNSOLVED in self.found:  # or a plateau would pass for success
+            level = [run.late_progress for run in self._runs if not (run.is_solved or run.is_improving)]
+            if level:
+                sentences.append(
+                    f"Progress had levelled off in {len(level)} of {counted(len(self._runs), 'run')}."
+                )
+                sentences.append(self._evidence(UNSOLVED, pd.DataFrame(level)))
         if self.solved:
             sentences.append(f"The problem was solved in {self.solved} of {counted(len(self._runs), 'run')}.")
         elif self.found.keys() & {"takeover", "no-progress"} and self._runs[0].best < 0:

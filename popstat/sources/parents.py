@@ -112,7 +112,7 @@ def _check_lost(log: pd.DataFrame, is_lost: pd.DataFrame, lasting: pd.DataFrame,
     is_checkable = (log.generation - 1).isin(log.generation) | ((log.generation == 0) & log.generation.any())
     where = "of its run" if len(lasting) else "of the generation before"
     is_unknown = (is_lost & births.isna()).any(axis=1) & is_checkable
-    _refuse_any(log, is_unknown, f"its parent names no program {where}")
+    _refuse_any(log, is_unknown, f"its parent names no program {where}; a blank or -1 means no parent")
     if count := (is_lost.any(axis=1) & (log.generation > log.generation.min())).sum():
         reading.doubts.append(
             f"the parents of {counted(count, 'program')} are left blank, since they are not in the generation "

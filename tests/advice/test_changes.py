@@ -52,16 +52,29 @@ def new_toolbox():
     return toolbox
 
 
-@pytest.mark.parametrize("name", CHANGES)
-def test_deap_runs_the_line(name):
+def after_the_line(name, size=20):
+    """A script's variables. Its chances add up to over 1, which eaSimple allows and eaMuPlusLambda does not."""
     random.seed(0)
     toolbox = new_toolbox()
-    population, _ = algorithms.eaSimple(toolbox.population(20), toolbox, 0.5, 0.1, 0, verbose=False)
+    population, _ = algorithms.eaSimple(toolbox.population(size), toolbox, 0.5, 0.1, 0, verbose=False)
     script = {"np": np, "operator": operator, "algorithms": algorithms, "gp": gp, "tools": tools}
     script |= {"toolbox": toolbox, "population": population, "offspring": list(population)}
-    script |= {"cxpb": 0.5, "mutpb": 0.1, "ngen": 1, "outputs": X**2, "targets": TARGETS}
+    script |= {"cxpb": 0.9, "mutpb": 0.2, "ngen": 1, "outputs": X**2, "targets": TARGETS}
     exec(CHANGES[name].deap, script)
-    last, _ = algorithms.eaSimple(script["population"], toolbox, 0.5, 0.1, 1, verbose=False)
+    return script
+
+
+def test_the_line_for_editing_breeds_as_many_children_as_the_script_did(monkeypatch):
+    bred = []
+    monkeypatch.setattr(algorithms, "eaMuPlusLambda", lambda *given: bred.append(given[3] * given[6]))
+    after_the_line("editing", size=300)
+    assert bred == [300]
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_deap_runs_the_line(name):
+    script = after_the_line(name)
+    last, _ = algorithms.eaSimple(script["population"], script["toolbox"], 0.5, 0.1, 1, verbose=False)
     assert all(individual.fitness.valid for individual in last)
     assert np.allclose(script["outputs"], TARGETS) == (name == "scaling")
 

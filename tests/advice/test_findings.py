@@ -60,6 +60,17 @@ def test_the_evidence_is_in_numbers_and_the_advice_is_called_untried():
     assert "untried" in text and "popstat did not run the algorithm" in text
 
 
+def test_a_plateau_without_a_flaw_does_not_pass_for_success():
+    note = diagnosed({}, {}, FLAWS["still-improving"]).note
+    assert "levelled off in 2 of 3 runs" in note and "from 2 in generation 7 to 2 in generation 11" in note
+    assert "levelled" not in diagnosed({}, solved=True).note
+
+
+def test_small_programs_that_fail_are_not_advised_a_size_limit():
+    [row] = diagnosed(FLAWS["failures"] | {"mean_size": 9.0}).table.itertuples()
+    assert row.advice.startswith("Protect") and not row.option and not row.deap
+
+
 def test_a_flaw_of_a_few_runs_is_no_finding():
     assert diagnosed(FLAWS["bloat"], {}, {}).table.empty
 

@@ -209,7 +209,7 @@ def test_ids_may_start_again_in_each_generation_and_columns_may_be_named(saved):
     [
         ("1,13,10,", "1,13,99,", "line 5: its parent names no program of its run"),
         ("1,13,10,", "1,13,10,99", "line 5: its parent names no program"),
-        ("0,11,,", "0,11,99,", "line 3: its parent names no program"),
+        ("0,11,,", "0,11,99,", "line 3: its parent names no program of its run; a blank or -1"),
         ("1,13,10,", "1,13,13,", "line 5: its parents form a cycle"),
         ("0,10,,", "0,10,14,", "line 2: its parents form a cycle"),
         ("0,11,,", "0,11,14,", "line 3: its parent is of a later generation"),
