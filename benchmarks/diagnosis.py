@@ -1,10 +1,11 @@
 """Whether the diagnosis names planted flaws and spares their twins, and whether its first advice helps.
 
-python benchmarks/diagnosis.py feynman.csv [PART ...] [--tuning]
+python benchmarks/diagnosis.py feynman.csv [PART ...] [--tuning] [--first-round]
 
 The parts are flaws, regression and others. The table is SRBench's, with the columns name, formula and variables.
 The thresholds were chosen on every fifth law, which `--tuning` uses.
-Otherwise the other laws are used, with other seeds.
+Otherwise the other laws are used, with other seeds. `--first-round` plants three of the flaws more mildly,
+and takes the first 20 suitable laws in place of the last 20.
 """
 
 import argparse
@@ -20,7 +21,7 @@ import popstat
 from evolve import Population, Scaled, problems, search
 from evolve.algorithms import Algorithm
 from popstat.advice.changes import CHANGES, StudySetup, suited
-from popstat.advice.findings import FINDINGS, find, measured_runs
+from popstat.advice.findings import find, measured_runs
 from popstat.advice.trials import UNCHANGED, trial_run
 from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.measures import measures_table
@@ -54,20 +55,21 @@ def is_suitable(problem):
     return len(problem.ranges) >= 4 and np.abs(targets - targets.mean()).max() < 6 * targets.std()
 
 
-def planted(row):
+def planted(row, is_mild):
     """For each finding, a set-up that should have it and a twin that should not: problem, algorithm, generations."""
     scaled, plain, gp = law(row), law(row, None), "gp:population=200:max_height=5"
     deap, tall = "deap:population=100:max_height=6:initial_height=4", "gp:population=150:max_height=30"
     weak = "gp:max_height=5:operators=mutation:tournament=2:population="
-    able = "gp:population=200:max_height=8:selection=lexicase"
+    able = gp if is_mild else "gp:population=200:max_height=8:selection=lexicase"
+    overfitted, few, drifting = (30, 30, 30) if is_mild else (45, 15, 60)
     copying = f"{deap}:cxpb=0.05:mutpb=0.01:tournament=20"
     return {
         "constant": [(problem, able, 10) for problem in (shuffled(plain), scaled)],
         "no-progress": [(scaled, f"{deap}:cxpb=0:mutpb=0", 6), (scaled, gp, 10)],
-        "overfitting": [(law(row, noise=0.5, cases=cases), tall, 45) for cases in (12, 300)],
+        "overfitting": [(law(row, noise=0.5, cases=cases), tall, overfitted) for cases in (12, 300)],
         "failures": [(law(row, None, functions=UNPROTECTED), f"{weak}200", 8), (plain, f"{weak}200", 8)],
         "takeover": [(plain, copying, 20), (plain, f"{deap}:mutpb=0.5", 12)],
-        "lost-best": [(scaled, f"{weak}15{elite}", 60) for elite in ("", ":elite=2")],
+        "lost-best": [(scaled, f"{weak}{few}{elite}", drifting) for elite in ("", ":elite=2")],
         "bloat": [(scaled, f"{tall}{limit}", 80) for limit in ("", ":max_size=40")],
         "still-improving": [
             (scaled, "gp:population=500", 5),
@@ -85,7 +87,8 @@ def findings(problem, algorithm, generations, seed):
             dict(enumerate(sampler.population for _ in islice(search(sampler, problem), generations + 1)))
         )
     measures = measures_table(runs, [Evaluator(problem)] * RUNS, evaluations=10_000, is_noisy=True)
-    bests = [BestProgram.of(Population.join(list(run.values())).best(1), problem, budget=0) for run in runs]
+    bests = [Population.join(list(run.values())).best(1) for run in runs]
+    bests = [BestProgram.of(best, Evaluator(problem), budget=0) for best in bests]
     measured = measured_runs(measures, bests)
     return find(measured), 2 * sum(run.is_solved for run in measured) > RUNS
 
@@ -95,13 +98,13 @@ def share(hits):
     return f"{sum(hits)} of {len(hits)} ({low:.0%} to {high:.0%})"
 
 
-def flaws(laws, seed):
+def flaws(laws, seed, is_first_round):
     rows = []
     laws = laws[list(map(is_suitable, popstat.formulas(laws)))]
-    for place in range(len(laws))[-20:]:
-        for finding, pair in planted(laws.iloc[[place]]).items():
+    for place in range(len(laws))[slice(20) if is_first_round else slice(-20, None)]:
+        for finding, pair in planted(laws.iloc[[place]], is_first_round).items():
             (flawed, is_solved), (twin, _) = (findings(*setup, seed + place) for setup in pair)
-            is_named = bool(flawed.keys() & {finding, *FINDINGS[finding].yields_to})
+            is_named = finding in flawed or (finding == "no-progress" and "constant" in flawed)
             rows.append((finding, is_named, finding in twin, is_solved))
             if not is_named or finding in twin:
                 print(laws.name.iloc[place], finding, list(flawed), list(twin), is_solved, flush=True)
@@ -142,12 +145,13 @@ if __name__ == "__main__":
     parser.add_argument("table")
     parser.add_argument("parts", nargs="*", default=["flaws", "regression", "others"])
     parser.add_argument("--tuning", action="store_true")
+    parser.add_argument("--first-round", action="store_true")
     given = parser.parse_args()
     table = pd.read_csv(given.table)
     laws = table[(table.index % 5 == 0) == given.tuning].sample(frac=1, random_state=0)
     laws, seed = laws, 0 if given.tuning else 1000
     if "flaws" in given.parts:
-        flaws(laws, seed)
+        flaws(laws, seed, given.first_round)
     if "regression" in given.parts:
         advice("Regression", popstat.formulas(laws.head(30), scaling=None), seed)
     if "others" in given.parts:

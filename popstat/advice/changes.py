@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolve import InputError, Numeric, Problem, Scaled
+from evolve import Numeric, Problem, Scaled
 from evolve.algorithms import ALGORITHMS, OPTIONS, Algorithm
 from evolve.problems.settings import split_settings
 from popstat.toolboxes.algorithm import DeapAlgorithm
@@ -28,6 +28,8 @@ class StudySetup(NamedTuple):
         settings = {**self.algorithm.defaults, **self.algorithm.settings, GENERATIONS: self.generations}
         if self.problem.limits.get("max_height"):
             settings.pop("max_height", None)
+        if settings.get("selection") == "lexicase":  # which holds no tournaments
+            settings.pop("tournament", None)
         kind = type(self.problem)
         if all(getattr(kind, name, None) is getattr(Numeric, name) for name in ("outputs", "test_errors")):
             settings[SCALING] = None
@@ -48,9 +50,7 @@ class SetupChange(NamedTuple):
 
     words: str
     deap: str
-    settings: Callable[
-        [Mapping[str, Any]], dict[str, Any]
-    ]  # from the present ones; empty if it does not suit
+    settings: Callable[[Mapping[str, Any]], dict[str, Any]]  # from the present ones; none if unsuited
 
 
 def _setting(name: str, value: Any, suits: Callable[[Any], bool]) -> Callable[..., dict[str, Any]]:
@@ -161,12 +161,11 @@ CHANGES = {
 
 def suited(setup: StudySetup, name: str) -> dict[str, Any]:
     """The settings that make a change in this set-up, or none if its problem or algorithm refuses them."""
-    settings = CHANGES[name].settings(setup.settings)
     try:
-        if settings:
+        if settings := CHANGES[name].settings(setup.settings):
             problem, algorithm, _ = setup.changed(settings)
             algorithm.start(algorithm.posed(problem), np.random.default_rng(0))
-    except InputError:
+    except Exception:  # a user's sampler may give a setting of the same name other values
         return {}
     return settings
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from popstat.profile.best_programs import BestProgram
 
-ROUNDING = 1e-6  # of a run's span of errors
+ROUNDING = 1e-6  # of the size of a run's errors
 LATE, FEWEST_LATE = 1 / 3, 3  # of a run's generations
 # The next three are shares of a run's `unit`.
 NEAR_CONSTANT = 0.15
@@ -29,30 +29,36 @@ class MeasuredRun:
         self.measures, self.found = measures, found
         self.rows = measures[np.isfinite(measures.best_error)].set_index("generation")
         self.best_so_far = self.rows.best_error.cummin()
-        self.best = self.best_so_far.iloc[-1]
+        self.first, self.best = self.best_so_far.iloc[[0, -1]]
         self.late = self.rows.tail(1 + max(round(LATE * (len(self.rows) - 1)), FEWEST_LATE))
 
     @cached_property
     def span(self) -> float:
         """From the best error of all up to that of a typical program at the start."""
-        first = self.rows.iloc[0]
-        return (first.median_error if np.isfinite(first.median_error) else first.best_error) - self.best
+        typical = self.rows.median_error.iloc[0]
+        return (typical if np.isfinite(typical) else self.first) - self.best
+
+    @cached_property
+    def rounding(self) -> float:
+        """The span alone will not do, since a typical random program may have a huge error or a penalty."""
+        return ROUNDING * min(self.span, max(abs(self.first), 1))
 
     def unit(self, error: float) -> float:
         """What a change in an error is compared with: the error itself, if it is a distance from perfection.
 
         A fitness may be negated or have an offset. So unless the error is known to compare outputs with targets,
-        the unit is at most the span, which no offset moves.
+        the unit is at most the span, which no offset moves. A fitness that has just passed zero is not small for
+        that reason, so the run's whole gain stands in for it.
         """
+        size = error if error >= 0 else max(-error, self.first - self.best)
         has_targets = self.rows.constant_test_error.notna().any()
-        unit = error if has_targets else min(error, self.span) if error >= 0 else self.span
-        return max(unit, ROUNDING * self.span)
+        return max(size if has_targets else min(size, self.span), self.rounding)
 
     @cached_property
     def is_solved(self) -> bool:
         """Without the problem's own word, an error of zero counts, unless most programs have it from the start."""
         last = self.rows.loc[self.rows.best_error.idxmin(), ["best_error", "test_error"]]
-        return self.found.solved or last.abs().max() < ROUNDING * self.span
+        return self.found.solved or last.abs().max() < self.rounding
 
     @cached_property
     def late_progress(self) -> dict[str, float]:
@@ -75,8 +81,9 @@ def _constant(run: MeasuredRun) -> Numbers:
 
 
 def _no_progress(run: MeasuredRun) -> Numbers:
-    first = run.best_so_far.iloc[0]
-    return {"early": first, "best": run.best} if first - run.best <= PROGRESS * run.unit(run.best) else None
+    if run.first - run.best > PROGRESS * run.unit(run.best):
+        return None
+    return {"early": run.first, "best": run.best}
 
 
 def _takeover(run: MeasuredRun) -> Numbers:
@@ -107,16 +114,23 @@ def _lost_best(run: MeasuredRun) -> Numbers:
 
 
 def _overfitting(run: MeasuredRun) -> Numbers:
-    """The least of many noisy test errors is flattered, so each is a median of three generations."""
+    """The test error rose while the training error fell, or it stayed where it was while that was halved.
+
+    The least of many noisy test errors is flattered, so each is a median of three generations.
+    """
     tests = run.rows.test_error.dropna().clip(upper=np.finfo(float).max / 2)
     tests = tests.rolling(3, center=True).median().dropna()
     if tests.empty:
         return None
-    start, least, last = tests.idxmin(), tests.min(), tests.iloc[-1]
-    early = run.best_so_far[start]
-    if last - least <= CLEARLY_WORSE * run.unit(least) or early - run.best <= PROGRESS * run.unit(run.best):
-        return None
-    return {"start": start, "early": early, "best": run.best, "least_test": least, "last_test": last}
+    start, last, best = tests.idxmin(), tests.iloc[-1], run.best_so_far[tests.index[-1]]
+    gains, unit = run.best_so_far - best, run.unit(best)
+    has_risen = last - tests[start] > CLEARLY_WORSE * run.unit(tests[start])
+    if not (has_risen and gains[start] > PROGRESS * unit):
+        start = (tests - last <= PROGRESS * run.unit(last)).idxmax()  # the first that is as good as the last
+        if gains[start] <= unit:
+            return None
+    trained = {"start": start, "early": run.best_so_far[start], "best": best}
+    return trained | {"early_test": tests[start], "last_test": last}
 
 
 def _failures(run: MeasuredRun) -> Numbers:
@@ -162,7 +176,7 @@ FINDINGS = {  # the most important first
         "The programs overfit",
         _overfitting,
         "from generation {start} on, the training {error} went from {early} to {best}, but the test {error} went "
-        "from {least_test} to {last_test}",
+        "from {early_test} to {last_test}",
         ("smaller", "double-tournament", "scaling", "lexicase"),
     ),
     "failures": Finding(

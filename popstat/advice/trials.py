@@ -11,19 +11,19 @@ The best of several noisy results flatters its change, so no run of step 2 is pa
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evolve import InputError, Population, search
+from evolve import InputError, Population, Problem, Scaled, search
 from evolve.errors import check_count
 from evolve.fingerprint import fingerprint
+from evolve.patterns import EliteGP
 from evolve.search import generator
 from popstat.advice.changes import CHANGES, LAST_RESORT, StudySetup, as_option, suited
 from popstat.advice.findings import FINDINGS
-from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.pace import Pace
 from popstat.evidence.progress import RunProgress
 from popstat.evidence.ranks import rank_test
 from popstat.evidence.standings import LEVEL, without_rounding
@@ -36,10 +36,10 @@ from popstat.workers import Workers
 SHARES = 6  # of the budget: one for the set-up as it is, two to order the changes, and three to test them
 FEWEST_RUNS, USUAL_RUNS = 30, 60
 LEAST_GAIN = 0.02  # of the error before
-SLOW = 1e-3  # seconds for an evaluation
-TIMED = 10  # programs
+SLOW = 1e-3  # seconds for an evaluation, beyond which advice is tried only if the user asks for it
 MOST_CASES = 512  # with more, lexicase selection takes many times as long as the evaluations
 UNCHANGED = "unchanged"
+_FEWER_CALLS = "It may end sooner. To leave the advice untried, set `trial_runs` to 0."
 
 
 @dataclass(frozen=True)
@@ -61,43 +61,43 @@ class AdviceTrials:
     def store(self, folder: Folder, findings: Sequence[str], last: Population, workers: Workers) -> None:
         """Make the runs that the folder lacks, and note their outcome. `last` is a last generation."""
         runs = min(SHARES * folder.manifest["runs"], USUAL_RUNS) if self.budget is None else self.budget
-        name = fingerprint(list(findings), runs, self.budget)[:12]
+        wanted = {change for finding in findings for change in FINDINGS[finding].changes}
+        changes = {key: new for key in CHANGES if key in wanted and (new := suited(self.setup, key))}
+        may_be_reused = runs >= FEWEST_RUNS and not folder.temporary
+        code = (
+            (_TrialRuns, Scaled, EliteGP) if may_be_reused else None
+        )  # the folder's settings cover the rest
+        name = fingerprint(list(findings), changes, runs, self.budget, code)[:12]
         if not folder.finished(advice_file(name)):
-            wanted = {change for finding in findings for change in FINDINGS[finding].changes}
-            changes = {key: new for key in CHANGES if key in wanted and (new := suited(self.setup, key))}
-            record = AdviceRecord(
-                options={key: as_option(self.setup.algorithm, new) for key, new in changes.items()},
-                untried=self._why_not(runs, last) if changes else "none of it suits this algorithm",
-            )
-            if not record["untried"]:
-                changes.pop("longer", None)  # it takes more evaluations
-                if "lexicase" in changes and self._cases(last) > MOST_CASES:
+            options = {key: as_option(self.setup.algorithm, new) for key, new in changes.items()}
+            changes.pop("longer", None)  # it takes more evaluations
+            untried = self._why_not(runs, last, workers) if changes else "none of it can be tried here"
+            record = AdviceRecord(options=options, untried=untried)
+            if not untried:
+                if "lexicase" in changes and self._problem.errors_by_case(last.best(1))[1].size > MOST_CASES:
                     del changes["lexicase"]
                 _TrialRuns(self, folder, name, workers, changes, runs).add_outcome(record, findings)
             folder.write_record(advice_file(name), record)
         folder.note(advice=name)
 
-    def _why_not(self, runs: int, last: Population) -> str:
-        if self.budget is not None:
-            return "" if runs else "`trial_runs` is 0"
+    @property
+    def _problem(self) -> Problem:
+        return self.setup.problem.for_run(0, np.random.default_rng(0))
+
+    def _why_not(self, runs: int, last: Population, workers: Workers) -> str:
+        """The reason why no trial runs are made. If there is none and they will take long, the user is told."""
         remedy = f"set `trial_runs` to {USUAL_RUNS} to try it"
+        if not runs:
+            return "`trial_runs` is 0"
         if runs < FEWEST_RUNS:
             return f"the study has fewer than {FEWEST_RUNS // SHARES} runs; {remedy}"
-        return f"evaluations are slow; {remedy} anyway" if self._is_slow(last.take(slice(TIMED))) else ""
-
-    def _is_slow(self, programs: Population) -> bool:
-        """One quick batch of three is enough, since the first may compile and the machine may pause."""
-        evaluator = Evaluator(self.setup.problem.for_run(0, np.random.default_rng(0)))
-        for _ in range(3):
-            start = perf_counter()
-            evaluator.errors(programs)
-            if perf_counter() - start < SLOW * len(programs):
-                return False
-        return True
-
-    def _cases(self, programs: Population) -> int:
-        problem = self.setup.problem.for_run(0, np.random.default_rng(0))
-        return problem.errors_by_case(programs.best(1))[1].shape[1]
+        pace = Pace.of(self._problem, last)
+        if self.budget is None and pace.each > SLOW:
+            return f"evaluations are slow; {remedy} anyway"
+        calls = runs * len(last) * (self.setup.generations + 1)
+        if pace.is_long(calls):
+            pace.announce("Trying the advice", calls, min(workers.at_once(), runs // SHARES), _FEWER_CALLS)
+        return ""
 
 
 @dataclass

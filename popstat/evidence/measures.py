@@ -1,6 +1,7 @@
 """The measures of a run, by generation. Each needs only what it needs, and is NaN where that is lacking."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -75,7 +76,7 @@ def smallest_of_best(programs: Population) -> Population:
 
 def _run_measures(run: Run, evaluator: Evaluator | None, evaluations: int, is_noisy: bool) -> pd.DataFrame:
     if evaluator and _is_built_in(evaluator.problem):
-        evaluator, evaluations = Evaluator(evaluator.problem), BUILT_IN_EVALUATIONS
+        evaluator, evaluations = copy(evaluator), BUILT_IN_EVALUATIONS  # it shares all but the counts
     rows, bests = {}, {}
     for generation, programs in run.items():
         rows[generation] = logged_measures(programs, evaluator.problem if evaluator else None)

@@ -19,8 +19,8 @@ NOT_STORED = AdviceRecord(options={}, untried="this folder holds no trial runs")
 _COST = (
     "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each."
 )
-_MEDIANS = "The median with a change is of {runs_each} runs that had no part in choosing it."
 _PROTECT = "Protect the functions that can fail, such as a division, a logarithm or a root."
+_MEDIANS = "The median with a change is of {runs_each} further runs, made after a few others had picked it."
 _FORMATS = {  # of the evidence's numbers that are not errors
     **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
     **dict.fromkeys(("share", "programs", "behaviours"), ".0%"),
@@ -79,6 +79,8 @@ class Diagnosis:
     def _advice(self, finding: str) -> dict[str, Any]:
         """A change that helped, or none if those that were tried did not, or else the first that suits."""
         changes, options, errors = FINDINGS[finding].changes, self._record["options"], {}
+        if "overfitting" in self.found:  # which more generations make worse
+            changes = tuple(change for change in changes if change != "longer")
         if self._outcome and self._tried(finding):
             after = self._outcome["errors_after"]
             changes = tuple(sorted(after.keys() & changes, key=lambda change: (after[change], change)))

@@ -127,3 +127,16 @@ def test_a_change_that_the_problem_refuses_does_not_suit():
         (problems.find_problem("max"), "taller"),
     ]:
         assert not suited(StudySetup(problem, gp, 10), name)
+
+
+def test_no_tournament_is_advised_under_lexicase_selection():
+    setup = StudySetup(problems.find_problem("pagie"), Algorithm.find("gp:selection=lexicase"), 10)
+    assert not suited(setup, "stronger-selection") and not suited(setup, "weaker-selection")
+
+
+def test_a_sampler_whose_settings_mean_something_else_is_left_as_it_is():
+    def sampler(language, rng, tournament=None, selection="rank"):
+        return {"rank": object()}[selection]
+
+    setup = StudySetup(problems.find_problem("pagie"), Algorithm.find(sampler), 10)
+    assert not suited(setup, "lexicase") and not suited(setup, "stronger-selection")

@@ -87,6 +87,24 @@ def test_a_maximised_fitness_is_given_as_the_users_own_number():
     assert "the best fitness was 61 in generation 0, but 40 in the last" in study.summary()
 
 
+def test_bad_random_programs_hide_neither_progress_nor_its_lack():
+    """A penalty may be huge, and so may minus a random program's R squared."""
+    penalised = {"median_error": 1e9, "constant_error": np.nan, "test_error": np.nan}
+    assert diagnosed(penalised | FLAWS["takeover"]).table.finding.tolist() == ["takeover"]
+    rising = {"best_error": -np.linspace(0.3, 0.9, 12)}
+    assert diagnosed(penalised | rising).table.finding.tolist() == ["still-improving"]
+
+
+def test_a_test_error_that_stays_while_the_training_error_is_halved_is_overfitting():
+    falling = np.geomspace(6, 0.5, 12)
+    table = diagnosed({"best_error": falling, "test_error": 5.0}).table.set_index("finding")
+    assert "test error went from 5 to 5" in table.evidence["overfitting"]
+    assert "--generations" not in table.option["still-improving"]
+    for errors in falling, np.append(CONVERGED[:-1], 0.5):
+        sound = diagnosed({"best_error": errors, "test_error": 1.3 * errors})
+        assert sound.table.finding.tolist() == ["still-improving"]
+
+
 def test_copies_are_no_takeover_while_the_error_falls():
     table = diagnosed(FLAWS["takeover"] | FLAWS["still-improving"]).table
     assert table.finding.tolist() == ["still-improving"]

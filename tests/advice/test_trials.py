@@ -1,5 +1,7 @@
 """Trying the advice: what it reports, what it costs, and when it is left out."""
 
+from contextvars import ContextVar
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,14 +27,19 @@ UNSCALED = table("57.3 * a * b - 400")
 @pytest.fixture
 def made(monkeypatch):
     """The step, budget and outcome of each trial run."""
-    runs, trial_run = [], trials.trial_run
+    runs, trial_run = (
+        ContextVar("runs"),
+        trials.trial_run,
+    )  # a bare list would be part of the code's fingerprint
+    runs.set([])
 
     def noted(setup, evaluations, seed, step, run):
-        runs.append({"step": step, "budget": evaluations, **trial_run(setup, evaluations, seed, step, run)})
-        return {name: runs[-1][name] for name in ("error", "evaluations")}
+        outcome = trial_run(setup, evaluations, seed, step, run)
+        runs.get().append({"step": step, "budget": evaluations, **outcome})
+        return outcome
 
     monkeypatch.setattr(trials, "trial_run", noted)
-    return runs
+    return runs.get()
 
 
 def test_advice_is_tried_once_within_its_budget_and_judged_on_runs_that_did_not_choose_it(made, tmp_path):
@@ -70,19 +77,26 @@ def test_runs_that_solve_their_problem_get_no_finding_and_no_trials(made):
     assert study.summary().startswith("No flaw was found") and "little progress" not in study.summary()
 
 
-@pytest.mark.parametrize(
-    ("options", "reason"),
-    [
-        ({"trial_runs": 0}, "`trial_runs` is 0"),
-        ({}, "fewer than 5 runs"),
-        ({"runs": 5}, "evaluations are slow"),
-    ],
-)
-def test_untried_advice_says_why(options, reason, made, monkeypatch):
-    monkeypatch.setattr(trials, "SLOW", 0)
-    study = popstat.study(UNSCALED, **SMALL | {"population": 20, "trial_runs": None} | options)
+@pytest.mark.parametrize(("trial_runs", "reason"), [(0, "`trial_runs` is 0"), (None, "fewer than 5 runs")])
+def test_untried_advice_says_why(trial_runs, reason, made):
+    study = popstat.study(UNSCALED, **SMALL | {"population": 20, "trial_runs": trial_runs})
     assert not made and study.diagnosis.error_after.isna().all() and study.diagnosis.advice.all()
     assert "untried" in str(study.diagnosed) and reason in study.diagnosed.note
+
+
+def test_trials_of_other_code_are_not_reused(made, tmp_path, monkeypatch):
+    options = SMALL | {"population": 20, "generations": 2, "trial_runs": 30, "out": tmp_path}
+    popstat.study(UNSCALED, **options)
+    before = len(made)
+    monkeypatch.setattr(trials, "LEAST_GAIN", 0.03)
+    popstat.study(UNSCALED, **options)
+    assert len(made) > before > 0
+
+
+def test_the_outcome_does_not_depend_on_jobs():
+    options = SMALL | {"population": 30, "generations": 3, "trial_runs": 30}
+    one, two = (popstat.study(UNSCALED, **options | {"jobs": jobs}) for jobs in (1, 2))
+    assert one.diagnosis.error_after.notna().any() and str(one.diagnosed) == str(two.diagnosed)
 
 
 def test_a_budget_too_small_to_show_a_gain_is_refused():

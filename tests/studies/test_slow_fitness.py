@@ -12,6 +12,7 @@ from evolve import Problem, random_trees
 from evolve.problems import find_problem
 from popstat.evidence import pace
 from popstat.evidence.calls import ProblemCalls
+from popstat.evidence.measures import measures_table
 from popstat.evidence.pace import Pace
 from popstat.workers import Workers
 
@@ -107,10 +108,32 @@ def test_a_quick_fitness_gets_no_message_and_the_same_result(command, meter, cap
     assert "will call" not in capsys.readouterr().err and not list(tmp_path.rglob("errors-*"))
 
 
+@pytest.mark.parametrize("trial_runs", [None, 30])
+def test_advice_is_tried_only_if_that_is_asked_for_and_then_with_an_estimate(trial_runs, meter, capsys):
+    sizes = {"runs": 5, "population": 30, "generations": 3, "experiments": 0}
+    found = popstat.study(Slow("pagie"), trial_runs=trial_runs, **sizes, **QUICK)
+    estimates = re.findall(r"(.*) will call the fitness about ([\d,]+)", capsys.readouterr().err)
+    assert [subject for subject, _ in estimates] == ["The runs", "Trying the advice"][: 1 + bool(trial_runs)]
+    assert ("evaluations are slow" in found.diagnosed.note) == (trial_runs is None)
+    assert 0.5 < sum(int(calls.replace(",", "")) for _, calls in estimates) / len(meter.hashes) < 2
+
+
 def test_experiments_and_short_searches_evaluate_each_program_once(meter):
     *_, testing = analyze(experiments=60_000)
     assert len(meter.hashes) - len(set(meter.hashes)) < CHECKS
     assert len(meter.hashes) < testing["evaluations"] - 10 * CHECKS
+
+
+def test_the_measures_share_the_known_errors_and_are_counted(meter):
+    evaluator = ProblemCalls(
+        lambda _: Slow("pagie"), 1, Workers(jobs=1), Pace(0.02, 1, True, False), 1000
+    ).evaluator(0)
+    programs = random_trees(evaluator.problem.language, np.random.default_rng(0), 20, 4)
+    run = {0: programs.scored(evaluator.problem.errors(programs))}
+    meter.restart()
+    first = measures_table([run], [evaluator], evaluations=500)
+    assert 0 < meter.restart() <= evaluator.evaluations <= 500
+    assert measures_table([run], [evaluator], evaluations=500).equals(first) and not meter.restart()
 
 
 @pytest.mark.filterwarnings("ignore:the errors that the problem")
