@@ -13,7 +13,7 @@ from popstat.evidence.differences import CURVES, ERROR, PROGRESS, differences
 from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.measures import measures_table
 
-QUICK = dict(views="local", controls="none", experiments=0, jobs=1, seed=27)
+QUICK = dict(views="local", controls="none", experiments=0, trial_runs=0, jobs=1, seed=27)
 POOL, RUNS, GENERATIONS, CONTRASTS = 100, 10, 30, 200
 
 

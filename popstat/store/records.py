@@ -1,5 +1,6 @@
 """The rows that tasks store. JSON keeps a named tuple as a list, so the fields' order is format."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, NotRequired, TypedDict
 
 from evolve import Formula
@@ -92,7 +93,7 @@ class TrialOutcome(TypedDict):
 class AdviceRecord(TypedDict):
     """The changes that suit a study's set-up, and whether they helped."""
 
-    options: dict[str, tuple[str, str]]  # each change as it is typed in the command, and in Python
+    options: Mapping[str, tuple[str, str]]  # each change as it is typed in the command, and in Python
     untried: str  # why there is no outcome, or nothing
     outcome: NotRequired[TrialOutcome]
 
