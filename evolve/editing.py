@@ -116,11 +116,8 @@ class EditingSearch(Configurable, ABC):
         """Of the programs last proposed and then of the kept, which go on as copies of themselves."""
         proposed, kept = self._proposed, len(self.kept)
         places = np.append(self._attempt.places, NO_PARENT)  # so that NO_PARENT leads to itself
-        nobody = np.full(len(proposed), NO_PARENT)
-        parents, donors = (nobody if own is None else own for own in (proposed.parents, proposed.donors))
-        operators = np.where(
-            parents == NO_PARENT, INITIAL, "" if proposed.operators is None else proposed.operators
-        )
+        parents, donors = proposed.column("parents"), proposed.column("donors")
+        operators = np.where(parents == NO_PARENT, INITIAL, proposed.column("operators"))
         return {
             "parents": np.append(places[parents], places[:kept]),
             "donors": np.append(places[donors], np.full(kept, NO_PARENT)),

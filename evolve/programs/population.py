@@ -119,6 +119,11 @@ class Population:
     def scored(self, errors: ArrayLike) -> "Population":
         return replace(self, errors=np.asarray(errors))
 
+    def column(self, name: str) -> np.ndarray:
+        """An optional column, such as `parents`. If it was not set, it says of each program that it is unknown."""
+        column = getattr(self, name)
+        return np.full(len(self), _UNKNOWN[name]) if column is None else column
+
     def without_parents(self) -> "Population":
         """For programs that leave their generation, outside which the indices mean nothing."""
         return replace(self, parents=None, donors=None, operators=None, survivors=None)

@@ -5,9 +5,9 @@ it through every kind of copy, such as the one that `staticLimit` returns in pla
 
 A note is a text, since that is what `deepcopy` and `pickle` carry at least cost. Its words are:
 
-1. a stamp, which stands for the last generation that a `Pedigree` read, and for no other in any run;
-2. the index of the parent in that generation;
-3. for each operator since then: its name, the index of the donor, and the number of the call.
+1. the parent's label. This is a stamp, which stands for the last generation that a `Pedigree` read and for no other
+   in any run, and then the parent's index in that generation;
+2. for each operator since then: its name, the donor's label, and the number of the call.
 """
 
 import re
@@ -25,7 +25,8 @@ from evolve.programs.population import COPY, INITIAL, NO_PARENT
 LEAST_SEEN = 0.8  # of the operators' calls. A generation with children of fewer has been through selection.
 _WATCHED = re.compile(r"clone$|(mate|mutate)(?![a-z])\w*$")  # also mutate_constant and mateOnePoint
 _NOTE = "popstat_descent"
-_UNWATCHED = f"  {NO_PARENT} "  # the words for a change that no operator noted: no name, no donor and no call
+_UNWATCHED = "   "  # the words for a change that no operator noted: no name, no donor and no call
+_FOUNDER = NO_PARENT, NO_PARENT, INITIAL
 _STAMP = 16  # letters
 # The calls that made a child, by stamp, until the next generation is read. Fingerprints leave out a ContextVar.
 _CALLS: ContextVar[dict[str, int]] = ContextVar("calls", default={})  # noqa: B039 (all runs share the one dict)
@@ -34,46 +35,52 @@ _CALLS: ContextVar[dict[str, int]] = ContextVar("calls", default={})  # noqa: B0
 def watch(toolbox: base.Toolbox) -> None:
     """Make its operators note their children's descent. They draw no random numbers for it."""
     for name, operator in list(vars(toolbox).items()):
-        needs_none = hasattr(operator, "watched") or getattr(operator, "func", None) is deepcopy
-        if _WATCHED.match(name) and callable(operator) and not needs_none:
-            toolbox.register(name, _WatchedOperator(name, operator))
+        if _WATCHED.match(name) and callable(operator) and not isinstance(operator, _WatchedOperator):
+            plain = operator if type(operator) is partial else partial(operator)
+            if plain.func is not deepcopy:
+                watched = _WatchedOperator(plain.func, *plain.args, **plain.keywords)
+                vars(watched).update(vars(plain), __name__=name)
+                setattr(toolbox, name, watched)
 
 
-class _WatchedOperator:
-    """One of a toolbox's operators. It holds no state, so any number of runs may share it."""
+class _WatchedOperator(partial):  # type: ignore[type-arg]
+    """One of a toolbox's operators, with the `func` and `keywords` that it had. Any number of runs may share it."""
 
-    def __init__(self, name: str, operator: Callable[..., Any]) -> None:
-        self.alias, self.watched = name, operator
+    __name__: str
 
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
+        """Each line here shows in the time of a run whose evaluations are cheap."""
         given, notes, before = [], [], []
         for one in (*arguments, *keywords.values()) if keywords else arguments:
-            if note := getattr(one, _NOTE, ""):
+            if isinstance(one, list) and type(one) is not list:
                 given.append(one)
-                notes.append(note)
-                before.append(_nodes(one))
-        children = returned = self.watched(*arguments, **keywords)
-        if not given:
-            return returned
-        if self.alias == "clone":  # a user's own may copy nothing but the nodes and the fitness
+                notes.append(getattr(one, _NOTE, ""))  # a new random mate has none
+                before.append(list.copy(one))
+        stamp = (notes[0] or notes[-1])[:_STAMP] if notes else ""
+        if not stamp:
+            return partial.__call__(self, *arguments, **keywords)
+        if before[0] and isinstance(before[0][0], list):
+            before = list(map(_nodes, given))
+        name, calls = self.__name__, _CALLS.get()
+        call = calls.get(stamp, 0)  # read first, so that operators which this one calls do not count
+        children = returned = partial.__call__(self, *arguments, **keywords)
+        if name == "clone":  # a user's own may copy nothing but the nodes and the fitness
             setattr(returned, _NOTE, notes[0])
             return returned
         if type(returned) not in (list, tuple):  # a lone child, or nothing if they were changed in place
             children = given if returned is None else [returned]
-        stamp, calls = notes[0][:_STAMP], _CALLS.get()
-        call = calls.get(stamp, 0)
-        for place, (child, one) in enumerate(zip(children, given, strict=False)):
-            if child is one:
+        count = len(given)
+        for place, child in enumerate(children[:count]):
+            if child is given[place]:
                 own, is_copy = place, False
-            elif isinstance(child, list) and hasattr(child, "__dict__"):
+            elif isinstance(child, list) and type(child) is not list:
                 own, is_copy = _source(child, place, given, notes, before)
             else:
                 continue
             note = notes[own]
-            if not is_copy:
-                mate = notes[0 if own else -1].split(" ", 2)
-                donor = mate[1] if len(given) > 1 and mate[0] == note[:_STAMP] else NO_PARENT
-                note = f"{note} {self.alias} {donor} {call}"
+            if note and not is_copy:
+                donor = notes[0 if own else -1].partition(" ")[0] if count > 1 else ""
+                note = f"{note} {name} {donor} {call}"
                 calls[stamp] = call + 1
             setattr(child, _NOTE, note)
         return returned
@@ -114,10 +121,10 @@ class Pedigree:
                     notes[index] += _UNWATCHED
             elif not note.startswith(self._stamp):
                 notes[index] = self._returning(nodes[index])
-        columns = partial(_columns, notes, _CALLS.get().pop(self._stamp, 0), is_first=not self._stamp)
+        columns = partial(_columns, notes, self._stamp, _CALLS.get().pop(self._stamp, 0))
 
         stamp = self._stamp = token_hex(_STAMP // 2)
-        self._last = {f"{stamp} {index}": own for index, own in enumerate(nodes)}
+        self._last = {f"{stamp}{index}": own for index, own in enumerate(nodes)}
         self._by_nodes = {}
         for individual, note in zip(individuals, self._last, strict=True):
             setattr(individual, _NOTE, note)
@@ -130,25 +137,29 @@ class Pedigree:
         """The operators may have been given one tree at a time."""
         if note not in self._last:
             return note
-        own = (getattr(tree, _NOTE, "").split(" ", 2) for tree in individual)
-        return " ".join([note, *(words[2] for words in own if words[0] == self._stamp and words[2:])])
+        own = (getattr(tree, _NOTE, "").partition(" ") for tree in individual)
+        return " ".join([note, *(rest for label, _, rest in own if rest and label in self._last)])
 
     def _returning(self, nodes: list[Any]) -> str:
         """An elite from a hall of fame has an older note or none, but its nodes are those of the last generation."""
         if not self._by_nodes:
             self._by_nodes = {tuple(map(id, own)): note for note, own in self._last.items()}
-        return self._by_nodes.get(tuple(map(id, nodes)), f"{self._stamp} {NO_PARENT}{_UNWATCHED}")
+        return self._by_nodes.get(tuple(map(id, nodes)), _UNWATCHED)
 
 
-def _columns(notes: list[str], calls: int, is_first: bool) -> dict[str, Any]:
+def _columns(notes: list[str], stamp: str, calls: int) -> dict[str, Any]:
+    """`stamp` is that of the generation before, and is empty if there was none."""
+
+    def index(labels: list[str]) -> int:
+        return next((int(label[_STAMP:]) for label in labels if label[:_STAMP] == stamp), NO_PARENT)
+
     origins = []
     seen: set[str] = set()  # the calls whose children are here
     for note in notes:
-        words = note.split(" ")
-        donor = next((donor for donor in map(int, words[3::3][::-1]) if donor != NO_PARENT), NO_PARENT)
-        operator = "+".join(dict.fromkeys(words[2::3])) if words[2:] else COPY
-        origins.append((NO_PARENT, NO_PARENT, INITIAL) if is_first else (int(words[1]), donor, operator))
-        seen.update(filter(None, words[4::3]))
+        label, *words = note.split(" ")
+        operator = "+".join(dict.fromkeys(words[::3])) if words else COPY
+        origins.append((index([label]), index(words[-2::-3]), operator) if stamp else _FOUNDER)
+        seen.update(filter(None, words[2::3]))
     parents, donors, operators = zip(*origins, strict=True)
     survivors = [len(seen) < LEAST_SEEN * calls] * len(notes)
     return {"parents": parents, "donors": donors, "operators": operators, "survivors": survivors}

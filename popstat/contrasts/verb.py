@@ -20,8 +20,6 @@ from popstat.options import Names
 from popstat.report.repeat import inputs
 from popstat.results.contrast import KIND, RECORD, phrase
 from popstat.store import Folder, PathLike
-from popstat.store.archive import Archive
-from popstat.store.layout import DATA, archive_file
 from popstat.store.manifest import MANIFEST
 from popstat.store.runs import extends, run_fingerprint
 from popstat.studies.study import Study
@@ -103,7 +101,7 @@ def _primary(given: str | None, measures: pd.DataFrame) -> tuple[str, str] | Non
 def _source(study: Study) -> list[str]:
     """Fingerprints of a set-up's settings, and then of each run. Two samplers can have the same name."""
     settings = {name: value for name, value in study.settings.items() if name != "code"}
-    runs = (Archive(study.folder.read(archive_file(DATA, run))) for run in range(study.runs))
+    runs = map(study.archive, range(study.runs))
     return [data_fingerprint([json.dumps(settings, sort_keys=True)]), *map(run_fingerprint, runs)]
 
 

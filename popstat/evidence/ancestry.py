@@ -26,13 +26,8 @@ class Parentage(NamedTuple):
     @classmethod
     def of(cls, programs: Population, follows: bool = True) -> "Parentage":
         """Unless their generation `follows` one that is at hand, no parent is known."""
-        nobody = np.full(len(programs), NO_PARENT)
-        parents, donors = (
-            own if follows and own is not None else nobody for own in (programs.parents, programs.donors)
-        )
-        return cls(
-            parents, donors, np.full(len(programs), "") if programs.operators is None else programs.operators
-        )
+        known = programs if follows else programs.without_parents()
+        return cls(known.column("parents"), known.column("donors"), programs.column("operators"))
 
 
 class Ancestors(NamedTuple):
@@ -74,14 +69,8 @@ def children(run: Run) -> pd.DataFrame:
         known = parents != NO_PARENT
         own, inherited = programs.errors[known], errors[parents[known]]
         same = np.isclose(own, inherited, rtol=ROUNDING, atol=0)
-        survivors = np.zeros_like(known) if programs.survivors is None else programs.survivors
-        outcomes = [
-            np.ones_like(same),
-            (own < inherited) & ~same,
-            same,
-            (own > inherited) & ~same,
-            survivors[known],
-        ]
+        better, worse = (own < inherited) & ~same, (own > inherited) & ~same
+        outcomes = [np.ones_like(same), better, same, worse, programs.column("survivors")[known]]
         names, kinds = np.unique(operators[known], return_inverse=True)
         counts = np.column_stack([np.bincount(kinds[outcome], minlength=len(names)) for outcome in outcomes])
         batches.append(pd.DataFrame(counts, names, ["children", *OUTCOMES, "survivors"]))
@@ -99,7 +88,7 @@ def gains(run: Run) -> pd.Series:
     errors = np.array([one.errors[0] for one in best])
     records = np.fmin.accumulate(np.maximum(errors, errors[-1]))
     is_finite = np.isfinite(records)
-    operators = np.concatenate([Parentage.of(one).operators for one in best])[is_finite]
+    operators = np.concatenate([one.column("operators") for one in best])[is_finite]
     falls = pd.Series(-np.diff(records[is_finite]), operators[1:]).groupby(level=0).sum()
     return falls[falls > 0] / falls.sum()
 

@@ -92,7 +92,7 @@ def _parents_and_children(
     before: Population, after: Population, rng: np.random.Generator
 ) -> tuple[Population, Population]:
     """Some children that differ from their parents, and before them, the parent of each."""
-    parents = np.full(len(after), NO_PARENT) if after.parents is None else after.parents
+    parents = after.column("parents")
     known = np.flatnonzero((parents != NO_PARENT) & (after.sizes > 0))
     hashes = Population.join([before, after]).hashes  # their languages may differ
     changed = known[hashes[len(before) + known] != hashes[parents[known]]]

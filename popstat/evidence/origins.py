@@ -62,9 +62,8 @@ def subtree_origins(run: Run) -> pd.DataFrame:
     line = ancestors(run)
     later = next(line)
     distinct, of_node = np.unique(_subtree_hashes(later.programs), return_inverse=True)
-    passed_on = np.ones(
-        (1, len(distinct)), bool
-    )  # [ancestor, subtree]: whether the program has it from there
+    # [ancestor, subtree]: whether the program has it from there
+    passed_on = np.ones((1, len(distinct)), bool)
     found = dict.fromkeys(range(len(distinct)), _described(later, 0))
     for earlier in line:
         is_wanted = np.zeros((len(earlier.indices), len(distinct)), bool)

@@ -12,8 +12,6 @@ import pandas as pd
 from evolve import Population
 from popstat.plots.style import evenly_spaced
 from popstat.results.study import StudyTables
-from popstat.store.archive import Archive
-from popstat.store.layout import DATA, archive_file
 from popstat.views.learning import fittest
 
 NETWORK_BYTES = 6_000_000  # of all runs together; past that, a run shows fewer of its generations
@@ -77,7 +75,7 @@ def _samples(study: StudyTables, run: int, statistics: pd.DataFrame, nodes: int)
     count = max(programs // FEWEST_PROGRAMS, 1)
     generations = statistics.generation.to_numpy()[::-1][evenly_spaced(len(statistics), count)]
     size = min(max(programs // len(generations), 1), MOST_PROGRAMS)
-    archive = Archive(study.folder.read(archive_file(DATA, run)))
+    archive = study.archive(run)
     return [
         {"generation": generation, **_sample(fittest(archive[generation], study.settings["top"]), size)}
         for generation in generations.tolist()

@@ -136,14 +136,15 @@ class AncestryTables:
         return min(ends, key=ends.__getitem__, default=None)
 
     def _archives(self) -> Iterator[Archive]:
-        return map(self._archive, range(self.runs))
+        return map(self.archive, range(self.runs))
 
-    def _archive(self, run: int) -> Archive:
+    def archive(self, run: int) -> Archive:
+        """One run's stored populations, by generation."""
         return Archive(self.folder.read(archive_file(DATA, run)))
 
     def _with_parents(self, run: int) -> Archive:
         check_count("run", run, 0, self.runs - 1)
-        if not self._has_parents(stored := self._archive(run)):
+        if not self._has_parents(stored := self.archive(run)):
             raise InputError(NO_PARENTS)
         return stored
 

@@ -35,12 +35,11 @@ from popstat.profile.training import TrainingData
 from popstat.results.ancestry import AncestryTables
 from popstat.results.diagnosis import NOT_OURS, NOT_STORED, Diagnosis
 from popstat.store import Folder
-from popstat.store.archive import Archive, recorded_population
+from popstat.store.archive import recorded_population
 from popstat.store.layout import (
     DATA,
     PROFILE,
     advice_file,
-    archive_file,
     evidence_file,
     profile_file,
     statistics_file,
@@ -200,10 +199,6 @@ class StudyTables(AncestryTables):
     def diagnosis(self) -> pd.DataFrame:
         """What went wrong in the runs, the most important first, each with its evidence and one change to make."""
         return self.diagnosed.table
-
-    def archive(self, run: int) -> Archive:
-        """One run's stored populations, by generation."""
-        return Archive(self.folder.read(archive_file(DATA, run)))
 
     @cached_property
     def repaired(self) -> float:

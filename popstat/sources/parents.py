@@ -20,6 +20,7 @@ _LONGEST_OPERATOR = 60  # letters. An array of texts gives every row the room of
 _GROUPED = re.compile(r"\d{1,3}([,\s']\d{3})+")  # 1,002
 _ROLES = ["parent", "donor"]
 _ADVICE = "(--parent-column none reads the log without parents)"
+_IF_PARENTS = "(--id-column and --parent-column name the columns)"
 
 
 def logged_parents(table: Table, columns: ParentColumns) -> pd.DataFrame:
@@ -63,6 +64,7 @@ def linked(logged: Mapping[int, Sequence[pd.DataFrame]], reading: Reading) -> di
     """Each generation's columns of a `Population`, from a run's `logged_parents` with each `program` as a hash.
 
     An id may name one program throughout the run, or be given anew in each generation, as an index is.
+    Headers alone do not prove that columns hold ids and parents, so those that mostly fail to are left out.
     """
     parts = [
         part.assign(generation=generation) for generation in sorted(logged) for part in logged[generation]
@@ -70,7 +72,12 @@ def linked(logged: Mapping[int, Sequence[pd.DataFrame]], reading: Reading) -> di
     log = pd.concat(parts, ignore_index=True).astype({"operator": object})
     log["index"] = log.groupby("generation").cumcount()
     named = log[log.id != _NOBODY].drop_duplicates(["generation", "id", "program"])
-    _refuse_any(named, named.duplicated(["generation", "id"]), "another program of its generation has its id")
+    is_shared = named.duplicated(["generation", "id"])
+    is_found = log.parent[(log.parent != _NOBODY) & (log.generation > log.generation.min())].isin(named.id)
+    if reading.hints.parent_column is None and (is_shared.mean() >= 0.5 or is_found.mean() < 0.5):
+        reading.leave_out(f"the column of parents does not name programs of the log {_IF_PARENTS}", "unused")
+        return {}
+    _refuse_any(named, is_shared, "another program of its generation has its id")
     are_lasting = not (named.drop_duplicates(["id", "program"]).id.duplicated().any() or _are_indices(log))
 
     places = pd.Series(named["index"].to_numpy(), pd.MultiIndex.from_frame(named[["generation", "id"]]))
@@ -98,7 +105,7 @@ def linked(logged: Mapping[int, Sequence[pd.DataFrame]], reading: Reading) -> di
 def _are_indices(log: pd.DataFrame) -> bool:
     """Whether the ids count each generation's rows, from 0 or from 1."""
     numbers = _hashes(list(map(str, range(log["index"].max() + 2))))
-    return log.generation.any() and any((log.id == numbers[log["index"] + first]).all() for first in (0, 1))
+    return any((log.id == numbers[log["index"] + first]).all() for first in (0, 1))
 
 
 def _check_lost(log: pd.DataFrame, is_lost: pd.DataFrame, lasting: pd.DataFrame, reading: Reading) -> None:
@@ -109,7 +116,7 @@ def _check_lost(log: pd.DataFrame, is_lost: pd.DataFrame, lasting: pd.DataFrame,
     if is_later.any(axis=None):
         _refuse_cycle(log)
     _refuse_any(log, births.gt(log.generation, axis=0).any(axis=1), "its parent is of a later generation")
-    is_checkable = (log.generation - 1).isin(log.generation) | ((log.generation == 0) & log.generation.any())
+    is_checkable = (log.generation - 1).isin(log.generation) | (log.generation == 0)
     where = "of its run" if len(lasting) else "of the generation before"
     is_unknown = (is_lost & births.isna()).any(axis=1) & is_checkable
     _refuse_any(log, is_unknown, f"its parent names no program {where}; a blank or -1 means no parent")

@@ -31,7 +31,7 @@ class Recorder:
     Args:
         stats: Your own Statistics or MultiStatistics, which is logged as before.
         toolbox: With it, each program's parents and operator are recorded too. Its `clone`, `mate` and `mutate`
-            are registered again, and then note each child's descent in an attribute. The run stays the same.
+            are wrapped, and then note each child's descent in an attribute. The run stays the same.
         out: A folder for the generations, so that none stays in memory.
         every: With 5, it keeps every fifth generation.
         cases: Whether a fitness's values are errors by case, whose mean is the error. Unless `objective` is

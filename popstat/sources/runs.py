@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def _with_logged_parents(run: Run, read: SpooledRun, reading: Reading) -> Run:
         for generation, pieces in read.pieces.items()
         if all(piece.parents is not None for piece in pieces)
     }
-    if not logged:
+    if len(logged) < 2:  # one generation holds nobody's parents
         return run
     origins = linked(logged, reading)
     return Run(run, lambda generation: replace(run[generation], **origins.get(generation, {})))
@@ -125,7 +126,7 @@ def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iter
             if not source.generations:
                 raise InputError("the Recorder is empty: pass it as `stats`, or call its `record`")
             reading.note_rule(source.rule)
-            yield _generations(source.generations.items(), reading)
+            yield starmap(_listing, source.generations.items())
         elif isinstance(source, pd.DataFrame):
             levels = [name for name in source.index.names if name is not None and name not in source]
             yield frame_programs(Table.of(source.reset_index(levels)), reading)
@@ -146,8 +147,12 @@ def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iter
 def _generations(generations: Iterable[tuple[int, Any]], reading: Reading) -> Iterator[Listing]:
     for number, given in generations:
         check_count("a generation", number, 0)
-        programs = checked(_population(given, reading))
-        yield Listing(programs, np.full(len(programs), number))
+        # These may be parts of generations, or not successive, and then indices would name the wrong parents.
+        yield _listing(number, _population(given, reading).without_parents())
+
+
+def _listing(generation: int, programs: Population) -> Listing:
+    return Listing(checked(programs), np.full(len(programs), generation))
 
 
 def _is_path(source: Any) -> bool:

@@ -28,9 +28,8 @@ class Snapshot(NamedTuple):
 
 
 def is_program(item: Any) -> bool:
-    return (
-        isinstance(item, str) or hasattr(item, "fitness") or _is_tree(item) or hasattr(item, "raw_fitness_")
-    )
+    is_individual = hasattr(item, "fitness") and not isinstance(item, Population)
+    return isinstance(item, str) or is_individual or _is_tree(item) or hasattr(item, "raw_fitness_")
 
 
 def population_of(programs: Sequence[Any]) -> Population:

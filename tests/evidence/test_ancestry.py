@@ -89,9 +89,11 @@ def test_without_parents_a_study_says_how_to_record_them():
 
 
 def test_a_parent_outside_the_generation_before_is_refused():
-    generations = [parse(["x", "y"]), replace(parse(["x", "y"]), parents=np.array([1, 2]))]
+    recorder = popstat.Recorder()
+    recorder.record(parse(["x", "y"]))
+    recorder.record(replace(parse(["x", "y"]), parents=np.array([1, 2])))
     with pytest.raises(InputError, match="program 1 of generation 1 has the parent 2"):
-        popstat.analyze(generations, **QUICK)
+        popstat.analyze(recorder, **QUICK)
 
 
 def recorded(loop, toolbox, size=60, generations=8):

@@ -92,6 +92,42 @@ def test_what_the_toolbox_did_not_make_is_not_guessed():
     assert b"evolve" not in pickle.dumps(population)
 
 
+def test_a_new_random_mate_is_nobodys_child():
+    toolbox = new_toolbox()
+    recorder, population = started(toolbox)
+    recorder.record(toolbox.mate(first_generation(5, 1)[0], population[2]))
+    assert origins(recorder.generations[1]) == [(-1, -1, ""), (2, -1, "mate")]
+
+
+def test_an_operator_that_calls_another_counts_once():
+    toolbox = new_toolbox()
+    toolbox.register("mutate_subtree", toolbox.mutate)
+    toolbox.register("mutate", lambda tree: toolbox.mutate_subtree(tree))
+    recorder = Recorder(toolbox=toolbox)
+    simple(first_generation(0, 60), toolbox, 1, recorder)
+    assert not recorder.generations[1].survivors.any()
+
+
+def test_a_watched_operator_keeps_its_function_and_keywords_and_can_be_pickled():
+    toolbox = new_toolbox()
+    recorder, population = started(toolbox)
+    assert toolbox.mutate.func is gp.mutUniform and toolbox.mutate.keywords["pset"] is PSET
+    toolbox.mutate.keywords["expr"] = lambda **_: [PSET.mapping["ARG0"]]
+    assert str(toolbox.mutate(Individual([PSET.mapping["pedigree_constant"]()]))[0]) == "ARG0"
+    recorder.record(pickle.loads(pickle.dumps(toolbox.mate))(*population[:2]))
+    assert origins(recorder.generations[1]) == [(0, 1, "mate"), (1, 0, "mate")]
+
+
+def test_populations_given_by_hand_are_read_without_parents():
+    """They may be every third generation, or the best of each."""
+    toolbox = new_toolbox()
+    recorder = Recorder(toolbox=toolbox)
+    simple(first_generation(0, 20), toolbox, 3, recorder)
+    first, *_, last = recorder.generations.values()
+    runs = read_runs([[first, last], [first.best(5), last.best(5)]])
+    assert [run[1].parents for run in runs] == [None, None]
+
+
 def test_an_elite_from_a_hall_of_fame_is_a_copy():
     toolbox, fame = new_toolbox(), tools.HallOfFame(1)
     recorder, population = Recorder(toolbox=toolbox), first_generation(0, 20)
@@ -221,6 +257,36 @@ def test_wrong_parents_are_refused_with_their_row(saved, row, wrong, cause):
     with pytest.raises(InputError, match=f"log.csv, {cause}"):
         read_runs(log)
     assert read_runs(log, reading=Reading(parent_column="none"))[0][1].parents is None
+
+
+PROGRAMS = {"generation": [0, 0, 1, 1], "program": ["x", "y", "x", "(+ x y)"]}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"id": 77, "parent": 70},  # of a job
+        {"id": range(4), "parent": [None, None, "x", "y"]},  # as a text
+        {"id": [5, 8, 140, 152], "parent": [None, None, 17, 33]},  # of programs that the log leaves out
+    ],
+)
+def test_columns_that_only_have_the_headers_of_parents_are_left_out(columns):
+    log = pd.DataFrame(PROGRAMS | columns)
+    with pytest.warns(UserWarning, match="does not name programs"):
+        assert read_runs(log)[0][1].parents is None
+    with pytest.raises(InputError, match="row"):
+        read(log, parent_column="parent")
+
+
+def test_a_lone_generation_or_a_column_called_mate_gives_no_parents():
+    last = pd.DataFrame({"index": [0, 1], "parent": [1, 0], "program": ["x", "y"]})
+    flagged = pd.DataFrame(PROGRAMS | {"index": [0, 1, 0, 1], "mate": [0, 0, 0, 1]})
+    assert read_runs(last)[0][0].parents is None and read_runs(flagged)[0][1].parents is None
+
+
+def test_a_parent_that_is_named_in_several_ways_is_not_its_own_donor():
+    named = {"parent": ["", "", "x", "y"], "parent_index": [-1, -1, 0, 1], "parent_id": [-1, -1, 5, 6]}
+    assert read(pd.DataFrame(PROGRAMS | {"id": range(5, 9)} | named))[0][1] == [(0, -1, ""), (1, -1, "")]
 
 
 def test_parents_of_an_earlier_generation_are_left_blank(saved):
