@@ -1,7 +1,9 @@
 """The search that `prior`, `gp-elite` and `patterns` share: keep a few good programs, and edit them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,9 +65,15 @@ class EditingSearch(Configurable, ABC):
 
     def _start(self, limits: Limits, batch_sizes: BatchSizes, seen_slots: int) -> None:
         self.limits = limits
-        self.population = Population.of(self.language, [], [])
+        self._latest = Population.of(self.language, [], [])
+        self._origins: Callable[[], dict[str, Any]] = dict  # of the generation. Most searches never ask.
         self._batch_sizes = batch_sizes
-        self._attempt = self._best_attempt = Attempt(self.population, Seen(seen_slots))
+        self._attempt = self._best_attempt = Attempt(self._latest, Seen(seen_slots))
+
+    @property
+    def population(self) -> Population:
+        """The programs last told, and then those that were kept before."""
+        return replace(self._latest, **self._origins())
 
     @property
     def kept(self) -> Population:
@@ -87,15 +95,15 @@ class EditingSearch(Configurable, ABC):
 
     def tell(self, errors: np.ndarray) -> None:
         self._learn(errors)
-        origins = self._origins()
+        self._origins = partial(_origins, self._proposed, self._attempt.places)
         self._select(self._asked.scored(errors), np.arange(len(errors) + len(self.kept)))
-        self.population = replace(self.population, **origins)
 
     def adopt(self, programs: Population) -> None:
         """Let scored programs that were found elsewhere compete for a place among the kept."""
         fits = (programs.sizes <= self.limits.size) & (programs.heights <= self.limits.height)
         adopted = programs.take(fits & np.isfinite(programs.errors)).translated(self.language)
         places = np.append(np.full(len(adopted), NO_PARENT), self._attempt.places)
+        self._origins = dict
         self._select(adopted.without_parents(), places)
 
     @abstractmethod
@@ -112,23 +120,11 @@ class EditingSearch(Configurable, ABC):
         """About how many evaluations it takes."""
         return 1.0
 
-    def _origins(self) -> dict[str, Any]:
-        """Of the programs last proposed and then of the kept, which go on as copies of themselves."""
-        proposed, kept = self._proposed, len(self.kept)
-        places = np.append(self._attempt.places, NO_PARENT)  # so that NO_PARENT leads to itself
-        parents, donors = proposed.column("parents"), proposed.column("donors")
-        operators = np.where(parents == NO_PARENT, INITIAL, proposed.column("operators"))
-        return {
-            "parents": np.append(places[parents], places[:kept]),
-            "donors": np.append(places[donors], np.full(kept, NO_PARENT)),
-            "operators": np.append(operators, np.full(kept, COPY)),
-        }
-
     def _select(self, newer: Population, places: np.ndarray) -> None:
         """`places` are those of the newer and then of the kept."""
-        self.population = Population.join([newer, self.kept])  # the newer come first, and so win ties
-        best = retained(self.population, self.keep, self._tolerance, by_size=True)
-        self._attempt.keep(self.population.take(best), places[best])
+        self._latest = Population.join([newer, self.kept])  # the newer come first, and so win ties
+        best = retained(self._latest, self.keep, self._tolerance, by_size=True)
+        self._attempt.keep(self._latest.take(best), places[best])
 
     def _change_attempt(self) -> None:
         """Fresh starts find exact solutions, and long attempts refine approximations.
@@ -143,3 +139,15 @@ class EditingSearch(Configurable, ABC):
             best.deadline = best.spent + stalled.spent
             best.places = np.full(len(best.kept), NO_PARENT)  # the last generation was the stalled one's
             self._attempt = best
+
+
+def _origins(proposed: Population, kept: np.ndarray) -> dict[str, Any]:
+    """Of the proposed, and then of the kept, which go on as copies. `kept` holds their `Attempt.places`."""
+    places = np.append(kept, NO_PARENT)  # so that NO_PARENT leads to itself
+    parents = proposed.column("parents")
+    operators = np.where(parents == NO_PARENT, INITIAL, proposed.column("operators"))
+    return {
+        "parents": np.append(places[parents], kept),
+        "donors": np.append(places[proposed.column("donors")], np.full(len(kept), NO_PARENT)),
+        "operators": np.append(operators, np.full(len(kept), COPY)),
+    }

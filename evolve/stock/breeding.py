@@ -24,9 +24,10 @@ from evolve.programs.population import COPY, INITIAL, NO_PARENT
 
 LEAST_SEEN = 0.8  # of the operators' calls. A generation with children of fewer has been through selection.
 _WATCHED = re.compile(r"clone$|(mate|mutate)(?![a-z])\w*$")  # also mutate_constant and mateOnePoint
-_NOTE = "popstat_descent"
+_NOTE = "popstat_descent"  # it is assigned by name, which is faster than setattr
 _UNWATCHED = "   "  # the words for a change that no operator noted: no name, no donor and no call
 _FOUNDER = NO_PARENT, NO_PARENT, INITIAL
+_SEVERAL = (list, tuple)
 _STAMP = 16  # letters
 # The calls that made a child, by stamp, until the next generation is read. Fingerprints leave out a ContextVar.
 _CALLS: ContextVar[dict[str, int]] = ContextVar("calls", default={})  # noqa: B039 (all runs share the one dict)
@@ -65,12 +66,15 @@ class _WatchedOperator(partial):  # type: ignore[type-arg]
         call = calls.get(stamp, 0)  # read first, so that operators which this one calls do not count
         children = returned = partial.__call__(self, *arguments, **keywords)
         if name == "clone":  # a user's own may copy nothing but the nodes and the fitness
-            setattr(returned, _NOTE, notes[0])
+            returned.popstat_descent = notes[0]
             return returned
-        if type(returned) not in (list, tuple):  # a lone child, or nothing if they were changed in place
+        if type(returned) not in _SEVERAL:  # a lone child, or nothing if they were changed in place
             children = given if returned is None else [returned]
-        count = len(given)
-        for place, child in enumerate(children[:count]):
+        place, count = -1, len(given)
+        for child in children:
+            place += 1  # faster than enumerate
+            if place == count:
+                break
             if child is given[place]:
                 own, is_copy = place, False
             elif isinstance(child, list) and type(child) is not list:
@@ -82,7 +86,7 @@ class _WatchedOperator(partial):  # type: ignore[type-arg]
                 donor = notes[0 if own else -1].partition(" ")[0] if count > 1 else ""
                 note = f"{note} {name} {donor} {call}"
                 calls[stamp] = call + 1
-            setattr(child, _NOTE, note)
+            child.popstat_descent = note
         return returned
 
 
@@ -115,22 +119,24 @@ class Pedigree:
         notes = [getattr(individual, _NOTE, "") for individual in individuals]
         if has_trees:
             notes = list(map(self._with_trees, notes, individuals))
-        for index, note in enumerate(notes if self._stamp else ()):
-            if note in self._last:
-                if nodes[index] != self._last[note]:
+        last, stamp = self._last, self._stamp
+        for index, note in enumerate(notes if stamp else ()):
+            if note in last:
+                if nodes[index] != last[note]:
                     notes[index] += _UNWATCHED
-            elif not note.startswith(self._stamp):
+            elif note[:_STAMP] != stamp:
                 notes[index] = self._returning(nodes[index])
-        columns = partial(_columns, notes, self._stamp, _CALLS.get().pop(self._stamp, 0))
+        columns = partial(_columns, notes, stamp, _CALLS.get().pop(stamp, 0))
 
         stamp = self._stamp = token_hex(_STAMP // 2)
-        self._last = {f"{stamp}{index}": own for index, own in enumerate(nodes)}
+        last = self._last = {}
         self._by_nodes = {}
-        for individual, note in zip(individuals, self._last, strict=True):
-            setattr(individual, _NOTE, note)
+        for index, individual in enumerate(individuals):
+            individual.popstat_descent = label = f"{stamp}{index}"
+            last[label] = nodes[index]
             if has_trees:
                 for tree in individual:
-                    setattr(tree, _NOTE, note)
+                    tree.popstat_descent = label
         return columns
 
     def _with_trees(self, note: str, individual: Any) -> str:

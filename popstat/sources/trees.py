@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import chain
+from operator import iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -154,9 +156,7 @@ def _gplearn(programs: Sequence[Any]) -> Population:
 
 
 def _flattened(trees: Sequence[list[Any]]) -> tuple[list[Any], list[int]]:
-    nodes: list[Any] = []
-    for tree in trees:
-        nodes += list.copy(tree)  # only a plain list extends another in bulk
+    nodes: list[Any] = reduce(iadd, map(list.copy, trees), [])  # only a plain list extends another in bulk
     return nodes, list(map(len, trees))
 
 
