@@ -174,7 +174,7 @@ def ancestry_sentences(study: AncestryTables) -> str:
         where = f"In {len(settled)} of {study.runs} runs, all" if study.runs > 1 else "All"
         since = settled.quantile(0.5, interpolation="lower")
         sentences.append(f"{where} programs came to have one ancestor, by generation {since}{typically}.")
-    elif len(lineages):
+    elif len(lineages) == study.runs:  # one may have taken over in a run whose lines are unknown
         fewest = counted(int(lineages.founders.min()), "ancestor")
         sentences.append(
             f"No single ancestor took over: the last generation of a run descends from at least {fewest}."

@@ -88,6 +88,12 @@ def test_without_parents_a_study_says_how_to_record_them():
             assert getattr(study, name).empty
 
 
+def test_no_takeover_is_claimed_only_if_every_run_s_lines_are_known():
+    log = pd.DataFrame(ROWS[:6], columns=COLUMNS)
+    assert "No single ancestor" in popstat.analyze(log, **QUICK).summary()
+    assert "No single ancestor" not in popstat.analyze([log, log[COLUMNS[:4]]], **QUICK).summary()
+
+
 def test_a_parent_outside_the_generation_before_is_refused():
     recorder = popstat.Recorder()
     recorder.record(parse(["x", "y"]))
