@@ -22,7 +22,7 @@ from pedigrees import Twin, by_hand, first_generation, new_toolbox, origins, plu
 
 LOOPS = {"eaSimple": simple, "eaMuPlusLambda": plus, "by hand": by_hand}
 POPULATION, GENERATIONS = 300, 40
-SEEDS, TURNS = range(100, 103), 30
+SEEDS, TURNS = range(100, 103), 20
 LOW_LIMIT, USUAL_LIMIT = 5, 17  # heights for staticLimit
 
 

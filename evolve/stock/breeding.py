@@ -24,7 +24,7 @@ from evolve.programs.population import COPY, INITIAL, NO_PARENT
 
 LEAST_SEEN = 0.8  # of the operators' calls. A generation with children of fewer has been through selection.
 _WATCHED = re.compile(r"clone$|(mate|mutate)(?![a-z])\w*$")  # also mutate_constant and mateOnePoint
-_NOTE = "popstat_descent"  # it is assigned by name, which is faster than setattr
+_NOTE = "popstat_descent"  # `Pedigree` assigns it by name, which is faster than setattr
 _UNWATCHED = "   "  # the words for a change that no operator noted: no name, no donor and no call
 _FOUNDER = NO_PARENT, NO_PARENT, INITIAL
 _SEVERAL = (list, tuple)
@@ -44,7 +44,7 @@ def watch(toolbox: base.Toolbox) -> None:
                 setattr(toolbox, name, watched)
 
 
-class _WatchedOperator(partial):  # type: ignore[type-arg]
+class _WatchedOperator(partial):
     """One of a toolbox's operators, with the `func` and `keywords` that it had. Any number of runs may share it."""
 
     __name__: str
@@ -66,7 +66,7 @@ class _WatchedOperator(partial):  # type: ignore[type-arg]
         call = calls.get(stamp, 0)  # read first, so that operators which this one calls do not count
         children = returned = partial.__call__(self, *arguments, **keywords)
         if name == "clone":  # a user's own may copy nothing but the nodes and the fitness
-            returned.popstat_descent = notes[0]
+            setattr(returned, _NOTE, notes[0])
             return returned
         if type(returned) not in _SEVERAL:  # a lone child, or nothing if they were changed in place
             children = given if returned is None else [returned]
@@ -86,7 +86,7 @@ class _WatchedOperator(partial):  # type: ignore[type-arg]
                 donor = notes[0 if own else -1].partition(" ")[0] if count > 1 else ""
                 note = f"{note} {name} {donor} {call}"
                 calls[stamp] = call + 1
-            child.popstat_descent = note
+            setattr(child, _NOTE, note)
         return returned
 
 
