@@ -160,7 +160,8 @@ def _searched_constant(evaluator: Evaluator, limit: int) -> float:
     """The least error of a lone ephemeral constant, whose value is sought on ever finer grids."""
     language, values, least = evaluator.problem.language, FIRST_CONSTANTS, np.inf
     needed = len(values) + REFINEMENTS * REFINED_CONSTANTS
-    if language.constant < 0 or not _inputs(language).any() or evaluator.evaluations + needed > limit:
+    takes_any_number = language.constant >= 0 and not language.is_typed  # types may forbid one, or its value
+    if not takes_any_number or not _inputs(language).any() or evaluator.evaluations + needed > limit:
         return np.nan
     for _ in range(1 + REFINEMENTS):
         ones = np.ones(len(values), int)

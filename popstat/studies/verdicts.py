@@ -49,7 +49,7 @@ SHARE_FOR_PRUNING = 1 / 40  # out of the blocks' share, for the programs that th
 USUAL_FOR_BLOCKS = 10_000  # what knock-outs and pruning take of their share
 
 
-class Forecast(NamedTuple):
+class CallForecast(NamedTuple):
     """What to expect of a study's experiments."""
 
     pace: Pace
@@ -65,7 +65,7 @@ class VerdictProcedure:
     experiments: int = EXPERIMENTS
     commutative: Names | None = None
     seed: int = 0
-    forecast: Forecast | None = None  # if the user has had it already
+    forecast: CallForecast | None = None  # if the user has had it already
     rescored: Population | None = None  # programs of the first run, with errors that were just found
 
     def __post_init__(self) -> None:
@@ -122,12 +122,12 @@ class VerdictProcedure:
         calls.load(folder, self._errors_file)
         return calls
 
-    def _announce(self, folder: Folder, runs: Sequence[Run], workers: Workers) -> Forecast:
+    def _announce(self, folder: Folder, runs: Sequence[Run], workers: Workers) -> CallForecast:
         """Time the fitness, and tell the user if the experiments that the folder lacks will take long."""
         problem, rng = self._instance(0), generator(self.seed, 0, "pace")
         pace = Pace.of(problem, programs_to_change(runs[0], problem.language, rng))
         if pace.is_brief(self.experiments):
-            return Forecast(pace, 0)
+            return CallForecast(pace, 0)
         usual_later = self.experiments * SHARE_FOR_SEARCHES + USUAL_FOR_BLOCKS
         expected = announce_experiments(
             self._calls(folder, len(runs), workers, pace),
@@ -137,9 +137,9 @@ class VerdictProcedure:
             later=min(self.experiments - self._for_runs, usual_later),
             is_kept=not folder.temporary,
         )
-        return Forecast(pace, expected)
+        return CallForecast(pace, expected)
 
-    def announce_if_due(self, folder: Folder, runs: Sequence[Run], workers: Workers) -> Forecast | None:
+    def announce_if_due(self, folder: Folder, runs: Sequence[Run], workers: Workers) -> CallForecast | None:
         """For a caller that has slow work to do before `experiment`, such as `checked`."""
         is_due = self._experimented(len(runs)) and not folder.has(evidence_file(self._name(len(runs))))
         return self._announce(folder, runs, workers) if is_due else None

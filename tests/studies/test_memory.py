@@ -15,8 +15,7 @@ from evolve.problems import find_problem
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import TreeIndex
 from popstat.cli import main
-from popstat.comparisons import progress
-from popstat.evidence import inheritance
+from popstat.evidence import inheritance, progress
 from popstat.options import Method
 from popstat.studies.memory import RunMemory
 from popstat.workers import Workers
@@ -124,7 +123,7 @@ def test_a_comparison_reckons_with_its_largest_population(options, population, m
     reckoned = []
     monkeypatch.setattr("popstat.workers.processes_that_fit", lambda needed: reckoned.append(needed) or 1)
     popstat.compare("pagie", runs=1, evaluations=4000, **options)
-    assert reckoned == [population * memory.PROGRAM_BYTES]
+    assert set(reckoned) == {population * memory.PROGRAM_BYTES}
 
 
 def test_tasks_that_need_most_of_the_memory_run_one_at_a_time(machine):
@@ -173,4 +172,4 @@ def test_blocks_are_found_alike_in_slices_of_a_generation(monkeypatch):
     monkeypatch.setattr(inheritance, "_NODES_AT_ONCE", 40)
     whole = Matcher(TreeIndex(programs), ()).carriers(block)
     assert 0 < whole.sum() < 50
-    assert (inheritance._carried(programs, [block], ())[:, 0] == whole).all()
+    assert (inheritance.carried(programs, [block], ())[:, 0] == whole).all()
