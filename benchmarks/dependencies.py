@@ -159,7 +159,7 @@ def planted_gains():
             name, seed = f"{relation}-{language}", 100 * SEED + table
             problem = planted(relation, seed, LANGUAGES[language])
             options = {"views": "local", "controls": "none", "figures": False, "jobs": 1, "seed": SEED}
-            study = popstat.study(problem, out=profiles.OUT / name, **options)
+            study = popstat.study(problem, out=profiles.OUT / name, trial_runs=0, **options)
             costs.append(study.generations.programs.sum() + study.testing["evaluations"])
             other = PLANTED[(number + 3 + table % 2) % len(PLANTED)]
             wrong = popstat.learn(study, context=[other], jobs=1)
