@@ -23,6 +23,7 @@ from evolve.patterns import EliteGP
 from evolve.search import generator
 from popstat.advice.changes import CHANGES, LAST_RESORT, StudySetup, as_option, suited
 from popstat.advice.findings import FINDINGS
+from popstat.evidence.forecast import announce_tasks
 from popstat.evidence.pace import Pace
 from popstat.evidence.progress import RunProgress
 from popstat.evidence.ranks import rank_test
@@ -64,9 +65,8 @@ class AdviceTrials:
         wanted = {change for finding in findings for change in FINDINGS[finding].changes}
         changes = {key: new for key in CHANGES if key in wanted and (new := suited(self.setup, key))}
         may_be_reused = runs >= FEWEST_RUNS and not folder.temporary
-        code = (
-            (_TrialRuns, Scaled, EliteGP) if may_be_reused else None
-        )  # the folder's settings cover the rest
+        # The folder's settings cover the rest of the code.
+        code = (_TrialRuns, Scaled, EliteGP) if may_be_reused else None
         name = fingerprint(list(findings), changes, runs, self.budget, code)[:12]
         if not folder.finished(advice_file(name)):
             options = {key: as_option(self.setup.algorithm, new) for key, new in changes.items()}
@@ -95,8 +95,7 @@ class AdviceTrials:
         if self.budget is None and pace.each > SLOW:
             return f"evaluations are slow; {remedy} anyway"
         calls = runs * len(last) * (self.setup.generations + 1)
-        if pace.is_long(calls):
-            pace.announce("Trying the advice", calls, min(workers.at_once(), runs // SHARES), _FEWER_CALLS)
+        announce_tasks("Trying the advice", pace, calls, runs // SHARES, workers, _FEWER_CALLS)
         return ""
 
 

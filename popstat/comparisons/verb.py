@@ -16,7 +16,7 @@ from popstat.comparisons.algorithms import GivenAlgorithm, find_algorithms
 from popstat.comparisons.comparison import Comparison
 from popstat.comparisons.runs import Budget, RunFailure, RunSetup
 from popstat.comparisons.same_data import note_data, other_data
-from popstat.evidence.forecast import pace_of_runs
+from popstat.evidence.forecast import announce_tasks, pace_of_runs
 from popstat.options import MAX_RUNS, Names
 from popstat.profile import Profile
 from popstat.report.repeat import inputs
@@ -231,8 +231,7 @@ def _announce(unmade: Sequence[RunSetup], workers: Workers) -> None:
         calls[setup.problem.name] += setup.budget.evaluations or 0
     if calls.total():
         pace = pace_of_runs([(problems[name], count) for name, count in calls.items()])
-        if pace.is_long(calls.total()):  # asking a cluster for its size takes time
-            pace.announce("The runs", calls.total(), min(workers.at_once(), len(unmade)), _FEWER_CALLS)
+        announce_tasks("The runs", pace, calls.total(), len(unmade), workers, _FEWER_CALLS)
 
 
 def _described(directory: str, setup: RunSetup) -> Mapping[str, Any]:

@@ -101,7 +101,7 @@ def _primary(given: str | None, measures: pd.DataFrame) -> tuple[str, str] | Non
 def _source(study: Study) -> list[str]:
     """Fingerprints of a set-up's settings, and then of each run. Two samplers can have the same name."""
     settings = {name: value for name, value in study.settings.items() if name != "code"}
-    runs = map(study.archive, range(study.runs))
+    runs = study.archives()
     return [data_fingerprint([json.dumps(settings, sort_keys=True)]), *map(run_fingerprint, runs)]
 
 

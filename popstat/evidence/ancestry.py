@@ -9,6 +9,7 @@ import pandas as pd
 from evolve import Population
 from evolve.programs.population import INITIAL, NO_PARENT
 from popstat.evidence.logs import Run
+from popstat.evidence.measures import by_error_and_size
 
 UNKNOWN = "unknown"  # the operator of a child whose source names none
 OUTCOMES = ["better", "same", "worse"]
@@ -48,7 +49,7 @@ def with_parentage(run: Run) -> Iterator[tuple[int, Population, Parentage]]:
 
 def best_index(programs: Population) -> int:
     """The least error, and of several the smallest program."""
-    return int(np.lexsort((programs.sizes, programs.errors))[0])
+    return int(by_error_and_size(programs)[0])
 
 
 def ancestors(run: Run) -> Iterator[Ancestors]:

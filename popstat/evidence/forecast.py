@@ -10,12 +10,11 @@ from evolve import InputError, Population, Problem
 from evolve.programs.chance import new_stream
 from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import ramped
-from evolve.programs.limits import Limits
 from popstat.evidence import groups
 from popstat.evidence.calls import ProblemCalls
 from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.experiments import NOISY_REPEATS
-from popstat.evidence.independent import LIMITS
+from popstat.evidence.independent import search_limits
 from popstat.evidence.pace import Pace, rounded
 from popstat.store.origin import fixed_programs
 from popstat.workers import Workers
@@ -44,18 +43,23 @@ def pace_of_runs(calls: Sequence[tuple[Problem, int]]) -> Pace:
     return max(paces)._replace(each=float(each))
 
 
+def announce_tasks(subject: str, pace: Pace, calls: int, tasks: int, workers: Workers, advice: str) -> None:
+    """Tell the user if some tasks will take long. At most `tasks` of them can be under way at once."""
+    if pace.is_long(calls):  # asking a cluster for its size takes time
+        pace.announce(subject, calls, min(workers.at_once(), tasks), advice)
+
+
 def announce_runs(pace: Pace, calls: int, tasks: int, workers: Workers, advice: str) -> None:
-    """Tell the user if some runs will take long. At most `tasks` of them can be under way at once."""
-    if pace.is_long(calls):
-        advice += " Any experiments come afterwards, with an estimate of their own."
-        pace.announce("The runs", calls, min(workers.at_once(), tasks), advice)
+    """The same, for runs that experiments may follow."""
+    advice += " Any experiments come afterwards, with an estimate of their own."
+    announce_tasks("The runs", pace, calls, tasks, workers, advice)
 
 
 def _random_pace(problem: Problem) -> Pace:
     """Before any run, random programs stand in for those that it will make."""
-    rng, own = np.random.default_rng(0), Limits.among(problem.limits)
+    rng = np.random.default_rng(0)
     try:
-        programs = ramped(problem.language, new_stream(rng), RANDOM_PROGRAMS, *map(min, own, LIMITS))
+        programs = ramped(problem.language, new_stream(rng), RANDOM_PROGRAMS, *search_limits(problem))
     except InputError:  # its types allow no program that is so small
         programs = fixed_programs(problem.language)
     return Pace.of(problem.for_run(0, rng), with_constants_in_range(programs, problem.language))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evolve import InputError, Population
+from evolve import InputError, Population, Problem
 from evolve.programs.checking import is_allowed
 from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import least_height, random_trees
@@ -67,10 +67,14 @@ def searched(evaluators: Sequence[Evaluator], evaluations: int, rng: np.random.G
     return found.take(np.isfinite(found.errors))
 
 
+def search_limits(problem: Problem) -> Limits:
+    """LIMITS, or the problem's own where they are tighter."""
+    return Limits(*map(min, Limits.among(problem.limits), LIMITS))
+
+
 def _climbed(evaluator: Evaluator, count: int, rng: np.random.Generator) -> Population:
     """`count` hill climbers side by side. Each keeps a mutant that is better, or as good and no larger."""
-    language = evaluator.problem.language
-    limits = Limits(*map(min, Limits.among(evaluator.problem.limits), LIMITS))
+    language, limits = evaluator.problem.language, search_limits(evaluator.problem)
     try:
         lowest = least_height(language, *limits)
     except InputError:  # its types allow no program that is so small

@@ -69,9 +69,14 @@ def logged_measures(programs: Population, problem: Problem | None = None) -> dic
     }
 
 
+def by_error_and_size(programs: Population) -> np.ndarray:
+    """Their indices, from the least error up, and among equal errors from the least size."""
+    return np.lexsort((programs.sizes, programs.errors))
+
+
 def smallest_of_best(programs: Population) -> Population:
     """The one program of least error and then least size, or none of none."""
-    return programs.take(np.lexsort((programs.sizes, programs.errors))[:1])
+    return programs.take(by_error_and_size(programs)[:1])
 
 
 def _run_measures(run: Run, evaluator: Evaluator | None, evaluations: int, is_noisy: bool) -> pd.DataFrame:

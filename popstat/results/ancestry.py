@@ -43,7 +43,7 @@ class AncestryTables:
     def programs(self) -> pd.DataFrame:
         """Every stored program. Its `parent` and `donor` are indices into the generation before."""
         parts = []
-        for run, stored in enumerate(self._archives()):
+        for run, stored in enumerate(self.archives()):
             for generation, programs in stored.items():
                 parents, donors, operators = Parentage.of(programs)
                 texts = {programs.hashes[k]: programs.text(k) for k in programs.first_copies}
@@ -69,7 +69,7 @@ class AncestryTables:
     @cached_property
     def has_parents(self) -> bool:
         """Whether some program's parent is known. Without any, `operators` and `lineages` are empty."""
-        return any(map(self._has_parents, self._archives()))
+        return any(map(self._has_parents, self.archives()))
 
     @cached_property
     def operators(self) -> pd.DataFrame:
@@ -77,7 +77,7 @@ class AncestryTables:
         if not self.has_parents:
             warn(NO_PARENTS, stacklevel=3)
             return pd.DataFrame(columns=ancestry.OPERATOR_COLUMNS)
-        runs = ((ancestry.children(run), ancestry.gains(run)) for run in self._archives())
+        runs = ((ancestry.children(run), ancestry.gains(run)) for run in self.archives())
         return ancestry.operator_table(*map(list, zip(*runs, strict=True)))
 
     @cached_property
@@ -85,7 +85,7 @@ class AncestryTables:
         """By run, the `founders` that its last generation descends from, and since when it has had `one_ancestor`."""
         if not self.has_parents:
             warn(NO_PARENTS, stacklevel=3)
-        counts = map(ancestry.founders, self._archives()) if self.has_parents else ()
+        counts = map(ancestry.founders, self.archives()) if self.has_parents else ()
         rows = [(run, own.iloc[-1], ancestry.one_ancestor(own)) for run, own in enumerate(counts)]
         return pd.DataFrame(rows, columns=["run", "founders", "one_ancestor"]).astype("Int64")
 
@@ -129,13 +129,14 @@ class AncestryTables:
     def traced_run(self) -> int | None:
         """The run whose ancestry a report draws: of those with errors and parents, the one that ends best."""
         ends = {}
-        for run, stored in enumerate(self._archives() if self.has_parents else ()):
+        for run, stored in enumerate(self.archives() if self.has_parents else ()):
             best = next(ancestry.ancestors(stored))
             if best.parentage.parents[0] != NO_PARENT and np.isfinite(best.programs.errors[0]):
                 ends[run] = best.programs.errors[0]
         return min(ends, key=ends.__getitem__, default=None)
 
-    def _archives(self) -> Iterator[Archive]:
+    def archives(self) -> Iterator[Archive]:
+        """Each run's `archive`, read in turn."""
         return map(self.archive, range(self.runs))
 
     def archive(self, run: int) -> Archive:

@@ -144,8 +144,7 @@ class StudyTables(AncestryTables):
             sample = IndependentPrograms(recorded_population(record), SEARCHES)
             if sample.are_enough:
                 return sample
-        runs = map(self.archive, range(self.runs))
-        return IndependentPrograms(selected_at_start(runs), FIRST_GENERATIONS)
+        return IndependentPrograms(selected_at_start(self.archives()), FIRST_GENERATIONS)
 
     @cached_property
     def dependencies(self) -> pd.DataFrame:
@@ -178,7 +177,7 @@ class StudyTables(AncestryTables):
         if "evidence" in self.folder.manifest and "measures" in self._evidence:
             table = pd.DataFrame(self._evidence["measures"])
         else:
-            table = measures_table([self.archive(run) for run in range(self.runs)])
+            table = measures_table(list(self.archives()))
         return table.assign(best_fitness=0 - table.best_error) if self.maximized else table
 
     @cached_property

@@ -92,7 +92,7 @@ class Study(StudyTables):
             [commutative] = (
                 self.folder.manifest.get("inputs", {}).get("options", {}).get("commutative", [None])
             )
-        return following.follow([self.archive(run) for run in range(self.runs)], fragment, commutative)
+        return following.follow(list(self.archives()), fragment, commutative)
 
     def network(self, run: int = 0, generation: int | None = None, view: str | None = None) -> "DAG":
         """One learned network, as a pgmpy DAG whose edges carry `relation` and `bits`.
