@@ -17,7 +17,7 @@ from evolve.problems.meter import Meter
 from evolve.programs.definitions import Definition
 from evolve.programs.powers import Tree
 from popstat.estimators.combining import PartCombiner
-from popstat.estimators.noises import BernoulliNoise, Noise, regression_noises
+from popstat.estimators.noises import BernoulliNoise, Noise, capped, regression_noises
 from popstat.estimators.rows import InputRows
 from popstat.estimators.search import FormulaSearch, Starter
 from popstat.estimators.selection import FormulaSelector, refitted
@@ -40,6 +40,8 @@ class FoundFormulas(NamedTuple):
     front: list[Tree]  # by size
     chosen: int  # its place on the front
     outliers: np.ndarray  # a mask of the rows that it leaves out
+    rows: np.ndarray  # to which its constants were fitted
+    noise: Noise  # of those rows
 
 
 @dataclass(frozen=True)
@@ -64,13 +66,15 @@ class FitTask:
         rng: np.random.Generator,
         meter: Meter,
         progress: Callable[[float], None],
+        weights: np.ndarray | None = None,
     ) -> FoundFormulas:
         """Search until a formula is exact, or the meter reaches a budget.
 
-        To classify, the targets are 0 and 1. `progress` hears the best error.
+        To classify, the targets are 0 and 1. `progress` hears the best error. `weights` are positive.
         """
         functions = {"+": 2, "*": 2, **self.functions}
         picked = _picked(columns, targets, rng, self.classify)
+        weights = np.ones(len(targets)) if weights is None else weights
 
         def inputs(variables: Iterable[int], rows: np.ndarray | slice) -> InputRows:
             return InputRows({index: columns[index][rows] for index in variables}, self.definitions, meter)
@@ -78,9 +82,9 @@ class FitTask:
         with _working(meter):
             scored = picked if len(picked) <= SCORED_ROWS else rng.permutation(picked[:SCORED_ROWS])
             rows = inputs(range(len(columns)), scored)
-            selector = FormulaSelector(
-                rows, targets[scored], self._noises(targets[scored]), functions, self.max_size, rng
-            )
+            # Formulas are judged on each row as if it were new, which a row of huge weight would dominate.
+            noises = self._noises(targets[scored], capped(weights[scored]))
+            selector = FormulaSelector(rows, targets[scored], noises, functions, self.max_size, rng)
             combiner = PartCombiner(selector)
             search = FormulaSearch(combiner, functions, self.start, rng)
         reserve = min(RESERVED_EVALUATIONS, (self.evaluations - meter.evaluations) / 4)
@@ -100,15 +104,16 @@ class FitTask:
         trees = [scored.tree for scored in front]
         noise, used = selector.noises.index(selector.best.noise), variables_in(trees[chosen]) | {0}
         with _working(meter):
-            if len(picked) > SCORED_ROWS:
-                trees[chosen] = refitted(
-                    trees[chosen], inputs(used, picked), self._noises(targets[picked])[noise]
-                )[0]
+            final = self._noises(targets[picked], weights[picked])[noise]
+            if len(picked) > SCORED_ROWS or np.ptp(weights):
+                trees[chosen] = refitted(trees[chosen], inputs(used, picked), final)[0]
             outputs = inputs(used, slice(None)).outputs(trees[chosen])[0]
-            return FoundFormulas(trees, chosen, self._noises(targets)[noise].outliers(outputs))
+            outliers = self._noises(targets, weights)[noise].outliers(outputs)
+            return FoundFormulas(trees, chosen, outliers, picked, final)
 
-    def _noises(self, targets: np.ndarray) -> list[Noise]:
-        return [BernoulliNoise(targets)] if self.classify else regression_noises(targets)
+    def _noises(self, targets: np.ndarray, weights: np.ndarray) -> list[Noise]:
+        weights = weights / weights.mean()
+        return [BernoulliNoise(targets, weights)] if self.classify else regression_noises(targets, weights)
 
 
 @contextmanager

@@ -1,4 +1,8 @@
-"""How targets scatter about a formula's outputs, and the length in nats of their description."""
+"""How targets scatter about a formula's outputs, and the length in nats of their description.
+
+A noise may have the user's weights, which are positive and have a mean of 1. A row's variance is divided by its
+weight. The weights of `working_targets` multiply residuals, so they hold the square roots of the user's.
+"""
 
 from collections.abc import Sequence
 from math import ceil, e, lgamma, log
@@ -22,6 +26,7 @@ class Noise(Protocol):
     """A model of how the targets scatter about a formula's outputs."""
 
     steps: int  # of reweighted least squares, to reach the likeliest constants
+    weights: np.ndarray  # the user's, or ones
 
     def outliers(self, outputs: np.ndarray) -> np.ndarray:
         """Which targets are taken to be mistakes, and left out of all that follows."""
@@ -44,32 +49,40 @@ class GaussianNoise:
 
     steps = 1
 
-    def __init__(self, targets: np.ndarray, relative: bool) -> None:
+    def __init__(self, targets: np.ndarray, relative: bool, weights: np.ndarray | None = None) -> None:
         self.targets, self.relative = targets, relative
+        self.weights = np.ones(len(targets)) if weights is None else weights
+        self._roots, self._capped_roots = np.sqrt(self.weights), np.sqrt(capped(self.weights))
         self._floor = small_target(targets)  # relative noise is taken to stop shrinking there
 
     def outliers(self, outputs: np.ndarray) -> np.ndarray:
-        weights = self._weights(outputs)
+        weights = self._capped_roots * self._inverse_sizes(
+            outputs
+        )  # no row is an outlier for its weight alone
         return outliers_among((outputs - self.targets) * weights, outputs * weights)
 
     def length(self, outputs: np.ndarray) -> float:
-        is_outlier, weights = self.outliers(outputs), self._weights(outputs)
+        is_outlier, weights = self.outliers(outputs), self._inverse_sizes(outputs)
+        spread = -np.log(weights).sum()  # the user's weights would add the same to every length
+        weights = weights * self._roots
         working = np.where(is_outlier, outputs, self.targets)
         variance = self.variance((outputs - working) * weights, np.where(is_outlier, 0, working * weights))
-        scatter = len(working) / 2 * np.log(variance) - np.log(weights).sum()
+        scatter = len(working) / 2 * np.log(variance) + spread
         return float(scatter + is_outlier.sum() * _outlier_length(len(working)))
 
     def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        is_outlier = self.outliers(outputs)
-        return np.where(is_outlier, outputs, self.targets), np.where(is_outlier, 0, self._weights(outputs))
+        is_outlier, weights = self.outliers(outputs), self._roots * self._inverse_sizes(outputs)
+        return np.where(is_outlier, outputs, self.targets), np.where(is_outlier, 0, weights)
 
     def variance(self, residuals: np.ndarray, working: np.ndarray) -> float:
         return max(residuals @ residuals, EXACT**2 * (working @ working), 1e-300) / len(working)
 
     def error(self, outputs: np.ndarray) -> float:
-        return float(np.sqrt(np.mean((outputs - self.targets)[~self.outliers(outputs)] ** 2)))
+        is_kept = ~self.outliers(outputs)
+        squares = ((outputs - self.targets) * self._roots)[is_kept] ** 2
+        return float(np.sqrt(squares.sum() / self.weights[is_kept].sum()))
 
-    def _weights(self, outputs: np.ndarray) -> np.ndarray:
+    def _inverse_sizes(self, outputs: np.ndarray) -> np.ndarray:
         return 1 / (abs(outputs) + self._floor) if self.relative else np.ones(len(outputs))
 
 
@@ -79,9 +92,11 @@ class StudentNoise(GaussianNoise):
     steps = 3
     _FREEDOM = 3.0
 
-    def __init__(self, targets: np.ndarray) -> None:
-        super().__init__(targets, relative=False)
-        self._rounding = self.variance(np.zeros(len(targets)), targets)  # that of an exact formula
+    def __init__(self, targets: np.ndarray, weights: np.ndarray | None = None) -> None:
+        super().__init__(targets, relative=False, weights=weights)
+        self._rounding = self.variance(
+            np.zeros(len(targets)), targets * self._roots
+        )  # that of an exact formula
 
     def outliers(self, outputs: np.ndarray) -> np.ndarray:
         return np.zeros(len(outputs), bool)
@@ -96,15 +111,16 @@ class StudentNoise(GaussianNoise):
         )
 
     def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.targets, np.sqrt((self._FREEDOM + 1) / (self._FREEDOM + self._standardised(outputs)[0]))
+        trust = (self._FREEDOM + 1) / (self._FREEDOM + self._standardised(outputs)[0])
+        return self.targets, self._roots * np.sqrt(trust)
 
     def _standardised(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
         """The squared residuals in units of the squared scale, and that."""
-        residuals = outputs - self.targets
+        residuals = (outputs - self.targets) * self._roots
         # No residual counts as less than rounding, or heavy tails would describe an exact formula best.
         squares, nu = np.maximum(residuals**2, self._rounding), self._FREEDOM
         # Without a least scale, many equal targets would be all that counts.
-        least = LEAST_SCALE**2 * self.variance(residuals, self.targets)
+        least = LEAST_SCALE**2 * self.variance(residuals, self.targets * self._roots)
         scale = max(np.median(squares), least)
         for _ in range(3):
             scale = max(np.mean(squares * (nu + 1) / (nu + squares / scale)), least)
@@ -118,33 +134,39 @@ class BernoulliNoise:
     # Log-odds. Past this, classes that a formula separates would drive its constants to infinity.
     _SUREST = 8.0
 
-    def __init__(self, targets: np.ndarray) -> None:
+    def __init__(self, targets: np.ndarray, weights: np.ndarray | None = None) -> None:
         self.targets = targets
+        self.weights = np.ones(len(targets)) if weights is None else weights
 
     def outliers(self, outputs: np.ndarray) -> np.ndarray:
         return np.zeros(len(outputs), bool)
 
     def length(self, outputs: np.ndarray) -> float:
-        return float(-log_expit((2 * self.targets - 1) * outputs).sum())
+        return float(-(self.weights * log_expit((2 * self.targets - 1) * outputs)).sum())
 
     def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         chances = expit(np.clip(outputs, -self._SUREST, self._SUREST))
         variances = chances * (1 - chances)
-        return outputs + (self.targets - chances) / variances, np.sqrt(variances)
+        return outputs + (self.targets - chances) / variances, np.sqrt(self.weights * variances)
 
     def variance(self, residuals: np.ndarray, working: np.ndarray) -> float:
         return 1.0
 
     def error(self, outputs: np.ndarray) -> float:
-        return float(np.mean((outputs > 0) != self.targets))
+        return float(np.average((outputs > 0) != self.targets, weights=self.weights))
 
 
-def regression_noises(targets: np.ndarray) -> list[Noise]:
+def regression_noises(targets: np.ndarray, weights: np.ndarray | None = None) -> list[Noise]:
     return [
-        GaussianNoise(targets, relative=False),
-        StudentNoise(targets),
-        GaussianNoise(targets, relative=True),
+        GaussianNoise(targets, relative=False, weights=weights),
+        StudentNoise(targets, weights),
+        GaussianNoise(targets, relative=True, weights=weights),
     ]
+
+
+def capped(weights: np.ndarray) -> np.ndarray:
+    """With the few largest cut down to the next, so that a handful of rows cannot decide everything."""
+    return np.minimum(weights, np.sort(weights)[-1 - most_outliers(len(weights))])
 
 
 def likeliest(noises: Sequence[Noise], outputs: np.ndarray) -> tuple[float, Noise]:

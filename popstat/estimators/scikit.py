@@ -263,7 +263,7 @@ def _model(
 
 def _front(found: FoundFormulas, columns: InputColumns, targets: np.ndarray, task: FitTask) -> pd.DataFrame:
     """The errors leave out the chosen formula's outliers."""
-    trees, chosen, outliers = found
+    trees, chosen, outliers = found.front, found.chosen, found.outliers
     inputs = columns.used_by(trees) or {"": targets}
     rows = np.arange(0, len(targets), ceil(len(targets) / FRONT_ROWS))
     sample = {name: column[rows] for name, column in inputs.items()}

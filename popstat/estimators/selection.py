@@ -58,7 +58,7 @@ class FormulaSelector:
         self.functions, self.max_size = functions, max_size
         self._stability = StabilityCheck(rows, rng)
         self.is_classifier = isinstance(noises[0], BernoulliNoise)
-        mean = targets.mean() if self.is_classifier else _mean_without_outliers(targets, noises[0])
+        mean = _mean_without_outliers(targets, noises[0])
         self.best = self._constant = self._score(
             number(logit(mean) if self.is_classifier else mean), noises[0]
         )
@@ -168,8 +168,9 @@ def _residuals(working: np.ndarray, weights: np.ndarray, outputs: np.ndarray) ->
 
 def _mean_without_outliers(targets: np.ndarray, noise: Noise) -> float:
     median = np.median(targets)
-    is_outlier = noise.outliers(np.full(len(targets), median))
-    return float(median + np.mean(targets[~is_outlier] - median))  # equal targets give exactly their value
+    is_kept = ~noise.outliers(np.full(len(targets), median))
+    offset = np.average(targets[is_kept] - median, weights=noise.weights[is_kept])
+    return float(median + offset)  # equal targets give exactly their value
 
 
 def _at_one_end(outliers: np.ndarray, columns: np.ndarray) -> bool:
