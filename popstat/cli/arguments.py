@@ -50,9 +50,12 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     ),
     "learn max-parents": (int, "N", "the most that a node's symbol may depend on (default: 3)"),
     "learn runs": (int, "N", "of each problem (default: 10, or 3 for four problems or more)"),
+    "fit no-figures": (bool, "", "write the model and the tables, and no report.html"),
     "predict": (str, "TABLE", "another table, whose predictions are written beside the model"),
     "target": (str, "COLUMN", "a table's column to predict"),
     "ignore": (list, "COLUMN", "a table's column to leave out; may be repeated"),
+    "weights": (str, "COLUMN", "a table's column of how much each row counts; 0 leaves a row out"),
+    "error-bars": (str, "COLUMN", "a table's column of the target's standard errors, in place of weights"),
     "functions": (str, "A,B", "the functions for a table or formulas, such as +,-,*,%%,sin,mymodule.gauss"),
     "formulas": (str, "FILE", "a table of name, formula and variables: a problem for each row"),
     "cases": (int, "N", "training cases for each of the formulas (default: 48)"),
@@ -115,7 +118,7 @@ _COMMANDS = {  # help, the arguments' name and number, options
     "fit": (
         "find a formula for a table's column (default: 2 CPU seconds), and save it as a model",
         ("TABLE", 1),
-        f"out seed target ignore seconds evaluations functions max-size profile predict "
+        f"out no-figures seed target ignore weights error-bars seconds evaluations functions max-size profile predict "
         f"{reading.FILE} categories task dry-run",
     ),
     "predict": (

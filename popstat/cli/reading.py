@@ -62,8 +62,8 @@ def dry_run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
         raise InputError("--dry-run says how a file is read, and no file is given")
     if tables and "target" not in options:
         raise InputError(f"choose the target column of {tables[0]} with --target")
-    for table in tables:
-        readings.append(
-            popstat.preview(table, target=options["target"], ignore=options.get("ignore", ()), hints=hints)
-        )
+    columns = {
+        name: options[name] for name in ("target", "ignore", "weights", "error_bars") if name in options
+    }
+    readings += [popstat.preview(table, hints=hints, **columns) for table in tables]
     return "\n\n".join(map(str, readings))

@@ -35,6 +35,11 @@ class InputColumns:
         }
         return [new for node in tree for new in leaves.get(node, [node])]
 
+    @property
+    def unit_numbers(self) -> list[float]:
+        """The numbers that `restored` adds to a program."""
+        return [value for unit in self._units.values() for value in (unit.origin, 1 / unit.size)]
+
     def used_by(self, trees: Sequence[Tree]) -> dict[str, np.ndarray]:
         nodes = {node for tree in trees for node in tree}
         return {name: column for name, column in self._filled.items() if (name, 0) in nodes}

@@ -12,10 +12,13 @@ from evolve.fingerprint import data_fingerprint
 from popstat.estimators.model import FILE, KIND_OF_FOLDER
 from popstat.sources.cells import Table
 from popstat.store import Folder, PathLike, write_file
+from popstat.store.drawn import REPORT, figure_files
 from popstat.store.writing import check_writable
 
 FRONT, LATEX, OUTLIERS, PREDICTIONS = "front.csv", "formula.tex", "outliers.csv", "predictions.csv"
-EARLIER = "earlier"
+CONSTANTS, EARLIER = "constants.csv", "earlier"
+_RESULTS = (FILE, FRONT, LATEX, CONSTANTS, OUTLIERS, PREDICTIONS)
+_DRAWN = (REPORT, *figure_files("figures/fit"))  # these move with the results, and are not compared
 
 
 class FitFolder:
@@ -34,8 +37,10 @@ class FitFolder:
     def write(self, files: Mapping[str, bytes]) -> Path | None:
         """Write all the files or none. If they differ from an earlier fit's, this says where those now are."""
         with self._folder.claim(KIND_OF_FOLDER, self._settings):
-            held = [name for name in (FILE, FRONT, LATEX, OUTLIERS, PREDICTIONS) if self._folder.has(name)]
-            differing = {name for name in held if (self.path / name).read_bytes() != files.get(name)}
+            held = [name for name in (*_RESULTS, *_DRAWN) if self._folder.has(name)]
+            differing = {
+                name for name in set(held) - set(_DRAWN) if (self.path / name).read_bytes() != files.get(name)
+            }
             if PREDICTIONS not in files and FILE in files:  # the same model's predictions still hold
                 differing.discard(PREDICTIONS)
             places = (self.path / EARLIER / str(number) for number in count(1))

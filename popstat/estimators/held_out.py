@@ -20,6 +20,7 @@ class HeldOut:
     """A table's held-out rows, whose targets are `unknown`, and its training rows, whose targets are `known`.
 
     No row escapes an error by getting no prediction: it counts as a wrong class, or as if given the mean.
+    Errors and that mean are weighted, if the table has weights.
     """
 
     def __init__(self, data: CodedTable, seed: int) -> None:
@@ -28,6 +29,8 @@ class HeldOut:
         (train, _), (test, _) = split(data.inputs, data.targets, is_held_out)
         self._data, self.mask = data, is_held_out
         self.known, self.unknown = data.targets[~is_held_out], data.targets[is_held_out]
+        self._weights = data.weighing.weights if data.weighing else np.ones(len(is_held_out))
+        self.training_weights, self._test_weights = self._weights[~is_held_out], self._weights[is_held_out]
         self.codings = {column: _as_trained(data, column, ~is_held_out) for column in data.codings}
         rows = data.table.without(~is_held_out)
         is_new = {column: coding.read(rows, column)[1] for column, coding in self.codings.items()}
@@ -39,19 +42,23 @@ class HeldOut:
 
     def error(self, predictions: np.ndarray, counted: np.ndarray | slice = slice(None)) -> float:
         """Of the values or the classes that are predicted for the held-out rows, or for those that are `counted`."""
-        predictions, targets = predictions[counted], self.unknown[counted]
+        predictions, targets, weights = (
+            predictions[counted],
+            self.unknown[counted],
+            self._test_weights[counted],
+        )
         if not len(targets):
             return np.nan
         if self.classify:
-            return float(np.mean(predictions != targets))
-        filled = np.where(np.isnan(predictions), self.known.mean(), predictions)
-        return float(errors(filled[None], targets, classify=False)[0])
+            return float(np.average(predictions != targets, weights=weights))
+        filled = np.where(np.isnan(predictions), self._guess(), predictions)
+        return float(errors(filled[None], targets, weights, classify=False)[0])
 
     def formula_error(self, formula: Formula, definitions: Mapping[str, Definition], sought: Any) -> float:
         """Of one formula of a front, which gives the log-odds of the class `sought` if there are classes."""
         values = formula.values(self.inputs, len(self), definitions)
         if self.classify:
-            return float(np.mean(np.isnan(values) | ((values > 0) != (self.unknown == sought))))
+            return float(errors(values[None], self.unknown == sought, self._test_weights, classify=True)[0])
         return self.error(values)
 
     def outliers(self, predictions: np.ndarray, left_out: np.ndarray, used: Iterable[str]) -> np.ndarray:
@@ -62,22 +69,40 @@ class HeldOut:
         is_complete = ~np.isnan(sum((self._data.inputs[name] for name in used), np.zeros(len(self.mask))))
         is_kept = ~self.mask
         is_kept[~self.mask] = ~left_out
-        is_far = far_rows(self._data.targets, predictions, is_kept & is_complete)
+        is_far = far_rows(self._data.targets, predictions, self._weights, is_kept & is_complete)
         return np.where(self.mask, is_far, ~is_kept) & is_complete
 
     def described(self, is_outlier: np.ndarray, predictions: np.ndarray) -> pd.DataFrame:
         """The outliers by their places in the table, the farthest first."""
-        targets, table = self._data.targets, self._data.table
-        columns = {"target": targets, "prediction": predictions, "held_out": self.mask}
-        rows = pd.DataFrame(columns, table.cells.index.rename(table.unit))
-        farthest_first = np.argsort(-abs(targets - predictions))
-        return rows.iloc[farthest_first[is_outlier[farthest_first]]]
+        farthest_first = np.argsort(-abs(self._data.targets - predictions))
+        return self.beside(predictions).iloc[farthest_first[is_outlier[farthest_first]]]
+
+    def beside(self, predictions: np.ndarray) -> pd.DataFrame:
+        """Every row's target and prediction, by its place in the table."""
+        table, weighing = self._data.table, self._data.weighing
+        columns = {"target": self._data.targets, "prediction": predictions, "held_out": self.mask}
+        if weighing:
+            columns["error_bar" if weighing.has_error_bars else "weight"] = weighing.values
+        return pd.DataFrame(columns, table.cells.index.rename(table.unit))
+
+    def reduced_chi_square(self, predictions: np.ndarray, left_out: np.ndarray, constants: int) -> float:
+        """Of the training rows that the fit has not `left_out`. NaN without error bars, or with too few rows."""
+        rows = self.beside(predictions)[~self.mask][~left_out]
+        if "error_bar" not in rows or len(rows) <= constants:
+            return np.nan
+        return float(
+            (((rows.target - rows.prediction) / rows.error_bar) ** 2).sum() / (len(rows) - constants)
+        )
 
     @property
     def baseline(self) -> float:
         """The error of the training rows' mean, or of their commonest class."""
-        guess = pd.Series(self.known).mode()[0] if self.classify else self.known.mean()
-        return self.error(np.full(len(self), guess))
+        return self.error(np.full(len(self), self._guess()))
+
+    def _guess(self) -> Any:
+        if self.classify:
+            return pd.Series(self.training_weights).groupby(self.known).sum().idxmax()
+        return np.average(self.known, weights=self.training_weights)
 
 
 def _every_fourth(targets: np.ndarray, classify: bool, seed: int) -> np.ndarray:

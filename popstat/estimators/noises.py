@@ -91,6 +91,9 @@ class StudentNoise(GaussianNoise):
 
     steps = 3
     _FREEDOM = 3.0
+    OVERSTATED = (_FREEDOM + 3) / (
+        _FREEDOM + 1
+    )  # so many times do its weights exceed the likelihood's curvature
 
     def __init__(self, targets: np.ndarray, weights: np.ndarray | None = None) -> None:
         super().__init__(targets, relative=False, weights=weights)
@@ -144,8 +147,8 @@ class BernoulliNoise:
     def length(self, outputs: np.ndarray) -> float:
         return float(-(self.weights * log_expit((2 * self.targets - 1) * outputs)).sum())
 
-    def working_targets(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        chances = expit(np.clip(outputs, -self._SUREST, self._SUREST))
+    def working_targets(self, outputs: np.ndarray, surest: float = _SUREST) -> tuple[np.ndarray, np.ndarray]:
+        chances = expit(np.clip(outputs, -surest, surest))
         variances = chances * (1 - chances)
         return outputs + (self.targets - chances) / variances, np.sqrt(self.weights * variances)
 

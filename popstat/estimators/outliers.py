@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from popstat.estimators.noises import EXACT, OUTLIER_GAP, small_target
+from popstat.estimators.noises import EXACT, OUTLIER_GAP, capped, small_target
 from popstat.words import counted
 
 NAMED = 3  # in a summary
 
 
-def far_rows(targets: np.ndarray, predictions: np.ndarray, is_kept: np.ndarray) -> np.ndarray:
+def far_rows(
+    targets: np.ndarray, predictions: np.ndarray, weights: np.ndarray, is_kept: np.ndarray
+) -> np.ndarray:
     """A mask of the rows whose residual is far above that of every kept row, both in size and as a share.
 
     A row without a prediction is not among them.
@@ -17,7 +19,7 @@ def far_rows(targets: np.ndarray, predictions: np.ndarray, is_kept: np.ndarray) 
     residuals = abs(targets - predictions)
     shares = residuals / (abs(predictions) + small_target(targets[is_kept]))
     is_far = residuals > EXACT * np.maximum(abs(targets), np.median(abs(targets)))  # more than rounding
-    for measure in residuals, shares:
+    for measure in np.array([residuals, shares]) * np.sqrt(capped(weights)):
         is_far &= measure > OUTLIER_GAP * np.nanmax(measure[is_kept], initial=0)
     return is_far
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from math import ceil, inf
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -18,19 +18,21 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from evolve import Formula, InputError, Language
 from evolve.errors import check_count, check_number
 from evolve.problems.meter import Meter
-from evolve.problems.numeric import rmse, share_wrong
+from evolve.problems.numeric import rmse
 from evolve.programs.assembly import assembled
 from evolve.programs.formulas.names import variable_names
 from evolve.programs.functions import Functions, function_set
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.printing import lisp
 from popstat.estimators.columns import InputColumns
-from popstat.estimators.fitting import FitTask, FoundFormulas, starter
+from popstat.estimators.fitting import FitTask, FoundFormulas, _working, starter
+from popstat.estimators.intervals import ConstantIntervals
 from popstat.estimators.model import Model, chances, predicted
 from popstat.estimators.predicting import table_outputs
 from popstat.estimators.units import Unit
 from popstat.sources.cells import Table
 from popstat.sources.codings import Coding
+from popstat.sources.weights import relative
 
 if TYPE_CHECKING:
     from sympy import Expr
@@ -41,6 +43,15 @@ MAX_CLASSES = 100
 FRONT_ROWS = 5000  # on which the front is measured and written out
 
 Progress = Callable[[float, float], None]  # hears the share of the budget that is spent, and the best error
+
+
+class TrainingRows(NamedTuple):
+    """The rows of a fit whose weight is not zero."""
+
+    inputs: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    mask: np.ndarray  # of them, among all that were given
 
 
 class _Estimator(BaseEstimator):
@@ -76,22 +87,29 @@ class _Estimator(BaseEstimator):
         return self._each(lambda formula: formula.sympy(self.model_.definitions))
 
     def latex(self) -> str | dict[Any, str]:
-        """The same for LaTeX's math mode."""
-        return self._each(Formula.latex)
+        """The same for LaTeX's math mode, with only the digits that the data support."""
+        return self._each(Formula.latex, printed=True)
 
     def infix(self) -> str | dict[Any, str]:
         """The same as text."""
         return self._each(Formula.infix)
 
-    def _each(self, form: Callable[[Formula], Any]) -> Any:
+    def _each(self, form: Callable[[Formula], Any], printed: bool = False) -> Any:
         check_is_fitted(self)
-        forms = list(map(form, self.model_.formulas))
+        forms = list(
+            map(form, self.front_["printed"][self.front_["chosen"]] if printed else self.model_.formulas)
+        )
         return forms[0] if len(forms) == 1 else dict(zip(self.model_.classes, forms, strict=True))
 
-    def _validated(self, X: ArrayLike, y: ArrayLike, **checks: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _validated(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, **checks: Any
+    ) -> TrainingRows:
         if hasattr(self, "model_"):
             del self.model_  # if this fit fails, an earlier model must not meet the new columns
-        return validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", **checks)
+        inputs, targets = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan", **checks)
+        weights = np.ones(len(targets)) if sample_weight is None else _checked(sample_weight, len(targets))
+        kept = slice(None) if weights.all() else weights > 0  # a large X is not copied without need
+        return TrainingRows(inputs[kept], targets[kept], relative(weights[kept]), weights > 0)
 
     def _task(self, classify: bool) -> FitTask:
         functions = function_set(self.functions)
@@ -107,33 +125,51 @@ class _Estimator(BaseEstimator):
         )
 
     def _fit(
-        self, X: np.ndarray, targets: Mapping[Any, np.ndarray], classes: ArrayLike, progress: Progress | None
+        self,
+        rows: TrainingRows,
+        targets: Mapping[Any, np.ndarray],
+        classes: ArrayLike,
+        progress: Progress | None,
     ) -> None:
         """A formula for each of the targets. What one leaves of its share of the budget goes to the others."""
+        if not (progress is None or callable(progress)):
+            raise InputError("progress must be a function; weights are given by name, as sample_weight=")
         task, meter = self._task(classify=bool(np.size(classes))), Meter()
         header = self._header()
         names = variable_names(header)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with meter.running():
-            columns = InputColumns(names, X)
+            columns = InputColumns(names, rows.inputs)
 
         def report(size: float, error: float) -> None:
             spent = max(meter.seconds / task.seconds, meter.evaluations / task.evaluations)
             if progress:
                 progress(spent, size * error)
 
-        fronts = []
+        fronts, constants = [], []
         for place, (label, values) in enumerate(targets.items(), 1):
             unit, share = Unit.of_targets(values), place / len(targets)
             own = replace(task, evaluations=share * task.evaluations, seconds=share * task.seconds)
-            found = own.run(columns.measured(), unit.measured(values), rng, meter, partial(report, unit.size))
+            found = own.run(
+                columns.measured(),
+                unit.measured(values),
+                rng,
+                meter,
+                partial(report, unit.size),
+                rows.weights,
+            )
             trees = [columns.restored(unit.as_output(tree)) for tree in found.front]
-            with meter.running():
-                front = _front(found._replace(front=trees), columns, values, task)
-            fronts.append(front.assign(**{"class": label}) if len(targets) > 1 else front)
-        self.front_ = pd.concat(fronts, ignore_index=True)
+            found = found._replace(front=trees)
+            with _working(meter):
+                front = _front(found, columns, values, rows.weights, task)
+                front, table = _with_intervals(front, found, columns, unit, task)
+            own_class = {"class": label} if len(targets) > 1 else {}
+            fronts.append(front.assign(**own_class))
+            constants.append(table.assign(**own_class))
+        self.front_, self.constants_ = (pd.concat(each, ignore_index=True) for each in (fronts, constants))
         self.model_ = _model(self.front_, columns, dict(zip(names, header, strict=True)), classes, task)
-        self.outliers_ = found.outliers
+        self.outliers_ = np.zeros(len(rows.mask), bool)
+        self.outliers_[rows.mask] = found.outliers
         self.size_ = sum(map(len, self.model_.programs))
         self.evaluations_, self.seconds_ = meter.evaluations, meter.seconds
 
@@ -166,6 +202,8 @@ class Regressor(RegressorMixin, _Estimator):
 
     Attributes:
         front_: A table of the best formula of each size, with its error on the training rows.
+        constants_: A table of the chosen formula's constants: each one's `value`, the `low` and `high` ends of
+            its 95% interval, its `kind`, and how it is `printed`. The intervals hold only if the form is right.
         outliers_: A mask of the training rows that lie far from the formula. The fit leaves them out, and so do
             the errors in `front_`.
         size_: The number of nodes in the chosen formula.
@@ -174,18 +212,27 @@ class Regressor(RegressorMixin, _Estimator):
         seconds_: The CPU time that its search took.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, progress: Progress | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        progress: Progress | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Search for the formula.
 
         Args:
             X: A row for each case. A frame's columns name the variables, which are otherwise x0, x1 and so on.
             y: The targets.
             progress: Is told the share of the budget that is spent, and the best error so far.
+            sample_weight: How much each row counts, such as 1 / s² for an error bar s. Only the ratios matter,
+                and a weight of zero leaves its row out. The errors in `front_` are then weighted too.
         """
-        inputs, targets = self._validated(X, y, y_numeric=True)
-        targets = np.asarray(targets, np.float64)
-        self._fit(inputs, {None: targets}, (), progress)
-        self._mean = targets[~self.outliers_].mean()
+        rows = self._validated(X, y, sample_weight, y_numeric=True)
+        targets = np.asarray(rows.targets, np.float64)
+        self._fit(rows, {None: targets}, (), progress)
+        is_kept = ~self.outliers_[rows.mask]
+        self._mean = np.average(targets[is_kept], weights=rows.weights[is_kept])
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -204,22 +251,29 @@ class Classifier(ClassifierMixin, _Estimator):
     is an outlier.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, progress: Progress | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        progress: Progress | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
         """Search for the formulas.
 
         Args:
             X: A row for each case. A frame's columns name the variables, which are otherwise x0, x1 and so on.
             y: The classes.
             progress: Is told the share of the budget that is spent, and the share of rows that are wrong so far.
+            sample_weight: How much each row counts. Only the ratios matter, and a weight of zero leaves its row out.
         """
-        inputs, labels = self._validated(X, y)
-        check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
+        rows = self._validated(X, y, sample_weight)
+        check_classification_targets(rows.targets)
+        classes, codes = np.unique(rows.targets, return_inverse=True)
         if not 2 <= len(classes) <= MAX_CLASSES:
             found = "1 class" if len(classes) == 1 else f"{len(classes):,}"
             raise InputError(f"the target must have from 2 to {MAX_CLASSES} classes, and it has {found}")
         sought = range(1 if len(classes) == 2 else 0, len(classes))
-        self._fit(inputs, {classes[code]: 1.0 * (codes == code) for code in sought}, classes, progress)
+        self._fit(rows, {classes[code]: 1.0 * (codes == code) for code in sought}, classes, progress)
         self.classes_ = classes
         return self
 
@@ -242,6 +296,27 @@ class Classifier(ClassifierMixin, _Estimator):
         return accuracy_score(np.ones_like(is_right), is_right, sample_weight=sample_weight)
 
 
+def _checked(sample_weight: ArrayLike, rows: int) -> np.ndarray:
+    try:
+        weights = np.asarray(pd.DataFrame(np.asarray(sample_weight)).fillna(np.nan), np.float64)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"sample_weight must be a number for each row: {error}") from None
+    if weights.shape != (rows, 1):
+        raise InputError(
+            f"sample_weight must be a number for each of {rows:,} rows, not of shape {np.shape(sample_weight)}"
+        )
+    for fault, is_wrong in {
+        "missing": np.isnan(weights),
+        "infinite": np.isinf(weights),
+        "negative": weights < 0,
+    }.items():
+        if is_wrong.any():
+            raise InputError(f"sample_weight[{is_wrong.argmax()}] is {fault}")
+    if not weights.any():
+        raise InputError("sample_weight is zero for every row")
+    return weights.ravel()
+
+
 def _model(
     front: pd.DataFrame, columns: InputColumns, header: Mapping[str, str], classes: ArrayLike, task: FitTask
 ) -> Model:
@@ -261,7 +336,9 @@ def _model(
     )
 
 
-def _front(found: FoundFormulas, columns: InputColumns, targets: np.ndarray, task: FitTask) -> pd.DataFrame:
+def _front(
+    found: FoundFormulas, columns: InputColumns, targets: np.ndarray, weights: np.ndarray, task: FitTask
+) -> pd.DataFrame:
     """The errors leave out the chosen formula's outliers."""
     trees, chosen, outliers = found.front, found.chosen, found.outliers
     inputs = columns.used_by(trees) or {"": targets}
@@ -278,8 +355,7 @@ def _front(found: FoundFormulas, columns: InputColumns, targets: np.ndarray, tas
     return pd.DataFrame(
         {
             "size": list(map(len, trees)),
-            "error": errors(outputs[:, is_kept], targets[is_kept], task.classify),
-            "formula": list(map(str, written)),
+            "error": errors(outputs[:, is_kept], targets[is_kept], weights[rows][is_kept], task.classify),
             "program": list(map(lisp, trees)),
             "nodes": trees,
             "written": written,
@@ -288,7 +364,27 @@ def _front(found: FoundFormulas, columns: InputColumns, targets: np.ndarray, tas
     )
 
 
-def errors(outputs: np.ndarray, targets: np.ndarray, classify: bool) -> np.ndarray:
-    """For each row of outputs, the share of cases on the wrong side or the RMSE."""
-    size = 1.0 if classify else abs(targets).max() or 1.0  # squares must not overflow
-    return share_wrong(outputs, targets) if classify else size * rmse(outputs / size, targets / size)
+def _with_intervals(
+    front: pd.DataFrame, found: FoundFormulas, columns: InputColumns, unit: Unit, task: FitTask
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The front with each formula as it is printed, and the table of the chosen one's constants."""
+    inputs = {name: column[found.rows] for name, column in columns.used_by(found.front).items()}
+
+    def outputs(formula: Formula) -> np.ndarray:
+        return unit.measured(formula.values(inputs, len(found.rows), task.definitions))
+
+    fixed = {*columns.unit_numbers, unit.size} - {1}
+    intervals = ConstantIntervals(front["written"][found.chosen], outputs, found.noise, fixed)
+    table = intervals.table()
+    chosen, table["printed"] = intervals.printed(table)
+    printed = [chosen if row.chosen else intervals.shortened(row.written) for row in front.itertuples()]
+    front.insert(2, "formula", list(map(str, printed)))
+    return front.assign(printed=pd.Series(printed)), table
+
+
+def errors(outputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, classify: bool) -> np.ndarray:
+    """For each row of outputs, the weighted share of cases on the wrong side, or the weighted RMSE."""
+    if classify:
+        return np.average(np.isnan(outputs) | ((outputs > 0) != targets), axis=1, weights=weights)
+    size, roots = abs(targets).max() or 1.0, np.sqrt(weights / weights.mean())  # squares must not overflow
+    return size * rmse(outputs / size * roots, targets / size * roots)

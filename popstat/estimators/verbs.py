@@ -1,6 +1,6 @@
 """`popstat fit` and `popstat predict`: the estimators on users' tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,15 +12,16 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn
 
-from evolve import InputError
+from evolve import Formula, InputError
 from evolve.errors import check_count, counted, printable, warn
 from evolve.programs.functions import Functions, function_set
 from popstat.estimators import scikit
-from popstat.estimators.fit_folder import FRONT, LATEX, OUTLIERS, PREDICTIONS, FitFolder
+from popstat.estimators.fit_folder import CONSTANTS, FRONT, LATEX, OUTLIERS, PREDICTIONS, FitFolder
 from popstat.estimators.held_out import HeldOut
-from popstat.estimators.model import FILE, Model, predicted
+from popstat.estimators.model import FILE, Model, chances, predicted
 from popstat.estimators.outliers import outlier_sentences
 from popstat.estimators.predicting import check_width, outputs_and_causes, predictions, table_for
+from popstat.estimators.sentences import constant_lines, shown_constants, weight_sentences
 from popstat.options import Names
 from popstat.sources.cells import folded
 from popstat.sources.decisions.columns import class_values
@@ -47,6 +48,11 @@ class Fit:
         outliers: The rows that lie far from the formula, the farthest first, with their target and prediction.
         test_error_without_outliers: The RMSE on the held-out rows that are not among those. NaN for classes.
         earlier: The folder to which an earlier fit's files were moved, if any were.
+        constants: The model's constants, each with its `value` and the `low` and `high` ends of its 95% interval.
+        printed: The model's formulas with only the digits that the data support.
+        weights: The column of weights, if there is one. All the errors are then weighted.
+        error_bars: The column of error bars, likewise.
+        reduced_chi_square: With error bars, that of the training rows, without their outliers. Otherwise NaN.
     """
 
     model: Model
@@ -58,37 +64,57 @@ class Fit:
     outliers: pd.DataFrame = field(default_factory=pd.DataFrame)
     test_error_without_outliers: float = np.nan
     earlier: Path | None = None
+    constants: pd.DataFrame = field(default_factory=pd.DataFrame)
+    printed: Sequence[Formula] = ()
+    weights: str | None = None
+    error_bars: str | None = None
+    reduced_chi_square: float = np.nan
 
     def summary(self) -> str:
-        """The front, and then the chosen formula with its held-out error."""
-        model = self.model
+        """The front, and then the chosen formula with its held-out error and its constants."""
         lines = [f"  size  {'training':>9}  {'held out':>9}  formula"]
         for row in self.front.to_dict("records"):
             text = f"{row['class']}: " if "class" in row else ""
             text += shorten(row["formula"], _WIDEST_FORMULA, placeholder=" ...")
             errors = f"{row['train_error']:9.3g}  {row['test_error']:9.3g}"
             lines.append(f"{'*' if row['chosen'] else ' '} {row['size']:4}  {errors}  {text}")
-        sought = model.classes[-len(model.formulas) :]
-        sides = [f"log-odds that {model.target} is {label}" for label in sought] or [model.target]
-        lines += ["", *(f"{side} = {formula}" for side, formula in zip(sides, model.formulas, strict=True))]
-        measure, plain = ("share wrong", "commonest class") if sought else ("RMSE", "mean")
-        lines.append(
-            f"On {counted(self.held_out, 'held-out row')}, which chose nothing, "
-            f"the {measure} is {self.test_error:.3g}; that of the {plain} is {self.baseline:.3g}."
-        )
-        if self.unpredicted:
-            lines.append(
-                f"The formula has no value, or meets a new category, in {self.unpredicted:,} of those rows. "
-                f"Each counts as {'wrong' if sought else 'if the mean had been predicted'}."
-            )
-        lines += outlier_sentences(self.outliers, model.target, self.test_error_without_outliers)
-        if legend := renamings(model.origins):
-            lines.append(f"In the formula, {'; '.join(legend)}.")
+        lines += ["", *(f"{side} = {formula}" for side, formula in self._equations()), *self._sentences()]
+        lines += constant_lines(self.constants)
         if self.earlier:
             lines.append(f"The earlier fit's files are now in {self.earlier}.")
         return printable("\n".join(lines))
 
     __repr__ = summary
+
+    def _equations(self) -> list[tuple[str, Formula]]:
+        model = self.model
+        sides = [
+            f"log-odds that {model.target} is {label}" for label in model.classes[-len(model.formulas) :]
+        ]
+        return list(zip(sides or [model.target], self.printed or model.formulas, strict=True))
+
+    @property
+    def _measure(self) -> str:
+        weighted = "" if self.weights is None and self.error_bars is None else "weighted "
+        return weighted + ("share wrong" if self.model.classes else "RMSE")
+
+    def _sentences(self) -> list[str]:
+        model = self.model
+        plain = "commonest class" if model.classes else "mean"
+        lines = [
+            f"On {counted(self.held_out, 'held-out row')}, which chose nothing, "
+            f"the {self._measure} is {self.test_error:.3g}; that of the {plain} is {self.baseline:.3g}.",
+            *weight_sentences(self.weights, self.error_bars, self.reduced_chi_square),
+        ]
+        if self.unpredicted:
+            lines.append(
+                f"The formula has no value, or meets a new category, in {self.unpredicted:,} of those rows. "
+                f"Each counts as {'wrong' if model.classes else 'if the mean had been predicted'}."
+            )
+        lines += outlier_sentences(self.outliers, model.target, self.test_error_without_outliers)
+        if legend := renamings(model.origins):
+            lines.append(f"In the formula, {'; '.join(legend)}.")
+        return lines
 
 
 def fit(
@@ -96,6 +122,8 @@ def fit(
     *,
     target: str | None = None,
     ignore: Names = (),
+    weights: str | None = None,
+    error_bars: str | None = None,
     seconds: float | None = None,
     evaluations: int | None = None,
     functions: Functions = scikit.FUNCTIONS,
@@ -105,6 +133,7 @@ def fit(
     predict: Any = None,
     hints: Hints | None = None,
     out: PathLike | None = None,
+    figures: bool = True,
     progress: bool = False,
 ) -> Fit:
     """Find a formula for one column of a table on three quarters of its rows, and test it on the rest.
@@ -113,6 +142,8 @@ def fit(
         table: A path, a data frame, or arrays `(X, y)`.
         target: The column to predict. It is classified if it is text or has two values.
         ignore: Columns to leave out.
+        weights: The column that says how much each row counts. Only the ratios matter, and 0 leaves a row out.
+        error_bars: In place of that, the column of the target's standard errors. An error bar s is a weight of 1 / s².
         seconds: The most CPU time. It is 2 if neither budget is given.
         evaluations: The most runs of programs. With this budget alone, a seed always gives the same formula.
         functions: Those that the formula may use, beside `+` and `*`.
@@ -121,16 +152,17 @@ def fit(
         seed: Draws the held-out rows, and seeds the search.
         predict: Another table, whose predictions are written to `out`.
         hints: How to read the tables.
-        out: A folder for `model.json`, `front.csv` and `formula.tex`. Those of an earlier fit of this table
+        out: A folder for `model.json`, `report.html` and the tables. Those of an earlier fit of this table
             and target move to a subfolder. A folder that holds any other results is refused.
+        figures: Whether to draw report.html and its figure there, which takes about a second.
         progress: Whether to say how the table was read, and show a progress bar.
     """
     check_count("seed", seed, 0, 2**32 - 1)
     if predict is not None and out is None:
         raise InputError("predictions need a folder, `out`; or call popstat.predict on the fit's model")
     reading = Reading(hints)
-    data = _read(table, target, ignore, reading)
-    folder = None if out is None else FitFolder(out, data.table, data.target)
+    data = _read(table, target, ignore, reading, weights, error_bars)
+    folder = None if out is None else FitFolder(out, data.whole, data.target)
     if progress:
         reading.show()
     if predict is not None:
@@ -145,7 +177,7 @@ def fit(
         random_state=seed,
     )
     with _progress_bar(progress) as report:
-        estimator.fit(rows.training_inputs, rows.known, report)
+        estimator.fit(rows.training_inputs, rows.known, report, rows.training_weights)
     origins = {variable: data.origins[variable] for variable in estimator.model_.fills}
     model = replace(
         estimator.model_,
@@ -155,16 +187,28 @@ def fit(
         header=_header(data),
         decimal=reading.hints.decimal,
     )
-    found = predicted(outputs_and_causes(model, data.table)[0], model.classes)
+    outputs = outputs_and_causes(model, data.table)[0]
+    found = predicted(outputs, model.classes)
     error, unpredicted = rows.error(found[rows.mask]), int(pd.isna(found[rows.mask]).sum())
     front = _tested(estimator.front_, model, rows, functions)
     result = Fit(model, front, error, rows.baseline, len(rows), unpredicted)
+    column = data.weighing.name if data.weighing else None
+    result = replace(
+        result,
+        constants=estimator.constants_,
+        printed=estimator.front_["printed"][front["chosen"]].tolist(),
+        weights=None if weights is None else column,
+        error_bars=None if error_bars is None else column,
+        reduced_chi_square=rows.reduced_chi_square(found, estimator.outliers_, len(estimator.constants_)),
+    )
     if rows.classify:
+        drawn = _chances(rows.beside(found), outputs, model.classes)
         result = replace(
             result, model=replace(model, classes=class_values(model.classes, data.table, data.target))
         )
     else:
         is_outlier = rows.outliers(found, estimator.outliers_, model.fills)
+        drawn = rows.beside(found).assign(outlier=is_outlier)
         without = rows.error(found[rows.mask], ~is_outlier[rows.mask])
         result = replace(
             result, outliers=rows.described(is_outlier, found), test_error_without_outliers=without
@@ -172,6 +216,8 @@ def fit(
     if folder is None:
         return result
     files = _files(result)
+    if figures:
+        files = _with_report(result, files, drawn)
     if predict is not None:
         new = predictions(result.model, table_for(model, predict, hints))
         files[PREDICTIONS] = as_csv(new.reset_index(allow_duplicates=True), header=True)
@@ -193,11 +239,18 @@ def predict(model: Model | PathLike, table: Any, *, hints: Hints | None = None) 
     return predictions(model, table_for(model, table, hints))
 
 
-def _read(table: Any, target: str | None, ignore: Names, reading: Reading) -> CodedTable:
+def _read(
+    table: Any,
+    target: str | None,
+    ignore: Names,
+    reading: Reading,
+    weights: str | None,
+    error_bars: str | None,
+) -> CodedTable:
     """The targets are text if they are classes."""
     if reading.hints.scaling:
         raise InputError("scaling does not apply to fit, which fits all its constants")
-    data = coded_table(table, target, ignore, reading)
+    data = coded_table(table, target, ignore, reading, weights=weights, error_bars=error_bars)
     if data.has_classes and data.targets.dtype.kind == "f":
         spellings = dict(zip(data.targets, data.table.texts(data.target), strict=True))
         return data._replace(targets=np.array([spellings[value] for value in data.targets]))
@@ -225,14 +278,16 @@ def _tested(front: pd.DataFrame, model: Model, rows: HeldOut, functions: Functio
         rows.formula_error(row["written"], definitions, row.get("class", second))
         for row in front.to_dict("records")
     ]
-    front = front.drop(columns=["nodes", "written"]).rename(columns={"error": "train_error"})
+    front = front.drop(columns=["nodes", "written", "printed"]).rename(columns={"error": "train_error"})
     front.insert(2, "test_error", errors)
     return front
 
 
 def _files(result: Fit) -> dict[str, bytes]:
-    latex = "".join(f"\\[ {formula.latex()} \\]\n" for formula in result.model.formulas)
+    latex = "".join(f"\\[ {formula.latex()} \\]\n" for formula in result.printed)
     files = {FRONT: as_csv(result.front, header=True), LATEX: latex.encode()}
+    if len(result.constants):
+        files[CONSTANTS] = as_csv(result.constants, header=True)
     if len(result.outliers):
         files[OUTLIERS] = as_csv(result.outliers.reset_index(), header=True)
     try:
@@ -240,6 +295,31 @@ def _files(result: Fit) -> dict[str, bytes]:
     except InputError as error:
         warn(str(error), stacklevel=3)
     return files
+
+
+def _chances(rows: pd.DataFrame, outputs: np.ndarray, classes: Sequence[Any]) -> pd.DataFrame:
+    """For each class that has a formula, and each row, the class's chance and whether it is the true one."""
+    rows = rows.assign(weight=rows.get("weight", 1.0))
+    sought = list(zip(classes, chances(outputs).T, strict=True))[-len(outputs) :]
+    return pd.concat(
+        rows.assign(target=1 * (rows.target == label), prediction=chance, **{"class": label})
+        for label, chance in sought
+    )
+
+
+def _with_report(result: Fit, files: dict[str, bytes], rows: pd.DataFrame) -> dict[str, bytes]:
+    from popstat.report.fit_page import fit_report  # matplotlib is slow to import, and `predict` needs none
+
+    return fit_report(
+        files,
+        result.front,
+        rows,
+        result.model.target,
+        result._measure,
+        formulas=result._equations(),
+        sentences=result._sentences(),
+        constants=shown_constants(result.constants),
+    )
 
 
 @contextmanager

@@ -3,13 +3,18 @@
 from typing import Any
 
 from popstat.options import Names
-from popstat.sources.problems import table_problem
+from popstat.sources.problems import coded_table, table_problem
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.runs import read_runs
 
 
 def preview(
-    *sources: Any, target: str | None = None, ignore: Names = (), hints: Hints | None = None
+    *sources: Any,
+    target: str | None = None,
+    ignore: Names = (),
+    weights: str | None = None,
+    error_bars: str | None = None,
+    hints: Hints | None = None,
 ) -> Reading:
     """Read inputs and say how, without running or writing anything. Print the result to see it.
 
@@ -17,12 +22,17 @@ def preview(
         *sources: What `analyze` takes or, with a `target`, tables.
         target: The tables' column to predict.
         ignore: The tables' columns to leave out.
+        weights: Their column of weights, as for `fit`.
+        error_bars: Their column of error bars, likewise.
         hints: Overrides for what is decided.
     """
     reading = Reading(hints)
     if target is None:
         read_runs(*sources, reading=reading)
-    else:
-        for table in sources:
+        return reading
+    for table in sources:
+        if weights is None and error_bars is None:
             table_problem(table, target, ignore, reading=reading)
+        else:
+            coded_table(table, target, ignore, reading, weights=weights, error_bars=error_bars)
     return reading

@@ -23,6 +23,7 @@ from popstat.sources.decisions.columns import input_coding, target_column
 from popstat.sources.files import stem
 from popstat.sources.reading import Hints, Reading, split_names
 from popstat.sources.tables import load_table
+from popstat.sources.weights import WeightColumn, weighed
 
 ARITHMETIC = {"+": 2, "-": 2, "*": 2, "%": 2}
 MIN_ROWS = 6
@@ -41,6 +42,8 @@ class CodedTable(NamedTuple):
     target: str  # as the table spells it
     codings: dict[str, Coding]  # by column
     origins: dict[str, tuple[str, str]]  # each input's column, and its category or ''
+    weighing: WeightColumn | None
+    whole: Table  # with the rows whose weight is zero, which are in nothing else here
 
 
 def find_problem(
@@ -164,6 +167,8 @@ def coded_table(
     ignore: Names = (),
     reading: Reading | None = None,
     classify: bool | None = None,
+    weights: str | None = None,
+    error_bars: str | None = None,
 ) -> CodedTable:
     reading = reading or Reading()
     if isinstance(source, tuple) and len(source) == 2:
@@ -173,7 +178,10 @@ def coded_table(
     if target is None:
         raise InputError(f"choose the target column of {table.name} (--target) from {table.listing}")
     target = table.column(target)
-    ignored = {*_ROW_NUMBERS, *map(table.column, split_names(ignore, table.cells))} - {target}
+    whole = table
+    table, weighing = weighed(whole, target, weights, error_bars, reading)
+    roles = {target, weighing.name} if weighing else {target}
+    ignored = {*_ROW_NUMBERS, *map(table.column, split_names(ignore, table.cells))} - roles
     reading.say("rows", f"{len(table.cells):,}")
     reading.say("target", repr(target))
     reading.say(
@@ -181,15 +189,20 @@ def coded_table(
         *(repr(column) if column else "the row names" for column in table.cells if column in ignored),
     )
     if len(table.cells) < MIN_ROWS:
+        kept = "" if table is whole else " with a weight above zero"
         raise InputError(
-            f"{table.name} has {counted(len(table.cells), 'row')}, and a problem needs {MIN_ROWS}"
+            f"{table.name} has {counted(len(table.cells), 'row')}{kept}, and a problem needs {MIN_ROWS}"
         )
     classify = reading.hints.task == "classification" if reading.hints.task else classify
     targets = target_column(table, target, classify, reading)
     has_classes = targets.dtype.kind != "f" or (
         len(np.unique(targets)) == 2 if classify is None else classify
     )
-    codings = _codings(table, [column for column in table.cells if column not in {target, *ignored}], reading)
+    if has_classes and error_bars is not None:
+        raise InputError(
+            f"{target!r} holds classes, which have no error bars; give weights, or --task regression"
+        )
+    codings = _codings(table, [column for column in table.cells if column not in roles | ignored], reading)
     found = {
         (column, category): values
         for column, coding in codings.items()
@@ -203,7 +216,7 @@ def coded_table(
     reading.say("inputs", *renamings(origins))
     reading.warn()
     inputs = {name: found[origin] for name, origin in origins.items()}
-    return CodedTable(inputs, targets, has_classes, table, target, codings, origins)
+    return CodedTable(inputs, targets, has_classes, table, target, codings, origins, weighing, whole)
 
 
 def renamings(origins: Mapping[str, tuple[str, str]]) -> list[str]:

@@ -12,7 +12,19 @@ from popstat.sources.fitness import ErrorRule, check_rule
 SEPARATORS = {"tab": "\t", "semicolon": ";", "comma": ",", "bar": "|", "space": " "}
 NONE = "none"  # as a column's name: no column plays that part
 
-_TOPICS = ("files", "left out", "format", "runs", "rows", "columns", "target", "inputs", "unused", "fitness")
+_TOPICS = (
+    "files",
+    "left out",
+    "format",
+    "runs",
+    "rows",
+    "columns",
+    "target",
+    "weights",
+    "inputs",
+    "unused",
+    "fitness",
+)
 _SHOWN = 12  # facts on one topic
 
 

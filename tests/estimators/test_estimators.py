@@ -145,7 +145,11 @@ def test_a_damaged_model_is_refused(tmp_path):
 
 @pytest.mark.parametrize("kind", [Regressor, Classifier])
 def test_scikit_learns_own_checks(kind):
-    check_estimator(kind(evaluations=1000, functions="+,*", random_state=0), on_skip=None)
+    unlike = {
+        "check_sample_weight_equivalence_on_dense_data": "repeated rows are more evidence, and weights are not"
+    }
+    estimator = kind(evaluations=1000, functions="+,*", random_state=0)
+    check_estimator(estimator, on_skip=None, expected_failed_checks=unlike)
 
 
 def test_in_a_pipeline_under_cross_validation():

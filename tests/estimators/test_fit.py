@@ -75,7 +75,9 @@ def contents(folder):
 
 
 def refit(table, **options):
-    return popstat.fit(table, **{"target": "power", "evaluations": 5000, "out": "fitted"} | options)
+    return popstat.fit(
+        table, **{"target": "power", "evaluations": 5000, "out": "fitted", "figures": False} | options
+    )
 
 
 def test_results_of_other_data_or_another_target_are_never_replaced(table):
@@ -128,3 +130,21 @@ def test_a_fit_that_fails_changes_nothing_and_claims_no_folder(table, fault, mon
             refit(table, out=out, **options)
     assert contents("fitted") == before
     assert not contents("new")
+
+
+@pytest.mark.parametrize("target", ["<i>$温度", "site"])
+def test_the_report_shows_the_formula_and_keeps_names_as_text(table, target):
+    table["<i>$温度"] = table.pop("power") ** 4 * np.random.default_rng(1).normal(1, 0.01, 80)
+    result = refit(table, target=target, figures=True)
+    page = Path("fitted/report.html").read_text(encoding="utf-8")
+    assert page.count("<math") == len(result.model.formulas)
+    assert "<i>" not in page
+    assert f"{result.test_error:.3g}" in page
+    assert "mathdefault" not in Path("fitted/figures/fit.svg").read_text(encoding="utf-8")
+    assert pd.read_csv("fitted/figures/fit.csv").held_out.mean() == 0.25
+    np.testing.assert_allclose(pd.read_csv("fitted/constants.csv").value, result.constants.value)
+    assert refit(table, target=target).earlier is None
+    earlier = refit(table, target=target, seed=1).earlier
+    assert (earlier / "report.html").read_text(encoding="utf-8") == page
+    assert (earlier / "figures/fit.svg").exists()
+    assert not Path("fitted/report.html").exists()
