@@ -24,7 +24,7 @@ STEPS = (1e-5, 1e-8, 1e-11, 1e-2)  # shares of a constant, tried in turn for its
 SMOOTH = 1e-2  # the most by which the slopes on its two sides may differ, as a share
 DEPENDENT = 1e-8  # a mix of the constants' slopes that is this small counts as none
 THRESHOLD_NATS = (
-    3.68  # by which the likelihood falls at the ends of a threshold's 95% interval (Hansen, 2000)
+    3.68  # by which the likelihood falls at the ends of a threshold's 95% interval: -ln(1 - √0.95)
 )
 HOPELESS_NATS = 100.0  # past these, a threshold is moved no further
 ROUNDING_NATS = 0.5  # that a shorter constant may cost, which is as much as one standard error does

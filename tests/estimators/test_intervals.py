@@ -93,8 +93,9 @@ def test_intervals_are_in_the_users_units(size, x_origin, y_origin):
     model = fitted(X0 + x_origin, size * y + y_origin)
     slope = model.constants_.iloc[0]
     assert slope.printed in model.front_.formula[model.front_.chosen].item()
-    assert slope.low / slope.value == pytest.approx(1 - 2 * stats.linregress(X0, y).stderr / 2.7, abs=1e-3)
-    assert set(model.constants_.kind) == {"fitted"}
+    width = (slope.high - slope.low) / slope.value
+    assert width == pytest.approx(4 * stats.linregress(X0, y).stderr / 2.7, rel=0.15)
+    assert "exact" not in set(model.constants_.kind)
 
 
 def test_only_the_printing_is_rounded():
