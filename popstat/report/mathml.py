@@ -20,6 +20,7 @@ _POWER = "<msup><mrow>{}</mrow><mrow>{}</mrow></msup>"
 _TEMPLATES = {
     (notation.PI, 0): "<mi>π</mi>",
     (notation.STEP, 1): "<mrow><mo>[</mo>{}<mo>&gt;</mo><mn>0</mn><mo>]</mo></mrow>",
+    (notation.ABOVE, 2): "{}<mo>&gt;</mo>{}",
     ("abs", 1): "<mrow><mo>|</mo>{}<mo>|</mo></mrow>",
     ("sqrt", 1): "<msqrt>{}</msqrt>",
 }
@@ -28,7 +29,7 @@ _LEGENDS = {
     notation.GUARDED_DIVISION: "div(a, b) is a / b, or 1 where b = 0.",
     notation.GUARDED_LOG: "rlog(a) is ln |a|, or 0 where a = 0.",
     notation.STEP: "[a > 0] is 1 where that holds, and otherwise 0.",
-    notation.CHOICE: "if(a, b, c) is b where a > 0, and otherwise c.",
+    notation.CHOICE: "if(a, b, c) is b where a holds, and otherwise c.",
 }
 
 

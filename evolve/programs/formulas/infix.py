@@ -13,12 +13,14 @@ from evolve.programs.syntax import NUMBER
 _BRACKETS = "({})"
 _SIGNS = {"+": " + ", "-": " - ", "*": " * ", "/": " / ", "%": " / "}
 _PIECEWISE = {
-    notation.CHOICE: "Piecewise(({1}, {0} > 0), ({2}, True))",
+    notation.ABOVE: "{0} > {1}",
+    notation.CHOICE: "Piecewise(({1}, {0}), ({2}, True))",
     notation.GUARDED_DIVISION: "Piecewise((1, Eq({1}, 0)), (({0}) / ({1}), True))",
     notation.GUARDED_LOG: "Piecewise((0, Eq({0}, 0)), (log(abs({0})), True))",
 }
 _BY_EXPONENTS = {
-    notation.CHOICE: "(({1})**max(sign({0}), 0) * ({2})**(1 - max(sign({0}), 0)))",
+    notation.ABOVE: "max(sign({0} - ({1})), 0)",
+    notation.CHOICE: "(({1})**{0} * ({2})**(1 - {0}))",
     notation.GUARDED_DIVISION: "((({0}) / ({1}))**sign(abs({1})))",
     notation.GUARDED_LOG: "log(abs({0})**sign(abs({0})))",
 }
@@ -35,7 +37,8 @@ def as_infix(nodes: Nodes, digits: int) -> str:
 
     def combine(label: str, terms: list[Term]) -> Term:
         texts = [term.text for term in terms]
-        if label in cases and len(tested := texts[notation.TESTED[label]]) > _LONGEST_REPEATED:
+        is_repeated = label in notation.TESTED and cases[label].count(f"{{{notation.TESTED[label]}}}") > 1
+        if is_repeated and len(tested := texts[notation.TESTED[label]]) > _LONGEST_REPEATED:
             texts[notation.TESTED[label]] = "_t"
             return Term(f"Lambda(_t, {cases[label].format(*texts)})({tested})")
         if label in templates:

@@ -21,10 +21,8 @@ _SIGNS = {"+": " + ", "-": " - ", "*": r" \cdot "}
 _TEMPLATES = {
     (notation.PI, 0): r"\pi",
     (notation.STEP, 1): r"\mathbf{{1}}\left[{0} > 0\right]",
-    (
-        notation.CHOICE,
-        3,
-    ): r"\left(\begin{{cases}} {1} & {0} > 0 \\ {2} & \text{{otherwise}} \end{{cases}}\right)",
+    (notation.ABOVE, 2): "{0} > {1}",
+    (notation.CHOICE, 3): r"\left(\begin{{cases}} {1} & {0} \\ {2} & \text{{otherwise}} \end{{cases}}\right)",
     (notation.GUARDED_DIVISION, 2): r"\operatorname{{div}}\left({0}, {1}\right)",
     (notation.GUARDED_LOG, 1): r"\operatorname{{rlog}}\left({0}\right)",
     ("abs", 1): r"\left|{0}\right|",

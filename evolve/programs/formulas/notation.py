@@ -11,7 +11,8 @@ from evolve.programs.syntax import NUMBER
 # Labels that no user's function or variable has.
 PI = "(pi)"
 STEP = "(step)"  # 1 for a positive argument, and otherwise 0
-CHOICE = "(if)"  # the second argument if the first is positive, and otherwise the third
+CHOICE = "(if)"  # the second argument if the first holds, and otherwise the third
+ABOVE = "(>)"  # a choice's first argument
 GUARDED_DIVISION = "(/)"  # 1 for a zero divisor
 GUARDED_LOG = "(log)"  # of the absolute value, and 0 at zero
 TESTED = {CHOICE: 0, GUARDED_DIVISION: 1, GUARDED_LOG: 0}  # the argument that decides between their cases

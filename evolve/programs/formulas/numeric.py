@@ -25,7 +25,8 @@ _OPERATORS: dict[str, Callable[..., np.ndarray]] = {
 }
 _MEANINGS: dict[tuple[str, int], Callable[..., np.ndarray]] = {
     (notation.STEP, 1): lambda a: np.heaviside(a, 0),
-    (notation.CHOICE, 3): lambda a, b, c: np.select([a > 0, a <= 0], [b, c], np.nan),
+    (notation.ABOVE, 2): lambda a, b: np.heaviside(a - b, 0),
+    (notation.CHOICE, 3): lambda a, b, c: np.select([a == 1, a == 0], [b, c], np.nan),
     (notation.GUARDED_DIVISION, 2): lambda a, b: np.where(b == 0, 1.0, a / b),
     (notation.GUARDED_LOG, 1): lambda a: np.where(a == 0, 0.0, np.log(abs(a))),
     ("log", 1): lambda a: np.log(_undefined_at_zero(a)),

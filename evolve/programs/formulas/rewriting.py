@@ -6,13 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve.programs.assembly import assembled, call
-from evolve.programs.formulas.notation import CHOICE, GUARDED_DIVISION, GUARDED_LOG, STEP, simple_number
+from evolve.programs.formulas.notation import (
+    ABOVE,
+    CHOICE,
+    GUARDED_DIVISION,
+    GUARDED_LOG,
+    STEP,
+    simple_number,
+)
 from evolve.programs.interpreter import FUNCTIONS, Interpreter, apply
 from evolve.programs.language import Language
 from evolve.programs.printing import Nodes, fold
 from evolve.programs.syntax import NUMBER
 
 ANY, NOT_NEGATIVE, TRUTH = range(3)  # what is known of a value. A truth is 0 or 1.
+HIGHEST_JOINED = 16  # a power of a power is written as one, up to this exponent
 
 
 class Subformula(NamedTuple):
@@ -22,6 +30,7 @@ class Subformula(NamedTuple):
     known: int = ANY
     may_be_zero: bool = True
     value: float | None = None  # of a constant
+    power: int = 0  # the exponent, if it is a whole power
 
 
 def _constant(value: float) -> Subformula:
@@ -31,7 +40,7 @@ def _constant(value: float) -> Subformula:
     )
 
 
-ZERO, ONE, TWO, THREE = map(_constant, (0.0, 1.0, 2.0, 3.0))
+ZERO, ONE = map(_constant, (0.0, 1.0))
 
 
 def rewritten(
@@ -72,12 +81,11 @@ def _function(name: str, parts: list[Subformula]) -> Subformula:
     if (name, len(parts)) == ("if", 3) and parts[0].value is not None:
         return parts[1] if parts[0].value > 0 else parts[2]
     if (name, len(parts)) == ("if", 3):
-        return _of(CHOICE, min(parts[1].known, parts[2].known), *parts)
+        return _of(CHOICE, min(parts[1].known, parts[2].known), _is_positive(parts[0]), *parts[1:])
     return _of(name, ANY, *parts)
 
 
 def _unary(name: str, a: Subformula) -> Subformula:
-    sign = min(a.known, NOT_NEGATIVE)
     match name:
         case "neg" | "-":
             return _negative(a)
@@ -92,9 +100,9 @@ def _unary(name: str, a: Subformula) -> Subformula:
         case "negexp":
             return _unary("exp", _negative(a))
         case "square":
-            return _of("^", NOT_NEGATIVE, a, TWO)
+            return _raised(a, 2)
         case "cube":
-            return _of("^", sign, a, THREE)
+            return _raised(a, 3)
         case "inv":
             return _binary("%", ONE, a)
         case "not":
@@ -116,8 +124,12 @@ def _binary(name: str, a: Subformula, b: Subformula) -> Subformula:
             return ZERO if a.nodes == b.nodes else _of(name, ANY, a, b)
         case "*" if a.value == -1:
             return _negative(b)
+        case "*" if a.nodes == b.nodes:
+            return _unary("square", a)
+        case "*" if b.power and a.nodes == b.nodes[1:-1]:
+            return _raised(a, b.power + 1)
         case "*":
-            return _unary("square", a) if a.nodes == b.nodes else _of(name, common, a, b)
+            return _of(name, common, a, b)
         case "%" if b.nodes in (a.nodes, ZERO.nodes):
             return ONE
         case "%":
@@ -146,6 +158,14 @@ def _of(label: str, known: int, *parts: Subformula) -> Subformula:
     return Subformula(call(label, *(part.nodes for part in parts)), known)
 
 
+def _raised(a: Subformula, power: int) -> Subformula:
+    known = min(a.known, NOT_NEGATIVE) if power % 2 else NOT_NEGATIVE
+    base, power = (
+        (a.nodes[1:-1], a.power * power) if 0 < a.power * power <= HIGHEST_JOINED else (a.nodes, power)
+    )
+    return Subformula(call("^", base, [(str(power), 0)]), known, power=power)
+
+
 def _negative(a: Subformula) -> Subformula:
     return _of("neg", ANY, a)
 
@@ -154,6 +174,11 @@ def _absolute(a: Subformula) -> Subformula:
     if a.value is not None:
         return _constant(abs(a.value))
     return a if a.known >= NOT_NEGATIVE else _of("abs", NOT_NEGATIVE, a)
+
+
+def _is_positive(a: Subformula) -> Subformula:
+    """A difference is written as a comparison of its terms."""
+    return Subformula([(ABOVE, 2), *a.nodes[1:]]) if a.nodes[0] == ("-", 2) else _of(ABOVE, ANY, a, ZERO)
 
 
 def _truth(a: Subformula) -> Subformula:

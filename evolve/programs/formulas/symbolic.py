@@ -47,12 +47,14 @@ _MEANINGS: dict[tuple[str, int], Callable[..., Expr]] = {
     **{(name, 1): getattr(sympy, name) for name in ("asin", "acos", "atan")},
 }
 _PIECEWISE: dict[tuple[str, int], Callable[..., Expr]] = {
-    (notation.CHOICE, 3): lambda a, b, c: sympy.Piecewise((b, a > 0), (c, True)),
+    (notation.ABOVE, 2): operator.gt,
+    (notation.CHOICE, 3): lambda a, b, c: sympy.Piecewise((b, a), (c, True)),
     (notation.GUARDED_DIVISION, 2): lambda a, b: _unless_zero(b, 1, a / b),
     (notation.GUARDED_LOG, 1): lambda a: _unless_zero(a, 0, sympy.log(_absolute(a))),
 }
 _BY_EXPONENTS: dict[tuple[str, int], Callable[..., Expr]] = {
-    (notation.CHOICE, 3): lambda a, b, c: b ** _step(a) * c ** (1 - _step(a)),
+    (notation.ABOVE, 2): lambda a, b: _step(a - b),
+    (notation.CHOICE, 3): lambda a, b, c: b**a * c ** (1 - a),
     (notation.GUARDED_DIVISION, 2): lambda a, b: sympy.S.One if b == 0 else (a / b) ** _sign(_absolute(b)),
     (notation.GUARDED_LOG, 1): lambda a: sympy.log(_absolute(a) ** _sign(_absolute(a))),
 }
