@@ -3,6 +3,7 @@
     python benchmarks/estimators.py laws feynman.csv [--noise 0.01] [--irrelevant 3] [--symbolic]
     python benchmarks/estimators.py laws benchmarks/everyday_laws.csv --rows 200 --wrong times-100
     python benchmarks/estimators.py tables pmlb/*.tsv.gz airfoil.dat --seeds 5
+    python benchmarks/estimators.py engineering engineering/published.csv --seeds 5
     python benchmarks/estimators.py ... --method operon --python PEERS/bin/python --seconds 8 --sample 12
 
 The first, third, ... of the laws or tables are the half that was tuned on. A table's last column is its target,
@@ -21,18 +22,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import sympy
+from laws import Law, laws
 from scipy.optimize import least_squares
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 
 import popstat
-from evolve import Formula
 from evolve.programs.assembly import assembled
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.language import Language
 from popstat.estimators import planner, search
 from popstat.estimators.forms import PRODUCT, SUM
+from popstat.estimators.trees import arguments, subtrees, value_of
 from popstat.sources.problems import coded_table
 from popstat.sources.tables import load_table
 
@@ -45,14 +47,18 @@ WRONG: dict[str, Callable[[float], float]] = {  # what a mistake makes of one ta
     "1e-30": lambda target: 1e-30,
     "1e300": lambda target: 1e300,
 }
-PARTS = {  # a module, and the settings that turn a part off
-    "products": (planner, {"FORMS": tuple(form for form in planner.FORMS if not form.is_product)}),
-    "links": (planner, {"FORMS": (PRODUCT, SUM)}),
-    "curvature": (planner, {"CHANCES": planner.CHANCES._replace(curvature=0)}),
-    "groups": (planner, {"CHANCES": planner.CHANCES._replace(groups=0)}),
-    "carrying-on": (planner, {"CHANCES": planner.CHANCES._replace(carry_on=0)}),
-    "exponents": (planner, {"CHANCES": planner.CHANCES._replace(exponent=0)}),
-    "pairs": (search, {"PAIR": 0}),
+
+
+def never(chance: str) -> None:
+    planner.CHANCES = planner.CHANCES._replace(**{chance: 0})
+
+
+PARTS: dict[str, Callable[[], None]] = {  # what turns each part of the search off
+    "sampler": lambda: vars(search).update(LOCAL_SHARE=2, SAMPLER_LEAD=-1),
+    "local-search": lambda: vars(search).update(LOCAL_SHARE=0),
+    "reductions": lambda: never("reduction"),
+    "links": lambda: vars(planner).update(FORMS=(PRODUCT, SUM)),
+    "carrying-on": lambda: never("carry_on"),
 }
 
 
@@ -66,9 +72,15 @@ Method = Callable[[np.ndarray, np.ndarray, np.ndarray, int], Answer]  # X, y, th
 
 
 def method(args: argparse.Namespace) -> Method:
+    profile = popstat.learn(pd.read_csv(args.paths[0]).formula[::2].tolist()) if args.profile else None
+
     def here(X: np.ndarray, y: np.ndarray, asked: np.ndarray, seed: int) -> Answer:
         is_ours = args.method == "popstat"
-        model = popstat.Regressor(args.seconds) if is_ours else ExtraTreesRegressor()
+        model = (
+            popstat.Regressor(args.seconds, max_size=args.max_size, profile=profile)
+            if is_ours
+            else ExtraTreesRegressor()
+        )
         start = time.process_time()
         model.set_params(random_state=seed).fit(X, y)
         return Answer(model.predict(asked), time.process_time() - start, model if is_ours else None)
@@ -110,16 +122,16 @@ def refitted(model: Any, X: np.ndarray, y: np.ndarray, asked: np.ndarray) -> np.
     return outputs(values, asked)
 
 
-def is_symbolic_solution(found: sympy.Expr, problem: Any, names: list[str]) -> bool:
+def is_symbolic_solution(found: sympy.Expr, law: Law) -> bool:
     """SRBench's criterion: with constants rounded, the difference or the ratio simplifies to a constant."""
-    positive = {
-        sympy.Symbol(name): sympy.Symbol(name, positive=problem.ranges[name][0] >= 0 or None)
-        for name in names
+    signed = {
+        sympy.Symbol(f"x{index}"): sympy.Symbol(f"x{index}", positive=is_positive or None)
+        for index, is_positive in enumerate(law.is_positive)
     }
-    renamed = {sympy.Symbol(f"x{index}"): symbol for index, symbol in enumerate(positive.values())}
-    usual = {"**": "^", "ln": "log", "arcsin": "asin", "arccos": "acos", "pi": "(pi)"}
-    truth = Formula([(usual.get(label, label), arity) for label, arity in problem.target.nodes]).sympy()
-    found, truth = found.replace(sympy.Abs, lambda inside: inside).xreplace(renamed), truth.xreplace(positive)
+    found, truth = (
+        found.replace(sympy.Abs, lambda inside: inside).xreplace(signed),
+        law.expression().xreplace(signed),
+    )
 
     def give_up(*_: Any) -> None:
         raise TimeoutError
@@ -134,23 +146,19 @@ def is_symbolic_solution(found: sympy.Expr, problem: Any, names: list[str]) -> b
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 
 
-def law(problem: Any, seed: int, fit: Method, args: argparse.Namespace) -> dict[str, Any]:
+def recovery(name: str, law: Law, seed: int, fit: Method, args: argparse.Namespace) -> dict[str, Any]:
     """Recovered: a training error near rounding, and agreement on 99% of the points of a box three times as wide."""
-    rng = np.random.default_rng([seed, *problem.name.encode()])
-    names, (low, high) = list(problem.ranges), np.array(list(problem.ranges.values())).T
-    X = rng.uniform(low, high, (args.rows, len(names)))
-    far = rng.uniform(np.where(low < 0, 3 * low, low / 3), np.where(high < 0, high / 3, 3 * high), X.shape)
-    y, far_y = (problem.target(dict(zip(names, rows.T, strict=True))) for rows in (X, far))
-    asked, far_y = np.vstack([X, far[np.isfinite(far_y)]]), far_y[np.isfinite(far_y)]
-    given = y + args.noise * np.sqrt(np.mean(y**2)) * rng.normal(size=args.rows)
+    rng = np.random.default_rng([seed, *name.encode()])
+    (X, y), (far, far_y) = law.sample(rng, args.rows, 1), law.sample(rng, args.rows, 3)
+    asked, given = np.vstack([X, far]), y + args.noise * np.sqrt(np.mean(y**2)) * rng.normal(size=len(y))
     if args.wrong:
         given[0] = WRONG[args.wrong](given[0])
     answer = fit(X, given, asked, seed)
     predicted = refitted(answer.model.model_, X, y, asked) if args.noise else answer.predicted
-    error = np.sqrt(np.mean((predicted[: args.rows] - y) ** 2)) / y.std()
+    error = np.sqrt(np.mean((predicted[: len(y)] - y) ** 2)) / y.std()
 
     def agrees(near: float, afar: float) -> bool:
-        return error < near and np.isclose(predicted[args.rows :], far_y, afar, near * y.std()).mean() >= 0.99
+        return error < near and np.isclose(predicted[len(y) :], far_y, afar, near * y.std()).mean() >= 0.99
 
     row = {
         "recovered": agrees(1e-8, 1e-5),
@@ -158,28 +166,53 @@ def law(problem: Any, seed: int, fit: Method, args: argparse.Namespace) -> dict[
         "seconds": answer.seconds,
     }
     if args.symbolic:
-        row["symbolic"] = error < 1e-8 and is_symbolic_solution(answer.model.sympy(), problem, names)
+        row["symbolic"] = error < 1e-8 and is_symbolic_solution(answer.model.sympy(), law)
     return row | {"error": error, "formula": answer.model and str(answer.model.model_.formulas[0])}
 
 
-def table(path: str, seed: int, fit: Method, args: argparse.Namespace) -> dict[str, Any]:
+def columns_of(path: str) -> tuple[np.ndarray, np.ndarray]:
     columns = list(load_table(path).cells)
     inputs, y, *_ = coded_table(path, "target" if "target" in columns else columns[-1])
-    X, asked, y, truth = train_test_split(np.column_stack(list(inputs.values())), y, random_state=seed)
+    return np.column_stack(list(inputs.values())), y
+
+
+def wildness(model: Any) -> dict[str, float]:
+    """The largest exponent, and the decades between 1 and the constant that is farthest from it."""
+    tree = model.programs[0]
+    exponents = [value_of(arguments(each)[1]) for each in subtrees(tree) if each[0][0] == "pow"]
+    constants = [value_of([node]) for node in tree]
+    return {
+        "power": max(map(abs, filter(None, exponents)), default=1),
+        "decades": max((abs(np.log10(abs(each))) for each in filter(None, constants)), default=0),
+    }
+
+
+def prediction(name: str, path: str, seed: int, fit: Method, args: argparse.Namespace) -> dict[str, Any]:
+    if args.kind == "engineering":
+        (X, y), (asked, truth) = (columns_of(f"{path}_{split}.csv") for split in ("train", "test"))
+        args.max_size = int(pd.read_csv(args.paths[0]).query("table == @name").max_size.iloc[0])
+    else:
+        X, asked, y, truth = train_test_split(*columns_of(path), random_state=seed)
     answer = fit(X, y, asked, seed)
     is_blank = np.isnan(answer.predicted) & (answer.model is not None)  # popstat says that it cannot tell
     predicted = np.where(is_blank, y.mean(), answer.predicted)
     r2 = r2_score(truth, predicted) if np.isfinite(predicted).all() else -np.inf
-    size = answer.model.size_ if answer.model else np.nan
     is_wild = r2 < r2_score(truth, np.full(len(truth), y.mean())) - 1
     row = {"r2": r2, "r2_at_least_0": max(r2, 0), "wild": is_wild, "has_blanks": is_blank.any()}
-    return row | {"size": size, "seconds": answer.seconds}
+    if answer.model:
+        row |= {
+            "size": answer.model.size_,
+            **wildness(answer.model.model_),
+            "formula": answer.model.model_.formulas[0],
+        }
+    return row | {"seconds": answer.seconds}
 
 
 def results(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     if args.kind == "laws":
-        problems = popstat.formulas(args.paths[0], irrelevant=args.irrelevant, scaling=None)
-        subjects = {problem.name: problem for problem in problems}
+        subjects = laws(args.paths[0], args.irrelevant)
+    elif args.kind == "engineering":
+        subjects = {name: str(Path(args.paths[0]).parent / name) for name in pd.read_csv(args.paths[0]).table}
     else:
         subjects = {Path(path).name: path for path in args.paths}
     halves = {name: ("tuned on", "held out")[place % 2] for place, name in enumerate(subjects)}
@@ -194,7 +227,7 @@ def results(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
             if (name, seed) in earlier:
                 yield earlier[name, seed]
                 continue
-            row = (law if args.kind == "laws" else table)(subjects[name], seed, fit, args)
+            row = (recovery if args.kind == "laws" else prediction)(name, subjects[name], seed, fit, args)
             row = {"name": name, "half": halves[name], "seed": seed, **row}
             if args.out:
                 pd.DataFrame([row]).to_csv(
@@ -205,7 +238,7 @@ def results(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("kind", choices=["laws", "tables"])
+    parser.add_argument("kind", choices=["laws", "tables", "engineering"])
     parser.add_argument("paths", nargs="+")
     parser.add_argument(
         "--method", choices=["popstat", "trees", "operon", "hroch", "rils-rols"], default="popstat"
@@ -222,14 +255,15 @@ def main() -> None:
     parser.add_argument("--wrong", choices=WRONG, help="make one target wrong in this way")
     parser.add_argument("--irrelevant", type=int, default=0)
     parser.add_argument("--symbolic", action="store_true")
-    parser.add_argument("--without", choices=PARTS)
+    parser.add_argument("--without", choices=PARTS, nargs="+", default=[])
+    parser.add_argument("--max-size", type=int, default=popstat.Regressor().max_size)
+    parser.add_argument("--profile", action="store_true", help="learned from the laws that were tuned on")
     parser.add_argument(
         "--out", help="a CSV file that each result is added to; those in it are not made again"
     )
     args = parser.parse_args()
-    if args.without:
-        module, settings = PARTS[args.without]
-        vars(module).update(settings)
+    for part in args.without:
+        PARTS[part]()
     with np.errstate(all="ignore"):
         rows = pd.DataFrame(results(args)).drop(columns=["seed", "error", "formula"], errors="ignore")
     summary = rows.groupby("half").mean(numeric_only=True).assign(runs=rows.groupby("half").size())
@@ -240,6 +274,20 @@ def main() -> None:
     )
     if args.kind == "laws":
         print("Missed:", *sorted(rows.name[~rows.recovered]))
+    elif args.kind == "engineering":
+        published = pd.read_csv(args.paths[0]).pivot(
+            index="table", columns="algorithm", values="median_test_r2"
+        )
+        medians = rows.groupby("name").median(numeric_only=True).filter(["r2", "size", "power", "decades"])
+        medians = medians.join(published).assign(best_published=published.max(axis=1))
+        print(pd.concat([medians, medians.mean().to_frame("mean").T]).round(3).to_string())
+        if "power" in rows:
+            print(
+                "A power past 10:",
+                (rows.power > 10).sum(),
+                " A constant past 1e±12:",
+                (rows.decades > 12).sum(),
+            )
     else:
         print("R² more than 1 below that of the training mean:", *sorted(rows.name[rows.wild]) or ["none"])
 
