@@ -43,6 +43,15 @@ class Projection:
         explained = np.where(new <= COLLINEAR**2 * lengths, 0 * lengths, shadows[:, 0] ** 2 / new)
         return np.sqrt(abs(self.left @ self.left - explained) / len(self.left))
 
+    def product_fits(self, factors: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The `errors` and the last `coefficients` for each row of `factors` times each row of `values`."""
+        directions = (factors[:, None] * self.directions).reshape(-1, len(self.left))
+        shadows = (directions @ values.T).reshape(len(factors), -1, len(values))
+        lengths = np.square(factors * self.weights) @ np.square(values).T
+        new = lengths - np.einsum("ijk,ijk->ik", shadows[:, 1:], shadows[:, 1:])
+        slopes = np.where(new <= COLLINEAR**2 * lengths, 0 * lengths, shadows[:, 0] / new)
+        return np.sqrt(abs(self.left @ self.left - slopes * shadows[:, 0]) / len(self.left)), slopes
+
     def residuals(self, values: np.ndarray) -> np.ndarray:
         """A row of weighted residuals for each row of values."""
         new, slopes = self._slopes(values)
@@ -55,19 +64,6 @@ class Projection:
         shared = np.zeros((len(values), len(self.design)))
         shared[:, self.kept] = rests @ self._basis.T @ np.linalg.inv(self.design[self.kept] @ self._basis.T)
         return np.column_stack([shared, slopes])
-
-    def pair_errors(self, values: np.ndarray) -> np.ndarray:
-        """The errors with each two rows of values at once, as a square array. NaN where they are as good as one."""
-        new, _ = self._slopes(values)
-        lengths = np.linalg.norm(new, axis=1, keepdims=True)
-        is_new = lengths > COLLINEAR * np.linalg.norm(values * self.weights, axis=1, keepdims=True)
-        units = np.where(is_new, new / lengths, np.nan)
-        along, cosines = units @ self.left, units @ units.T
-        apart = 1 - cosines**2
-        explained = along[:, None] ** 2 + (along - cosines * along[:, None]) ** 2 / np.where(
-            apart > COLLINEAR, apart, np.nan
-        )
-        return np.sqrt(abs(self.left @ self.left - explained) / len(self.left))
 
     def _slopes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         weighted = values * self.weights

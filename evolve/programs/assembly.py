@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
+
+import numpy as np
 
 from evolve.programs.language import CONSTANT, Language, Symbol
 from evolve.programs.population import Population
@@ -16,21 +19,26 @@ def assembled(programs: Iterable[Nodes], language: Language | None = None) -> Po
     """
     language = Language(()) if language is None else language
     codes = {symbol: code for code, symbol in enumerate(language.symbols)}
-    symbols, constants, sizes = [], [], []
-    for nodes in map(list, programs):
-        sizes.append(len(nodes))
-        for label, arity in nodes:
-            is_constant = (label, arity) not in codes and not arity and NUMBER.fullmatch(label)
-            symbols.append(codes.setdefault(CONSTANT if is_constant else Symbol(label, arity), len(codes)))
-            constants.append(float(label) if is_constant else 0.0)
+    trees = [list(nodes) for nodes in programs]
+    nodes = list(chain.from_iterable(trees))
+    distinct = {node: place for place, node in enumerate(dict.fromkeys(nodes))}  # each is read only once
+    symbols, constants = np.empty(len(distinct), np.int64), np.zeros(len(distinct))
+    for node, place in distinct.items():
+        if node in codes:
+            symbols[place] = codes[node]
+        elif not node[1] and NUMBER.fullmatch(node[0]):
+            symbols[place], constants[place] = codes.setdefault(CONSTANT, len(codes)), float(node[0])
+        else:
+            symbols[place] = codes.setdefault(Symbol(*node), len(codes))
     if len(codes) > len(language):
         language = replace(language, symbols=tuple(codes))
-    return Population.of(language, symbols, sizes, constants)
+    places = np.fromiter(map(distinct.__getitem__, nodes), np.int64, len(nodes))
+    return Population.of(language, symbols[places], list(map(len, trees)), constants[places])
 
 
 def call(function: str, *arguments: Nodes) -> list[tuple[str, int]]:
     """The nodes of a function of these arguments."""
-    return [(function, len(arguments)), *(node for nodes in arguments for node in nodes)]
+    return [(function, len(arguments)), *chain(*arguments)]
 
 
 def number(value: float) -> list[tuple[str, int]]:

@@ -1,75 +1,51 @@
-"""Where to look: which variables are plain factors of the target, and which groups of them act as one."""
-
-from collections.abc import Iterator, Sequence
-from itertools import combinations_with_replacement
+"""Where to look: which variables matter, and which groups of them act as one."""
 
 import numpy as np
 
-from evolve.problems.projection import least_squares, logarithms
-from evolve.programs.assembly import call
-from evolve.programs.powers import Factor, Tree, product
-from evolve.programs.printing import fold
-from popstat.estimators.regression import FormRegression
-from popstat.estimators.trees import arguments, split, value_of, variable
+from popstat.estimators.gradients import Gradients, formula_gradients, relative_error, smoothed_gradients
+from popstat.estimators.selection import FormulaSelector
+from popstat.estimators.symmetries import Reduction, reductions
+from popstat.estimators.trees import variable
 
-MOST_GROUP_NODES = 13
-
-
-class LogCurvature:
-    """A quadratic fit of ln|y| on every ln|x|. A plain factor such as x^2 has a slope in it, and no curvature."""
-
-    def __init__(self, regression: FormRegression, variables: Sequence[int]) -> None:
-        self.variables = np.array(variables)
-        columns = regression.rows.columns[self.variables]
-        logs = logarithms(columns)
-        spreads = logs.std(axis=1) + 1e-12
-        logs = (logs - logs.mean(axis=1, keepdims=True)) / spreads[:, None]
-        first, second = np.array(list(combinations_with_replacement(range(len(logs)), 2))).T
-        design = np.vstack([np.ones(logs.shape[1]), logs, logs[first] * logs[second]])
-        fit = least_squares(design * regression.weights, regression.working * regression.weights)
-        hessian = np.zeros((len(logs), len(logs)))
-        hessian[first, second] = fit[1 + len(logs) :]
-        hessian += hessian.T
-        strengths = np.linalg.norm(hessian, axis=1)
-        self._strengths = np.where((columns < 0).any(axis=1), 1, strengths / (strengths.max() or 1))
-        self._exponents = np.round(2 * fit[1 : 1 + len(logs)] / spreads) / 2
-        sizes, directions = np.linalg.eigh(hessian)
-        self._direction = directions[:, abs(sizes).argmax()] / spreads
-
-    def involved(self, threshold: float) -> list[int]:
-        """The variables with more than this share of the greatest curvature."""
-        return self.variables[self._strengths >= threshold].tolist()
-
-    def factor(self, threshold: float) -> Tree:
-        """The product of the others, each to its power."""
-        return self._monomial(np.where(self._strengths < threshold, self._exponents, 0))
-
-    def group(self, highest_power: int) -> Tree:
-        """The product of powers along which the target curves most."""
-        return self._monomial(np.round(highest_power * self._direction / max(self._direction, key=abs)))
-
-    def _monomial(self, exponents: np.ndarray) -> Tree:
-        return product(1, map(Factor, map(variable, self.variables), exponents.tolist()))
+GRADIENT_ROWS = 320  # the smooth fit's time grows with their cube
+ROWS_FOR_A_VARIABLE = 10
+CLOSER = 4  # a formula's gradients take over if its error is so many times smaller
+GROUP_PRICES = (0.1, 0.8)  # the range of what a group adds to the logarithm of a reduction's misfit
+GROUP_NODE = 0.05  # of a group's price, for each of its nodes
+JITTER = 0.1
 
 
-def groups(part: Tree) -> Iterator[Tree]:
-    """Small pieces of a part: its sums, the arguments of its functions, and a / b for a + b, which is b (1 + a / b)."""
-    pending = [fold(part, _without_factors) or []]
-    while pending:
-        tree = pending.pop()
-        parts = arguments(tree)
-        pending += parts
-        found = []
-        if tree[0][0] in ("+", "-"):
-            terms = split(tree, ("+", "-"))
-            found = [tree, *terms, *([call("%", *terms)] if len(terms) == 2 else [])]
-        elif len(parts) == 1:
-            found = [tree, *parts]
-        yield from (group for group in found if 1 < len(group) <= MOST_GROUP_NODES)
+class ReductionFinder:
+    """Keeps the reductions that the best gradients so far suggest: those of a smooth fit, or of a formula."""
 
+    def __init__(self, selector: FormulaSelector, variables: list[int], rng: np.random.Generator) -> None:
+        self._selector, self._variables, self._rng = selector, variables, rng
+        self._picked = rng.permutation(np.flatnonzero(~selector.best.outliers))[:GRADIENT_ROWS]
+        self._rows = selector.rows.with_columns(selector.rows.columns[:, self._picked])
+        self._columns, self._targets = self._rows.columns[variables], selector.targets[self._picked]
+        self._found: list[Reduction] = []
+        self._error = 0.0  # which no formula beats, if there can be no reductions
+        has_enough = 1 < len(variables) <= len(self._picked) / ROWS_FOR_A_VARIABLE
+        if has_enough and np.ptp(self._columns, axis=1).all() and np.median(abs(self._targets)):
+            self._take(smoothed_gradients(self._columns, self._targets))
 
-def _without_factors(label: str, parts: list[Tree]) -> Tree:
-    return parts[1] if label == "*" and value_of(parts[0]) is not None else call(label, *parts)
+    def drawn(self) -> Reduction | None:
+        """One that fits well for its size. The price of size is random, so that all good ones get their turn."""
+        best = self._selector.best
+        if relative_error(best.outputs[self._picked] - self._targets, self._targets) < self._error / CLOSER:
+            self._take(formula_gradients(best.tree, self._rows, self._variables, self._targets))
+        if not self._found:
+            return None
+        sizes = np.array([sum(1 + GROUP_NODE * len(group) for group in each.groups) for each in self._found])
+        scores = (
+            np.log([each.misfit + 1e-9 for each in self._found]) + self._rng.uniform(*GROUP_PRICES) * sizes
+        )
+        return self._found[np.argmin(scores - JITTER * self._rng.gumbel(size=len(scores)))]
+
+    def _take(self, gradients: Gradients) -> None:
+        leaves = list(map(variable, self._variables))
+        self._found = list(reductions(leaves, self._columns, self._targets, gradients, self._rng))
+        self._error = gradients.error
 
 
 def likeliest_variables(columns: np.ndarray, residuals: np.ndarray, rng: np.random.Generator) -> np.ndarray:

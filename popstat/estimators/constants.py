@@ -75,8 +75,8 @@ def snapped(fit: ConstantFit, variance: float, roundings: Roundings) -> np.ndarr
 
     The others make up for each change as well as they can, to first order (Hassibi and Stork's brain surgeon).
     """
-    values, is_free = fit.values.copy(), np.ones(len(fit.values), bool)
-    lengths = np.linalg.norm(fit.slopes, axis=1)
+    values, lengths = fit.values.copy(), np.linalg.norm(fit.slopes, axis=1)
+    is_free = lengths > 0  # slopes say nothing of a threshold
     lengths[~(lengths > 0)] = 1
     directions = fit.slopes / lengths[:, None]
     if not np.isfinite(directions).all():

@@ -1,21 +1,28 @@
-"""Every small program, tried in order of size. A search may miss a small law, or find it a long way round."""
+"""Every small program and every low polynomial. A search may miss such a law, or find it a long way round."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from itertools import combinations_with_replacement, product
 from math import prod
 
 import numpy as np
 
 from evolve import Language, Population
+from evolve.problems.projection import least_squares
+from evolve.programs import powers
 from evolve.programs.definitions import Definition
 from evolve.programs.interpreter import Interpreter
-from evolve.programs.powers import Tree
+from evolve.programs.powers import MOST_MULTIPLIED, Tree
+from popstat.estimators.noises import EXACT
 from popstat.estimators.parts import NUMBERS
 from popstat.estimators.regression import FormRegression
+from popstat.estimators.trees import variable
 
 LARGEST = 5  # nodes
 MOST_PROGRAMS = 300_000  # of one size
 TRIED_ROWS = 8
+MOST_TERMS = 130  # of a polynomial: four variables to the fifth degree
+ROWS_FOR_A_TERM = 3
 MATCH = 1e-6  # the share of a constant's error that a match may leave
 
 
@@ -38,6 +45,38 @@ def small_matches(
         errors = np.nan_to_num(line.errors(outputs), nan=np.inf)
         if errors.min() < MATCH * np.linalg.norm(line.left):
             yield list(programs.nodes(int(errors.argmin())))
+
+
+def exact_polynomial(regression: FormRegression, variables: Sequence[int]) -> list[Tree]:
+    """The terms of the polynomial of the lowest degree that gives the targets exactly, if there is one."""
+    rows = min(len(regression.rows), ROWS_FOR_A_TERM * MOST_TERMS)
+    columns, weights = regression.rows.columns[:, :rows], regression.weights[:rows]
+    targets = regression.working[:rows] * weights
+    targets /= np.linalg.norm(targets)
+    terms: list[tuple[int, ...]] = [()]
+    for degree in range(1, MOST_MULTIPLIED + 1):
+        terms += combinations_with_replacement(variables, degree)
+        if ROWS_FOR_A_TERM * len(terms) > rows:
+            break
+        design = np.array([columns[list(term)].prod(axis=0) for term in terms]) * weights
+        design /= np.linalg.norm(design, axis=1, keepdims=True)
+        regression.rows.meter.programs += len(terms)
+        if not np.isfinite([*design, targets]).all():
+            break
+        shares = least_squares(design, targets)
+        if np.linalg.norm(shares @ design - targets) < EXACT:
+            return [
+                _monomial(term)
+                for term, share in zip(terms, shares, strict=True)
+                if term and abs(share) > MATCH
+            ]
+    return []
+
+
+def _monomial(variables: Sequence[int]) -> Tree:
+    return powers.product(
+        1, (powers.Factor(variable(index), count) for index, count in Counter(variables).items())
+    )
 
 
 def all_programs(language: Language, largest: int, most: float) -> Iterator[Population]:

@@ -53,6 +53,10 @@ class Form(NamedTuple):
         else:
             terms = [call("*", number(weight), part) for weight, part in zip(weights[1:], parts, strict=True)]
             tree = reduce(partial(call, "+"), [*terms, number(weights[0])])
+        return self.around(tree)
+
+    def around(self, tree: Tree) -> Tree:
+        """The whole formula, given the sum or the product."""
         if self.link == "%":
             return call("%", self.factor, tree)
         return call("*", self.factor, call(self.link, tree) if self.link else tree)

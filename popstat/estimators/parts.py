@@ -11,11 +11,11 @@ from evolve.patterns.least_squares import LeastSquaresGP
 from evolve.problems.numeric import rmse
 from evolve.problems.probe import Probe
 from evolve.problems.projection import logarithms
-from evolve.programs.assembly import call
 from evolve.programs.definitions import Definition
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.powers import Tree
 from popstat.estimators.regression import FormRegression
+from popstat.estimators.trees import substituted, trees_of
 
 NUMBERS = ("1", "2")
 CONSTANTS = (-3.0, 3.0)
@@ -32,7 +32,6 @@ class RunPlan(NamedTuple):
     leaves: list[Tree]  # its terminals: variables, or small programs
     functions: Mapping[str, int | Definition]
     has_constants: bool
-    is_exponent: bool  # whether the part is exp(f), and the sampler looks for f
     max_size: int
     probed_rows: int
 
@@ -49,7 +48,7 @@ class PartProblem(Problem):
         self.language = Language.of(
             plan.functions, [*self._leaves, *NUMBERS], CONSTANTS if plan.has_constants else None
         )
-        self._in_logarithms = regression.form.is_product and not plan.is_exponent
+        self._in_logarithms = regression.form.is_product
         # Noise drowns a small target's logarithm.
         favour = 2 * np.log(regression.weights) if regression.form.is_product else 0
         self._picked = np.argsort(-favour - rng.gumbel(size=len(regression.rows)))[:SEARCHED_ROWS]
@@ -81,8 +80,4 @@ class PartProblem(Problem):
 
     def trees(self, programs: Population) -> list[Tree]:
         """The programs as parts, over the table's own variables."""
-        trees = [
-            [node for label, arity in programs.nodes(k) for node in self._leaves.get(label, [(label, arity)])]
-            for k in range(len(programs))
-        ]
-        return [call("exp", tree) for tree in trees] if self.plan.is_exponent else trees
+        return [substituted(tree, self._leaves) for tree in trees_of(programs)]

@@ -18,7 +18,6 @@ from popstat.estimators.rows import InputRows
 from popstat.estimators.simplifying import loosened, tidied
 from popstat.estimators.trees import is_fitted, split, value_of
 
-PAIRED_ROWS = 100
 MOST_CUTS = 300  # tried in pruning one part
 _STEP = 1e-6  # relative, for the slope of a form's transformation
 _ALWAYS = 1e12  # nats, as a saving that no loss outweighs
@@ -65,15 +64,6 @@ class FormRegression:
     def best_part(self, found: Sequence[Tree], beside: Projection) -> Tree:
         """The one that gives the shortest description, beside the parts already there."""
         return found[int(np.argmin(list(map(self._length, found, self._residuals(found, beside)))))]
-
-    def best_pair(self, found: Sequence[Tree], plain: Sequence[Tree], node: float) -> list[Tree]:
-        """The two that do best together, though each may be poor alone. A node costs `node` of the error."""
-        some = slice(PAIRED_ROWS)
-        columns = self.form.columns(self.rows.outputs(*found)[:, some])
-        errors = self.projection(plain, some).pair_errors(columns)
-        sizes = np.array(list(map(len, found)))
-        scores = np.nan_to_num(np.log(errors + 1e-300) + node * (sizes + sizes[:, None]), nan=np.inf)
-        return [found[index] for index in np.unravel_index(scores.argmin(), scores.shape)]
 
     def refined(self, part: Tree, beside: Projection) -> Tree:
         """A part with its constants fitted and made simple, and with what it does not need cut away."""

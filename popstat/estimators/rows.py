@@ -23,7 +23,7 @@ class InputRows:
         self.columns = np.array(list(columns.values()))
         self.varying = np.flatnonzero(np.ptp(self.columns, axis=1))
         self.inputs = {f"x{index}": column for index, column in columns.items()}
-        self._compiled = Interpreter(Language.of(FUNCTIONS, self.inputs, (-1, 1)), self.inputs)
+        self.interpreter = Interpreter(Language.of(FUNCTIONS, self.inputs, (-1, 1)), self.inputs)
 
     def __len__(self) -> int:
         return self.columns.shape[1]
@@ -33,17 +33,25 @@ class InputRows:
         return InputRows(dict(enumerate(columns)), self.definitions, self.meter)
 
     def programs(self, trees: Sequence[Tree]) -> Population:
-        is_plain = not any(label in self.definitions for tree in trees for label, _ in tree)
-        return assembled(trees, (self._compiled if is_plain else self._with_definitions).language)
+        programs = assembled(trees, self.interpreter.language)
+        is_plain = programs.language is self.interpreter.language and self.definitions.keys().isdisjoint(
+            FUNCTIONS
+        )
+        return programs if is_plain else assembled(trees, self._with_definitions.language)
 
     def run(self, programs: Population, constants: np.ndarray | None = None) -> np.ndarray:
         """The outputs of programs that `programs` has made, with their own constants or with others."""
         self.meter.programs += len(programs)
-        interpreter = self._with_definitions if programs.language.definitions else self._compiled
+        interpreter = self._with_definitions if programs.language.definitions else self.interpreter
         return interpreter.variants(programs, programs.constants if constants is None else constants)
 
     def outputs(self, *trees: Tree) -> np.ndarray:
         return self.run(self.programs(trees))
+
+    @cached_property
+    def unsigned(self) -> set[str]:
+        """The variables that are never negative."""
+        return {name for name, column in self.inputs.items() if column.min() >= 0}
 
     @cached_property
     def _with_definitions(self) -> Interpreter:

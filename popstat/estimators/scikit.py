@@ -37,7 +37,7 @@ from popstat.sources.weights import relative
 if TYPE_CHECKING:
     from sympy import Expr
 
-FUNCTIONS = "+,-,*,/,square,sqrt,exp,log,sin,cos,tanh,pow,asin,acos"
+FUNCTIONS = "+,-,*,/,square,sqrt,exp,log,sin,cos,tanh,pow,asin,acos,abs,min,max,if"
 SECONDS = 2.0
 MAX_CLASSES = 100
 FRONT_ROWS = 5000  # on which the front is measured and written out

@@ -1,6 +1,5 @@
-"""The search for a formula: many short runs of a sampler, each for one part of a sum or a product."""
+"""The search for a formula: short runs of a sampler, each for one part, in turn with local searches."""
 
-from collections import defaultdict
 from collections.abc import Callable, Mapping
 from math import inf
 
@@ -10,17 +9,18 @@ from evolve import Population, Problem, Sampler, search
 from evolve.algorithms import Algorithm
 from evolve.problems.meter import Meter
 from evolve.programs.definitions import Definition
-from evolve.programs.powers import Tree
 from evolve.retention import retained
 from popstat.estimators.algebra import multiplied_out
 from popstat.estimators.combining import PartCombiner
-from popstat.estimators.enumeration import TRIED_ROWS, small_matches
-from popstat.estimators.forms import SUM, Form
+from popstat.estimators.enumeration import TRIED_ROWS, exact_polynomial, small_matches
+from popstat.estimators.forms import SUM
+from popstat.estimators.local_runs import LocalPlan, LocalRun
 from popstat.estimators.noises import GaussianNoise
-from popstat.estimators.parts import PartProblem, RunPlan
-from popstat.estimators.planner import RunPlanner
+from popstat.estimators.parts import PartProblem
+from popstat.estimators.planner import ALGEBRA, RunPlanner
 from popstat.estimators.regression import FormRegression
-from popstat.estimators.trees import subtrees, variable, variables_in
+from popstat.estimators.selection import ScoredFormula
+from popstat.estimators.trees import is_fitted, subtrees, variable, variables_in
 
 Starter = Callable[[Algorithm, Problem, np.random.Generator], Sampler]
 
@@ -31,13 +31,15 @@ CONSIDERED = 15  # of a run's programs
 NODE = 0.2  # the share of its error that each node of a run's small part must save
 REFINE_SMALL = 0.3  # the chance that the small part is refined, beside the best one
 
-PAIR = 0.4  # the chance that a run is followed by a search for the best two pieces of all runs
-PAIRED, LARGEST_PIECE = 400, 12  # how many pieces take part, and their most nodes
-PAIR_NODE = 0.08  # as NODE
+LOCAL_SHARE = 0.5  # of the evaluations, which go to local searches
+SAMPLER_LEAD = 20_000  # evaluations before the first of those, since a plain law takes the sampler fewer
+LOCAL_RESERVE = 5000  # for a local search's last step
+
+SHORT_ENOUGH = 14  # nodes. The effort to shorten an exact formula grows with the square of its size past this
 
 
 class FormulaSearch:
-    """Plans a sampler's run, makes it, refines what it finds, and tries that as a part of the formula."""
+    """Decides what each step of a fit does, and passes what it finds to the selector."""
 
     def __init__(
         self,
@@ -51,13 +53,18 @@ class FormulaSearch:
         self._planner = RunPlanner(combiner, functions, rng)
         self._forms = self._planner.forms
         self._bare = [*self._forms[:2], *self._forms]  # the second round has better weights
-        self._has_enumerated = False
-        self._pieces: dict[Form, dict[tuple[tuple[str, int], ...], Tree]] = defaultdict(dict)
+        self._has_enumerated = self._has_tried_polynomials = self.selector.is_classifier
+        self._first_evaluation, self._spent_locally, self._shortenings = 0, 0, 0
 
     @property
     def is_done(self) -> bool:
-        explains_all = self.selector.best.is_exact and not self.selector.best.outliers.any()
-        return explains_all or not len(self.rows.varying) or len(self.rows) < 4
+        if self._explains_all:
+            return self._shortenings >= _shortenings_for(self.selector.best)
+        return not len(self.rows.varying) or len(self.rows) < 4
+
+    @property
+    def _explains_all(self) -> bool:
+        return self.selector.best.is_exact and not self.selector.best.outliers.any()
 
     @property
     def has_a_baseline(self) -> bool:
@@ -67,22 +74,45 @@ class FormulaSearch:
     def step(self, evaluations: float, seconds: float) -> None:
         """The first steps fit each form on the bare variables, and the next tries every small program.
 
-        Later ones run the sampler, within these limits.
+        Later ones run the sampler or a local search, within these limits. The last shorten an exact formula.
         """
-        if self._bare:
+        if self._explains_all:
+            if evaluations > LOCAL_RESERVE:
+                self._search_locally(
+                    self._planner.shortening_plan(not self._shortenings), evaluations, seconds
+                )
+            self._shortenings += 1
+        elif self._bare:
             regression = self.combiner.regression(self._bare.pop(0))
             self.combiner.try_parts(regression, list(map(variable, self._planner.variables())))
         elif not self._has_enumerated:
             self._try_small_programs(ENUMERATED * evaluations)
-        else:
+            self._first_evaluation = self.rows.meter.evaluations
+        elif not self._is_time_for_local_search(evaluations):
             part = PartProblem(self._planner.plan(), self.rng)
             found = self._search(part, evaluations, seconds)
             if len(found):
                 self._take_in(part, found)
+        elif not self._has_tried_polynomials:  # only now, since the sampler finds a small one in factors
+            self._try_polynomials()
+        else:
+            self._search_locally(self._planner.local_plan(), evaluations, seconds)
+
+    def _is_time_for_local_search(self, evaluations: float) -> bool:
+        spent = self.rows.meter.evaluations - self._first_evaluation
+        return evaluations > LOCAL_RESERVE and self._spent_locally < LOCAL_SHARE * (spent - SAMPLER_LEAD)
+
+    def _search_locally(self, plan: LocalPlan, evaluations: float, seconds: float) -> None:
+        before = self.rows.meter.evaluations
+        found = LocalRun(plan, self.rng, evaluations - LOCAL_RESERVE, seconds).found(
+            self.selector.best.outputs
+        )
+        self.selector.consider_best(found, plan.regression.noise)
+        self._spent_locally += self.rows.meter.evaluations - before
 
     def simplify(self) -> None:
         """The first exact formula may go a long way round, as in acos(cos(u)). Try its pieces in the plain forms."""
-        for form in self._planner.forms[:2] if self.selector.best.is_exact else []:
+        for form in self._planner.forms if self.selector.best.is_exact else []:
             regression, tree = self.combiner.regression(form), self.selector.best.tree
             pieces = [piece for piece in subtrees(tree) if 1 < len(piece) < len(tree)]
             if pieces:
@@ -93,17 +123,26 @@ class FormulaSearch:
 
     def _try_small_programs(self, evaluations: float) -> None:
         self._has_enumerated = True
-        if self.selector.is_classifier or len(self.rows) < TRIED_ROWS:
+        if len(self.rows) < TRIED_ROWS:
             return
-        targets = self.selector.targets
-        regression = FormRegression(SUM, self.rows, GaussianNoise(targets, relative=True), outputs=targets)
+        regression = self._exact_regression()
         for tree in small_matches(
             regression, self._planner.variables(), self._planner.functions, evaluations
         ):
             self.selector.consider(tree, regression.noise)
             self.combiner.try_parts(regression, [tree])
-            if self.is_done:
+            if self._explains_all:
                 return
+
+    def _try_polynomials(self) -> None:
+        self._has_tried_polynomials, regression = True, self._exact_regression()
+        if terms := exact_polynomial(regression, self._planner.variables()):
+            self.combiner.try_parts(regression, terms)
+
+    def _exact_regression(self) -> FormRegression:
+        """For formulas that match every target, however small."""
+        targets = self.selector.targets
+        return FormRegression(SUM, self.rows, GaussianNoise(targets, relative=True), outputs=targets)
 
     def _search(self, part: PartProblem, evaluations: float, seconds: float) -> Population:
         """The best programs for their sizes, once the sampler has stalled."""
@@ -128,24 +167,15 @@ class FormulaSearch:
         if (len(plan.leaves) == 1 or self.rng.random() < REFINE_SMALL) and small not in chosen:
             chosen.append(small)
         for tree in chosen:
-            if not self.is_done:
+            if not self._explains_all:
                 self.combiner.try_parts(
                     regression, [*plan.kept, *plan.plain, regression.refined(tree, beside)]
                 )
-        pieces = (piece for tree in trees for piece in subtrees(tree) if 1 < len(piece) <= LARGEST_PIECE)
-        self._pieces[regression.form].update((tuple(piece), piece) for piece in pieces)
-        has_a_choice = (
-            len(self._planner.small[regression.form]) > 1 and len(self._pieces[regression.form]) > 1
-        )
-        if has_a_choice and not self.is_done and self.rng.random() < PAIR:
-            self._pair(plan)
 
-    def _pair(self, plan: RunPlan) -> None:
-        """Try the best two pieces from all the runs of a form."""
-        regression, pieces = plan.regression, list(self._pieces[plan.regression.form].values())
-        some = [pieces[index] for index in self.rng.permutation(len(pieces))[:PAIRED]]
-        first, second = regression.best_pair(some, plan.plain, PAIR_NODE)
-        first = regression.refined(first, regression.projection([*plan.plain, second]))
-        second = regression.refined(second, regression.projection([*plan.plain, first]))
-        self._planner.small[regression.form] += [first, second]
-        self.combiner.try_parts(regression, [*plan.plain, first, second])
+
+def _shortenings_for(exact: ScoredFormula) -> int:
+    """How many local searches look for a shorter formula. A long one is likely to be a detour, or an imitation."""
+    if all(label in ("+", "-", "*") or not arity for label, arity in exact.tree):
+        return 0
+    rare_nodes = sum(is_fitted(node) or (node[1] > 0 and node[0] not in ALGEBRA) for node in exact.tree)
+    return int(((len(exact.tree) + 2 * rare_nodes) / SHORT_ENOUGH) ** 2)

@@ -26,6 +26,7 @@ from popstat.estimators.stability import StabilityCheck
 from popstat.estimators.trees import is_fitted, variables_in
 
 ANY_FORMULA = 3.0  # nats that anything but a constant must save, since many formulas are tried
+CONSIDERED, USUAL_CONSTANT = 4, 4.0  # formulas of one local search; nats
 MOST_LEVERAGE = 0.999  # past this, the other rows say nothing of what the formula gives for a row
 
 
@@ -73,6 +74,12 @@ class FormulaSelector:
             self._scored[key] = self._entered(tree, noise)
         return self._scored[key]
 
+    def consider_best(self, trees: Sequence[Tree], noise: Noise) -> None:
+        """Of formulas whose constants are fitted already, only those that look shortest, since scoring is slow."""
+        allowed = [tree for tree in trees if len(tree) <= self.max_size]
+        for tree in sorted(allowed, key=partial(self.rough_length, constant=USUAL_CONSTANT))[:CONSIDERED]:
+            self.consider(tree, noise)
+
     def _entered(self, tree: Tree, noise: Noise) -> ScoredFormula | None:
         written = spelt(tree, self.functions)
         if not written or not variables_in(written) or len(written) > self.max_size:
@@ -94,10 +101,10 @@ class FormulaSelector:
         """The noise that leaves no row out."""
         return next(noise for noise in self.noises if isinstance(noise, StudentNoise))
 
-    def rough_length(self, tree: Tree) -> float:
-        """With its constants as they are, and at no charge for them."""
+    def rough_length(self, tree: Tree, constant: float = 0) -> float:
+        """With its constants as they are, and at this price for each."""
         outputs = self.rows.outputs(tree)[0]
-        return likeliest(self.noises, outputs)[0] + length(tree, len(self.rows.columns), 0)
+        return likeliest(self.noises, outputs)[0] + length(tree, len(self.rows.columns), constant)
 
     def front(self) -> list[ScoredFormula]:
         """By size, the best formula and each that has a lower error than all smaller ones."""

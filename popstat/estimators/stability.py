@@ -11,7 +11,7 @@ import numpy as np
 from evolve.programs.powers import Tree
 from popstat.estimators.noises import most_outliers
 from popstat.estimators.rows import InputRows
-from popstat.estimators.trees import arguments, subtrees
+from popstat.estimators.trees import arguments, subtrees, value_of
 
 BETWEEN_ROWS, STRETCHED_ROWS, FAR_ROWS = 5000, 2000, 600  # so many are made up
 TAIL_ROWS, TAIL_REACH = 10, 2.5  # a new value may pass a column's end by so many times the span of its tail
@@ -23,6 +23,7 @@ ALLOWED_BETWEEN, ALLOWED_IN_TAILS, ALLOWED_FAR = 1, 2.5, 10
 PENALTY, PENALTY_BY_ROW, PENALTY_IN_TAILS, MOST_DOUBLINGS = 10.0, 0.1, 25.0, 3
 # Steep growth is doubted in a formula that saves under 1.3 nats a row, and believed in one that saves this many.
 CONVINCING_GAIN = 2.3  # as when the error falls to a tenth of a constant's
+TAME_POWER, STEEP_POWER = 4, 0.5  # each doubling of an exponent past the first costs this share of a pole's
 
 NUDGE = 1e-10  # the share of each input by which it is changed, to find rounding noise
 STEADY = 1e-4  # the share of its size by which an output may then move
@@ -61,7 +62,19 @@ class StabilityCheck:
             + price * doublings(self._between, ALLOWED_BETWEEN)
             + doubt * PENALTY_IN_TAILS * in_tails
             + PENALTY * doublings(self._far, ALLOWED_FAR)
+            + STEEP_POWER * price * np.log2(max(_highest_power(tree) / TAME_POWER, 1))
         )
+
+
+def _highest_power(tree: Tree) -> float:
+    """To which any part is raised. The exponents of a power of a power multiply."""
+    label, parts = tree[0][0], arguments(tree)
+    own = (
+        abs(value_of(parts[1]) or 1)
+        if label == "pow"
+        else {"square": 2, "cube": 3, "sqrt": 0.5}.get(label, 1)
+    )
+    return own * max(map(_highest_power, parts), default=1)
 
 
 def _needs_protection(tree: Tree, rows: InputRows) -> bool:

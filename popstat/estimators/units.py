@@ -7,7 +7,7 @@ import numpy as np
 from evolve.programs.assembly import call, number
 from evolve.programs.powers import Tree
 from popstat.estimators.noises import most_outliers
-from popstat.estimators.simplifying import tidied
+from popstat.estimators.simplifying import tidy_call
 from popstat.estimators.trees import value_of
 
 LARGEST_EXPONENT = 30  # of ten, for a column that is left as it is
@@ -50,11 +50,11 @@ class Unit(NamedTuple):
         """A program of the search, for the user's targets."""
         if self == Unit():
             return tree
-        tree = tidied(call("*", number(self.size), tree))
+        tree = tidy_call("*", number(self.size), tree)
         if tree[0][0] == "*" and (factor := value_of(tree[1:])) is not None:
             # The search has fitted the size's inverse, which must not leave a factor of 0.9999999999999999.
             tree = call("*", number(float(f"{factor:.{DIGITS}g}")), tree[2:])
-        return tidied(call("+", tree, number(self.origin)))
+        return tidy_call("+", tree, number(self.origin))
 
 
 def _origin(low: float, high: float) -> float:

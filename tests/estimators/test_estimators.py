@@ -112,9 +112,9 @@ def test_a_profile_finds_a_law_that_the_same_budget_misses_without_it(tmp_path):
     known = "(sin (* (+ x y) (exp z)))"
     (tmp_path / "known.txt").write_text(f"{known}\n(* x {known})\n(+ y {known})\n(- {known} z)\n")
     X, law = frame(), sympy.sin((a + b) * sympy.exp(c))
-    guided = fit(X, evaluated(law, X), evaluations=50_000, profile=popstat.learn(tmp_path / "known.txt"))
+    guided = fit(X, evaluated(law, X), evaluations=150_000, profile=popstat.learn(tmp_path / "known.txt"))
     assert guided.sympy() == law
-    assert fit(X, evaluated(law, X), evaluations=50_000).score(X, evaluated(law, X)) < 0.5
+    assert fit(X, evaluated(law, X), evaluations=150_000).score(X, evaluated(law, X)) < 0.5
 
 
 def test_a_curved_boundary_is_classified_with_its_chances():

@@ -10,7 +10,8 @@ from evolve.programs.assembly import assembled
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.powers import Factor, product
 from popstat.estimators.algebra import multiplied_out
-from popstat.estimators.simplifying import loosened, spelt, tidied
+from popstat.estimators.monomials import collected
+from popstat.estimators.simplifying import loosened, spelt, tidied, with_outer_weights
 from popstat.estimators.trees import arguments, subtrees
 
 LANGUAGE = Language.of(
@@ -31,7 +32,15 @@ def divides_by_zero(tree):
 
 
 @pytest.mark.parametrize(
-    "rewrite", [tidied, loosened, multiplied_out, lambda tree: spelt(tree, ["+", "*", "%", "sin"])]
+    "rewrite",
+    [
+        tidied,
+        loosened,
+        multiplied_out,
+        with_outer_weights,
+        lambda tree: collected(tree, ()),
+        lambda tree: spelt(tree, ["+", "*", "%", "sin"]),
+    ],
 )
 def test_rewriting_keeps_the_values(rewrite):
     rng = random.Random(0)
@@ -71,7 +80,9 @@ def test_projection_agrees_with_least_squares():
     with np.errstate(all="ignore"):
         coefficients = projection.coefficients(values)
         np.testing.assert_allclose(projection.errors(values), list(map(error, values)))
-        assert projection.pair_errors(values)[0, 2] == pytest.approx(error(values[0], values[2]))
+        errors, slopes = projection.product_fits(values[:2], values[1:3])
+        assert errors[0, 1] == pytest.approx(error(values[0] * values[2]))
+        assert slopes[0, 1] == pytest.approx(projection.coefficients(values[:1] * values[2])[0, -1])
     fits = coefficients[:, :-1] @ design + coefficients[:, -1:] * values
     np.testing.assert_allclose(
         np.sqrt(np.mean(((fits - targets) * weights) ** 2, axis=1)), list(map(error, values))
