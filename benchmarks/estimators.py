@@ -16,6 +16,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -90,13 +91,17 @@ def method(args: argparse.Namespace) -> Method:
         here(rows, np.sin(rows.sum(axis=1)), rows, 0)  # loads the kernels
         return here
     script = Path(__file__).with_name("estimator_peers.py")
-    peer = subprocess.Popen([args.python, script, args.method], stdin=-1, stdout=-1, text=True)
+    started = partial(subprocess.Popen, [args.python, script, args.method], stdin=-1, stdout=-1, text=True)
+    peer = started()
 
     def there(X: np.ndarray, y: np.ndarray, asked: np.ndarray, seed: int) -> Answer:
+        nonlocal peer
         with tempfile.TemporaryDirectory() as folder:
             np.savez(path := f"{folder}/task.npz", X=X, y=y, asked=asked, seed=seed, seconds=args.seconds)
             print(path, file=peer.stdin, flush=True)
-            next(line for line in peer.stdout if "answered" in line)
+            if not any("answered" in line for line in peer.stdout):  # a crash counts as a miss
+                peer = started()
+                return Answer(np.full(len(asked), np.nan), np.nan)
             answer = np.load(f"{path}.answer.npz")
             return Answer(answer["predicted"].ravel(), float(answer["seconds"]))
 

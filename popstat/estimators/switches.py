@@ -16,6 +16,7 @@ MOST_PAIRED = 5  # variables. With more, a condition tests only one, or what it 
 SATURATED, STEEP = 3, 0.85  # a tanh is a step if its argument is past the first on this share of the rows
 FIRST_THRESHOLDS = (0.1, 0.3, 0.5, 0.7, 0.9)  # quantiles
 SETTLED_STARTS = 6
+DEGREES = {1: 5, 2: 3, 3: 2, 4: 2, 5: 2}  # of the polynomial on each side, by the number of variables
 NODE = 4  # rows' worth of squared error that each node of a tested quantity must save
 
 
@@ -31,9 +32,9 @@ def hoisted(tree: Tree) -> Tree:
 def likeliest_condition(fitter: VariableProjection) -> tuple[Tree, float]:
     """The condition that best parts the rows between two low polynomials, and their squared error."""
     variables = list(map(variable, range(len(fitter.rows.columns))))
-    terms = list(variables)
-    if len(variables) <= MOST_PAIRED:
-        terms += [call("*", *pair) for pair in combinations_with_replacement(variables, 2)]
+    degrees = range(1, DEGREES.get(len(variables), 1) + 1)
+    factors = (each for degree in degrees for each in combinations_with_replacement(variables, degree))
+    terms = [reduce(partial(call, "*"), each) for each in factors]
     side = with_outer_weights(reduce(partial(call, "+"), terms))
     quantities = _plain_quantities(variables)
     thresholds = np.quantile(fitter.rows.outputs(*quantities), FIRST_THRESHOLDS, axis=1).T
