@@ -96,6 +96,14 @@ class Problem(ABC):
         """An interpreter on a few training inputs, if the problem has any. It never sees the targets."""
         return None
 
+    def shuffled(self, rng: np.random.Generator) -> "Problem | None":
+        """A control with nothing to learn: these inputs, with the targets dealt to them at random.
+
+        Training and held-out cases each keep their own targets. It is None where the targets are out of reach.
+        Ask the instance that a run faces, since `for_run` may draw new targets.
+        """
+        return None
+
     def for_run(self, run: int, rng: np.random.Generator) -> "Problem":
         """The instance that one run faces, for problems that draw a target or a fold for each run."""
         return self

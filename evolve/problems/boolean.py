@@ -1,6 +1,7 @@
 """Boolean functions of any number of bits. The error is the share of the truth table that is wrong."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 
 import numpy as np
 
@@ -74,6 +75,14 @@ class TruthTable(Problem):
         words, places = np.divmod(rng.permutation(self.rows)[:cases], _WORD)
         bits = self._words[0][:-1, words] >> places.astype(np.uint64) & np.uint64(1)
         return Probe(self.language, dict(zip(self.inputs, bits, strict=True)), share_wrong, self.rows)
+
+    def shuffled(self, rng: np.random.Generator) -> "TruthTable":
+        control = copy(self)
+        control._words = [words.copy() for words in self._words]
+        for words in control._words:
+            truth = np.unpackbits(words[-1].view(np.uint8), count=self.rows, bitorder="little")
+            words[-1:] = _packed(rng.permutation(truth)[None])
+        return control
 
     def formula(self, program: Population) -> Formula:
         return Formula.of(program.nodes(0), self._corners())

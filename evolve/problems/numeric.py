@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from copy import copy
 from typing import NamedTuple
 
 import numba
@@ -71,6 +72,9 @@ class Sample(NamedTuple):
 
     interpreter: Interpreter
     targets: np.ndarray
+
+    def shuffled(self, rng: np.random.Generator) -> "Sample":
+        return self._replace(targets=rng.permutation(self.targets))
 
 
 class Numeric(Problem):
@@ -167,6 +171,14 @@ class Numeric(Problem):
         rows = rng.permutation(interpreter.cases)[:cases]
         inputs = {name: column[rows] for name, column in interpreter.inputs.items()}
         return Probe(self.language, inputs, self.loss, interpreter.cases)
+
+    def shuffled(self, rng: np.random.Generator) -> "Numeric | None":
+        if type(self).errors is not Numeric.errors:  # then its error may not come from these targets
+            return None
+        control = copy(self)
+        control.training = self.training.shuffled(rng)
+        control.held_out = self.held_out and self.held_out.shuffled(rng)
+        return control
 
     def formula(self, program: Population) -> Formula:
         trained, tested = (

@@ -95,6 +95,10 @@ class Scaled(Numeric):
     def probe(self, rng: np.random.Generator, cases: int) -> Probe | None:
         return self.unscaled.probe(rng, cases)
 
+    def shuffled(self, rng: np.random.Generator) -> "Scaled | None":
+        control = self.unscaled.shuffled(rng)
+        return control and Scaled(control, str(self.scaling))
+
     def for_run(self, run: int, rng: np.random.Generator) -> "Scaled":
         drawn = self.unscaled.for_run(run, rng)
         return self if drawn is self.unscaled else Scaled(drawn, str(self.scaling))

@@ -1,6 +1,7 @@
 """Typed problems: a rule over mixed types, and four small tasks of program synthesis on lists and texts."""
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from string import ascii_lowercase
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -65,6 +66,13 @@ class TypedProblem(Problem):
 
     def test_errors(self, programs: Population) -> np.ndarray:
         return self._distances(programs, *self._test).mean(axis=1)
+
+    def shuffled(self, rng: np.random.Generator) -> "TypedProblem":
+        control = copy(self)
+        control._training, control._test = (
+            (terminals, rng.permutation(targets)) for terminals, targets in (self._training, self._test)
+        )
+        return control
 
     def _distances(self, programs: Population, terminals: np.ndarray, targets: np.ndarray) -> np.ndarray:
         programs = programs.translated(self.language)
