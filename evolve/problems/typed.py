@@ -54,6 +54,7 @@ class TypedProblem(Problem):
         cases = task.cases if cases is None else cases
         check_count("cases", cases, 1, MAX_CASES)
         self.name, self.language = name, task.language
+        self.cases = cases
         self._training = _drawn_cases(task, cases, np.random.default_rng(0))
         self._test = _drawn_cases(task, TEST_CASES, np.random.default_rng(1))
 
@@ -73,6 +74,19 @@ class TypedProblem(Problem):
             (terminals, rng.permutation(targets)) for terminals, targets in (self._training, self._test)
         )
         return control
+
+    def outputs(self, programs: Population, cases: np.ndarray) -> np.ndarray:
+        """[program, case], for subtrees of any type on the training cases with these indices."""
+        programs, types = programs.translated(self.language), self.language.types
+        gives_sequence = np.array(
+            [own[0].returns in SEQUENCES for own in types.of_symbols(self.language.symbols)]
+        )
+        is_sequence = gives_sequence[programs.symbols[programs.offsets[:-1]]]
+        found = np.empty((len(programs), len(cases)))
+        for kind in False, True:
+            of_kind = programs.take(is_sequence == kind)
+            found[is_sequence == kind] = distances(of_kind, self._training[0].take(cases, axis=1), None, kind)
+        return found
 
     def _distances(self, programs: Population, terminals: np.ndarray, targets: np.ndarray) -> np.ndarray:
         programs = programs.translated(self.language)

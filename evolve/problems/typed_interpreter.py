@@ -35,14 +35,14 @@ def encoded(values: Iterable[Any]) -> np.ndarray:
 
 
 def distances(
-    programs: Population, terminals: np.ndarray, targets: np.ndarray, are_sequences: bool
+    programs: Population, terminals: np.ndarray, targets: np.ndarray | None, are_sequences: bool
 ) -> np.ndarray:
     """[program, case]: how far each output is from its target. Between sequences, that is the edit distance.
 
     Args:
         programs: They must be well typed, and not empty.
         terminals: [terminal, case, ...]: the values of the language's terminals in order, bar the ephemeral constant.
-        targets: A value for each case.
+        targets: A value for each case. With None, the outputs themselves are given, and a digest for a sequence.
         are_sequences: Whether the targets are.
     """
     language = programs.language
@@ -52,7 +52,7 @@ def distances(
         for code, (name, arity) in enumerate(language.symbols)
     ]
     depth = 1 + programs.heights.max(initial=0) * (int(language.arities.max()) - 1)  # of the stack
-    values = np.concatenate([terminals, np.zeros((2 * depth, *targets.shape))])
+    values = np.concatenate([terminals, np.zeros((2 * depth, *terminals.shape[1:]))])
     code = np.array(meanings)[programs.symbols], language.arities[programs.symbols], programs.constants
     return _distances(*code, programs.offsets, values, depth, targets, are_sequences)
 
@@ -65,11 +65,11 @@ def _distances(
     offsets: np.ndarray,
     values: np.ndarray,
     depth: int,
-    targets: np.ndarray,
+    targets: np.ndarray | None,
     are_sequences: bool,
 ) -> np.ndarray:
     """Each place of the stack has two rows at the end of `values`, so that a result overwrites no argument."""
-    found = np.empty((len(offsets) - 1, len(targets)))
+    found = np.empty((len(offsets) - 1, values.shape[1]))
     stack, costs = np.zeros(depth, np.int64), np.empty(LONGEST + 1, np.int64)
     for program in range(len(found)):
         top = 0
@@ -89,8 +89,10 @@ def _distances(
             stack[top] = row
             top += 1
         outputs = values[stack[0]]
-        for case in range(len(targets)):
-            if are_sequences:
+        for case in range(len(outputs)):
+            if targets is None:
+                found[program, case] = _digest(outputs[case]) if are_sequences else outputs[case, 0]
+            elif are_sequences:
                 found[program, case] = _edit_distance(outputs[case], targets[case], costs)
             else:
                 found[program, case] = abs(outputs[case, 0] - targets[case, 0])
@@ -160,6 +162,15 @@ def _new_sequence(function: int, sequence: np.ndarray, other: np.ndarray, out: n
     for index in range(added):
         out[1 + count + index] = other[1 + index]
     return count + added
+
+
+@inline
+def _digest(sequence: np.ndarray) -> float:
+    """One number for a sequence's length and items, which is seldom that of another sequence or of a number."""
+    total = np.pi
+    for index in range(1 + int(sequence[0])):
+        total += sequence[index] * np.sin(1.0 + index)
+    return total
 
 
 @inline

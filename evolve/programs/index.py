@@ -49,6 +49,12 @@ class TreeIndex:
         """One past the last node of each node's subtree, which is the slice `node:end[node]`."""
         return ends_from_arities(self.arity)
 
+    def subtrees(self, nodes: np.ndarray) -> Population:
+        """The subtree of each of these nodes, as a program."""
+        sizes, programs = self.end[nodes] - nodes, self.programs
+        below = np.arange(sizes.sum()) + np.repeat(self.end[nodes] - sizes.cumsum(), sizes)
+        return Population.of(programs.language, programs.symbols[below], sizes, programs.constants[below])
+
     def ancestor(self, nodes: np.ndarray, steps: int) -> np.ndarray:
         """The node that is `steps` above each, or NONE."""
         for _ in range(steps):

@@ -29,7 +29,7 @@ def origins(run: Run) -> pd.DataFrame:
     program = next(ancestors(run)).programs
     if not program.sizes[0]:
         return pd.DataFrame()
-    index, hashes = TreeIndex(program), _subtree_hashes(program)
+    index, hashes = TreeIndex(program), subtree_hashes(program)
     table = subtree_origins(run).assign(size=index.end - np.arange(len(index)), hash=hashes)
     table = table.loc[_main_parts(index, hashes, table.generation.to_numpy())].sort_values(
         ["generation", "size"]
@@ -61,7 +61,7 @@ def subtree_origins(run: Run) -> pd.DataFrame:
     """For each node of the best program, the ancestor in which its subtree arose."""
     line = ancestors(run)
     later = next(line)
-    distinct, of_node = np.unique(_subtree_hashes(later.programs), return_inverse=True)
+    distinct, of_node = np.unique(subtree_hashes(later.programs), return_inverse=True)
     # [ancestor, subtree]: whether the program has it from there
     passed_on = np.ones((1, len(distinct)), bool)
     found = dict.fromkeys(range(len(distinct)), _described(later, 0))
@@ -87,7 +87,7 @@ def _described(found: Ancestors, row: int) -> tuple[int, int, str, float]:
 
 def _holds(programs: Population, subtrees: np.ndarray) -> np.ndarray:
     """[program, subtree], for sorted hashes of subtrees."""
-    hashes = _subtree_hashes(programs)
+    hashes = subtree_hashes(programs)
     places = np.searchsorted(subtrees, hashes).clip(max=len(subtrees) - 1)
     is_match = subtrees[places] == hashes
     holds = np.zeros((len(programs), len(subtrees)), bool)
@@ -95,7 +95,7 @@ def _holds(programs: Population, subtrees: np.ndarray) -> np.ndarray:
     return holds
 
 
-def _subtree_hashes(programs: Population) -> np.ndarray:
+def subtree_hashes(programs: Population) -> np.ndarray:
     """For each node, a polynomial hash of the nodes from it to its subtree's end. It goes by the symbols' names."""
     names = pd.util.hash_array(np.array(list(map(repr, programs.language.symbols)), object))
     keys = pd.util.hash_array(names[programs.symbols] ^ programs.constants.view(np.uint64))
