@@ -11,10 +11,11 @@ from popstat.profile.best_programs import BestProgram
 
 ROUNDING = 1e-6  # of the size of a run's errors
 LATE, FEWEST_LATE = 1 / 3, 3  # of a run's generations
-# The next three are shares of a run's `unit`.
+# The next four are shares of a run's `unit`.
 NEAR_CONSTANT = 0.15
 PROGRESS = 0.05
 CLEARLY_WORSE = 0.1
+FAR_BETTER = 0.5
 FEW_PROGRAMS, FEW_BEHAVIOURS = 0.3, 0.1  # distinct ones, as shares of a population
 GROWTH, SMALL_SIZE = 3, 20  # growth up to a mean of so many nodes is not counted
 MANY_FAILED = 0.1
@@ -78,6 +79,14 @@ def _constant(run: MeasuredRun) -> Numbers:
     if not run.found.beats_constant and best.test_error >= (1 - PROGRESS) * best.constant_test_error:
         return {"best": best.test_error, "constant": best.constant_test_error, "tested": True}
     return None
+
+
+def _scale(run: MeasuredRun) -> Numbers:
+    """Scaling makes any program as good as a constant, and a program that is only that proves nothing."""
+    scaled, unscaled = run.rows.scaled_error, np.fmin(run.best, run.rows.constant_error.iloc[0])
+    if not unscaled - scaled.min() > FAR_BETTER * run.unit(unscaled):
+        return None
+    return {"best": run.best, "scaled": scaled.min(), "start": scaled.idxmin()}
 
 
 def _no_progress(run: MeasuredRun) -> Numbers:
@@ -172,6 +181,13 @@ FINDINGS = {  # the most important first
         _BETTER_SEARCH,
         yields_to=("constant", "still-improving"),
     ),
+    "scale": Finding(
+        "The runs made far better programs than their best, but with the wrong scale",
+        _scale,
+        "the best {error} was {best}, but a program of generation {start} has {scaled} once a factor and an offset "
+        "are fitted to it",
+        ("scaling",),
+    ),
     "overfitting": Finding(
         "The programs overfit",
         _overfitting,
@@ -218,7 +234,7 @@ FINDINGS = {  # the most important first
         lambda run: run.late_progress,
         _LATE,
         _BETTER_SEARCH,
-        yields_to=("constant", "no-progress", "takeover", "still-improving"),
+        yields_to=("constant", "no-progress", "scale", "takeover", "still-improving"),
     ),
 }
 

@@ -7,9 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from evolve import Language, Population, Problem
+from evolve import Language, Numeric, Population, Problem, Scaled
+from evolve.problems.numeric import rmse, summed_error
 from evolve.programs.population import case_fingerprints
 from evolve.pruning import ROUNDING, pruned
+from popstat.evidence.behaviour import CASES
 from popstat.evidence.evaluator import Evaluator, spelt_number
 from popstat.evidence.logs import Run
 from popstat.evidence.standings import without_rounding
@@ -17,11 +19,11 @@ from popstat.evidence.standings import without_rounding
 COLUMNS = (
     *("run", "generation", "best_error", "median_error", "constant_error", "test_error"),
     *("constant_test_error", "distinct_programs", "distinct_behaviours", "distinct_errors"),
-    *("mean_size", "best_size", "inactive", "failed"),
+    *("mean_size", "best_size", "inactive", "failed", "scaled_error"),
 )
 SHARE_FOR_MEASURES = 1 / 40  # of a study's budget for experiments, if the fitness is a user's own
 BUILT_IN_EVALUATIONS = 10_000  # for each run, if it is not. Those are cheap, and are not charged
-PROBE_CASES = 64
+SCALED_PROGRAMS = 4  # of a generation, besides its best
 PRUNED_GENERATIONS = 8  # of a run at most, besides its last
 FIRST_CONSTANTS = np.concatenate([-np.logspace(6, -2, 9), [0], np.logspace(-2, 6, 9)])
 REFINEMENTS, REFINED_CONSTANTS = 5, 9
@@ -99,6 +101,7 @@ def _run_measures(run: Run, evaluator: Evaluator | None, evaluations: int, is_no
     if np.isnan(constant := problem.constant_error()):
         constant = np.fmin(table.constant_error.min(), _searched_constant(evaluator, limit))
     table["constant_error"] = constant
+    table["scaled_error"] = _scaled_errors(run, bests, problem)
     if problem.has_test_set:
         table["constant_test_error"] = problem.constant_error(held_out=True)
         table["test_error"] = _test_errors(bests, evaluator, limit)
@@ -126,7 +129,7 @@ def _distinct_behaviours(programs: Population, problem: Problem | None) -> float
 
 def _behaviours(programs: Population, problem: Problem | None) -> np.ndarray | None:
     """A fingerprint for each. What a run kept comes last, so that every sampler of a problem is measured alike."""
-    if problem is not None and (probe := problem.probe(np.random.default_rng(0), PROBE_CASES)):
+    if problem is not None and (probe := problem.probe(np.random.default_rng(0), CASES)):
         outputs = probe(programs)
         # The error tells apart programs that differ only on cases which the probe lacks.
         seen = np.column_stack([outputs > 0 if probe.signs_only else outputs, programs.errors])
@@ -176,6 +179,23 @@ def _searched_constant(evaluator: Evaluator, limit: int) -> float:
             values[max(best - 1, 0)], values[min(best + 1, len(ones) - 1)], REFINED_CONSTANTS
         )
     return least if np.isfinite(least) else np.nan
+
+
+def _scaled_errors(run: Run, bests: dict[int, Population], problem: Problem) -> pd.Series:
+    """The least error with linear scaling, of each generation's best and of those that it suits on a few cases."""
+    is_plain = all(getattr(type(problem), name, None) is getattr(Numeric, name) for name in ("errors", "outputs"))
+    if not (isinstance(problem, Numeric) and is_plain and _is_built_in(problem) and problem.loss in (rmse, summed_error)):
+        return pd.Series(dtype=float)
+    interpreter, targets = problem.training
+    rows = np.random.default_rng(0).permutation(len(targets))[:CASES]
+    inputs = {name: column[rows] for name, column in interpreter.inputs.items()}
+    on_few, on_all = Scaled(Numeric("", problem.language, (inputs, targets[rows]))), Evaluator(Scaled(problem))
+    least = {}
+    for generation, best in bests.items():
+        programs = run[generation].distinct()
+        suited = programs.scored(on_few.errors(programs)).best(SCALED_PROGRAMS)
+        least[generation] = on_all.errors(Population.join([best, suited])).min()
+    return pd.Series(least, dtype=float)
 
 
 def _test_errors(bests: dict[int, Population], evaluator: Evaluator, limit: int) -> pd.Series:

@@ -26,6 +26,7 @@ from popstat.evidence.excess import (
     with_confidence,
 )
 from popstat.evidence.independent import FIRST_GENERATIONS, SEARCHES, IndependentPrograms, selected_at_start
+from popstat.evidence.measures import COLUMNS as MEASURES
 from popstat.evidence.measures import measures_table
 from popstat.evidence.recurrence import recurrence
 from popstat.options import Method
@@ -175,7 +176,7 @@ class StudyTables(AncestryTables):
     def measures(self) -> pd.DataFrame:
         """By run and generation: the errors, the diversity, the sizes, the inactive code and the failures."""
         if "evidence" in self.folder.manifest and "measures" in self._evidence:
-            table = pd.DataFrame(self._evidence["measures"])
+            table = pd.DataFrame(self._evidence["measures"]).reindex(columns=MEASURES)  # it may lack some
         else:
             table = measures_table(list(self.archives()))
         return table.assign(best_fitness=0 - table.best_error) if self.maximized else table
@@ -223,15 +224,15 @@ class StudyTables(AncestryTables):
 
     @cached_property
     def relations(self) -> pd.DataFrame:
-        return pd.concat(self.parts("relations"), ignore_index=True)
+        return pd.concat(self.batches("relations"), ignore_index=True)
 
     @cached_property
     def controls(self) -> pd.DataFrame:
-        return pd.concat(self.parts("controls"), ignore_index=True)
+        return pd.concat(self.batches("controls"), ignore_index=True)
 
     @cached_property
     def excess(self) -> pd.DataFrame:
-        return excess(self.parts("relations"), self.parts("controls"))
+        return excess(self.batches("relations"), self.batches("controls"))
 
     @cached_property
     def consensus(self) -> pd.DataFrame:
@@ -268,7 +269,7 @@ class StudyTables(AncestryTables):
         }
         return pd.concat(parts, names=["source"]).reset_index("source").reset_index(drop=True)
 
-    def parts(self, name: str) -> Iterable[pd.DataFrame]:
+    def batches(self, name: str) -> Iterable[pd.DataFrame]:
         """One of TABLES, the long ones a few runs at a time, so that a report never holds them whole."""
         batches = [range(self.runs)[start : start + _BATCH] for start in range(0, self.runs, _BATCH)]
         if name == "edges":

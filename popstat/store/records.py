@@ -77,6 +77,18 @@ class Evidence(TypedDict):
     measures: NotRequired[dict[str, list[Any]]]
 
 
+class PartsRecord(TypedDict):
+    """What became of a solution's parts."""
+
+    parts: dict[str, list[Any]]  # a list for each column. The last row is the whole solution
+    tree: list[tuple[str, int, int]]  # the solution as it is drawn: each node's label, arity, and row or -1
+    cases: int  # on which subtrees were compared, or 0 if their spelling was
+    has_scale: bool  # whether they may differ by a factor and an offset
+    rescaled: int  # the runs that made the whole solution, but only with another factor or offset
+    has_gaps: bool  # whether some generations were not seen
+    evaluations: int
+
+
 class TrialOutcome(TypedDict):
     """What the trial runs of a study's advice showed, and what they cost. Errors are medians, and held out."""
 

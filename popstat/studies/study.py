@@ -63,7 +63,7 @@ class Study(StudyTables):
 
     def _write_tables(self) -> None:
         for name in TABLES:
-            self.folder.write_table(f"{name}.csv", self.parts(name))
+            self.folder.write_table(f"{name}.csv", self.batches(name))
         for name in ANCESTRY_TABLES if self.has_parents else ():
             self.folder.write_table(f"{name}.csv", getattr(self, name))
         self._write_profile()
