@@ -11,14 +11,14 @@ from evolve.problems.boolean import TruthTable
 from evolve.problems.numeric import Numeric
 from evolve.problems.scaling import FLAT
 from evolve.problems.typed import TypedProblem
-from evolve.programs.index import TreeIndex
+from evolve.programs.index import TreeIndex, ends_from_arities
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.population import case_fingerprints
-from popstat.evidence.origins import subtree_hashes
 
 CASES = 64  # enough to tell formulas apart. Conditions that are seldom true need more
 KEPT_BITS = 26  # of an output, about eight digits. Two spellings of a formula differ in the rest
 NOISE, NOISE_BITS = 1e-12, 10  # what a cancellation leaves is smaller than this, and has no more bits
+_BASE = 0x9E3779B97F4A7C15  # of the hash. It is odd, and so has an inverse in 64 bits.
 
 
 class Behaviour:
@@ -55,6 +55,15 @@ class Behaviour:
         """[program, case]. Numeric programs may use built-in functions that the problem's language lacks."""
         self.evaluations += len(programs) * self._share
         return self._run(programs)
+
+
+def subtree_hashes(programs: Population) -> np.ndarray:
+    """For each node, a polynomial hash of the nodes from it to its subtree's end. It goes by the symbols' names."""
+    names = pd.util.hash_array(np.array(list(map(repr, programs.language.symbols)), object))
+    keys = pd.util.hash_array(names[programs.symbols] ^ programs.constants.view(np.uint64))
+    up, down = (np.full(len(keys), base, np.uint64).cumprod() for base in (_BASE, pow(_BASE, -1, 2**64)))
+    sums = np.append(np.uint64(0), (keys * up).cumsum())
+    return (sums[ends_from_arities(programs.language.arities[programs.symbols])] - sums[:-1]) * down
 
 
 def distinct_subtrees(programs: Population) -> tuple[Population, np.ndarray]:

@@ -73,6 +73,8 @@ def follow_parts(
     fates = [_run_fates(run, parts) for run in runs]
     count, first = len(parts.parts), pd.DataFrame([run.first for run in fates])
     p = bonferroni(_p_favoured(np.array([run.z for run in fates])), count)
+    if not behaviour:
+        p[0] = np.nan  # the errors decided who holds the whole
     table, imitations = (
         pd.DataFrame({"made": first.count(), "kept": sum(run.kept.astype(int) for run in fates), "p": p})
         .assign(generation=first.quantile(0.5, interpolation="lower"))
@@ -89,19 +91,20 @@ def follow_parts(
     table = table.assign(imitation="", imitated=0, likeness=np.nan)
     if isinstance(parts, BehavingParts):
         for part in np.flatnonzero(imitations.p <= LEVEL):
-            if part and (found := _imitation(parts, fates, part)):  # whatever is like the whole is just a good fit
+            if part and (
+                found := _imitation(parts, fates, part)
+            ):  # whatever is like the whole is just a good fit
                 table.loc[part, list(found)] = list(found.values())
 
     # The figure shows the grouping with which the runs got furthest.
     costs = (2 * (len(runs) - table.made) + len(runs) - table.kept + len(runs) * (table.made == 0)).tolist()
-    nodes = parts.groupings.cheapest(parts.solution, lambda part: [*costs, 0][parts.number.get(part, -1)])
-    numbers = [parts.number.get(part, -1) if symbol.arity or not k else -1 for k, (symbol, part) in enumerate(nodes)]
-    table["drawn"] = table.index.isin(numbers)
+    nodes = parts.groupings.cheapest(parts.solution, parts.number, costs)
+    table["drawn"] = table.index.isin([number for _, number in nodes])
     order = [*table["size"][1:].sort_values(kind="stable").index, 0]  # the whole is last
     rescaled = sum(not np.isnan(run.first[0]) and not run.is_unscaled for run in fates)
     return PartsRecord(
         parts=table.loc[order, list(COLUMNS)].to_dict("list"),
-        tree=[(*symbol, order.index(k) if k >= 0 else -1) for (symbol, _), k in zip(nodes, numbers, strict=True)],
+        tree=[(*symbol, order.index(k) if k >= 0 else -1) for symbol, k in nodes],
         cases=parts.cases,
         has_scale=bool(behaviour and behaviour.has_scale),
         rescaled=0 if isinstance(problem, Scaled) else rescaled,
@@ -111,7 +114,13 @@ def follow_parts(
 
 
 NO_PARTS = PartsRecord(
-    parts={name: [] for name in COLUMNS}, tree=[], cases=0, has_scale=False, rescaled=0, has_gaps=False, evaluations=0
+    parts={name: [] for name in COLUMNS},
+    tree=[],
+    cases=0,
+    has_scale=False,
+    rescaled=0,
+    has_gaps=False,
+    evaluations=0,
 )
 
 
@@ -183,5 +192,6 @@ def _imitation(parts: BehavingParts, fates: list[RunFates], part: int) -> dict[s
 def _text(nodes: Nodes) -> str:
     """In Lisp, with long numbers cut to four digits."""
     return lisp(
-        (f"{float(label):.4g}" if len(label) > 6 and NUMBER.fullmatch(label) else label, arity) for label, arity in nodes
+        (f"{float(label):.4g}" if len(label) > 6 and NUMBER.fullmatch(label) else label, arity)
+        for label, arity in nodes
     )

@@ -1,6 +1,6 @@
 """The ways to build a solution from smaller parts: a b c may be (a b) c, (a c) b or a (b c)."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, reduce
 from itertools import combinations
 
@@ -45,18 +45,23 @@ class Groupings:
                     found.setdefault(part, set()).update([whole] if self._chain(way) == "*" else [])
         return found
 
-    def cheapest(self, solution: Fragment, cost: Callable[[Fragment], float]) -> list[tuple[Symbol, Fragment]]:
-        """The grouping whose parts cost least in all: in prefix order, each node with the part that it is."""
+    def cheapest(
+        self, solution: Fragment, numbers: Mapping[Fragment, int], costs: Sequence[float]
+    ) -> list[tuple[Symbol, int]]:
+        """The grouping whose parts cost least in all: in prefix order, each node with its part's number or -1."""
+
+        def total(part: Fragment, way: Fragment) -> float:
+            """A node that only rescales one of its arguments is the same part, and is not paid for again."""
+            is_new = part in numbers and numbers[part] not in map(numbers.get, arguments_of(way))
+            return sum(best(one)[0] for one in arguments_of(way)) + (costs[numbers[part]] if is_new else 0)
 
         @cache
         def best(part: Fragment) -> tuple[float, Fragment]:
-            totals = {way: sum(best(one)[0] for one in arguments_of(way)) for way in self._ways(part)}
-            way = min(totals, key=totals.__getitem__)
-            return cost(part) + totals[way], way
+            return min(((total(part, way), way) for way in self._ways(part)), key=lambda pair: pair[0])
 
-        def nodes(part: Fragment) -> Iterator[tuple[Symbol, Fragment]]:
+        def nodes(part: Fragment) -> Iterator[tuple[Symbol, int]]:
             way = best(part)[1]
-            yield way.symbol, part
+            yield way.symbol, numbers.get(part, -1) if part.arguments or part == solution else -1
             for argument in arguments_of(way):
                 yield from nodes(argument)
 

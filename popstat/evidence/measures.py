@@ -183,13 +183,23 @@ def _searched_constant(evaluator: Evaluator, limit: int) -> float:
 
 def _scaled_errors(run: Run, bests: dict[int, Population], problem: Problem) -> pd.Series:
     """The least error with linear scaling, of each generation's best and of those that it suits on a few cases."""
-    is_plain = all(getattr(type(problem), name, None) is getattr(Numeric, name) for name in ("errors", "outputs"))
-    if not (isinstance(problem, Numeric) and is_plain and _is_built_in(problem) and problem.loss in (rmse, summed_error)):
+    is_plain = all(
+        getattr(type(problem), name, None) is getattr(Numeric, name) for name in ("errors", "outputs")
+    )
+    if not (
+        isinstance(problem, Numeric)
+        and is_plain
+        and _is_built_in(problem)
+        and problem.loss in (rmse, summed_error)
+    ):
         return pd.Series(dtype=float)
     interpreter, targets = problem.training
     rows = np.random.default_rng(0).permutation(len(targets))[:CASES]
     inputs = {name: column[rows] for name, column in interpreter.inputs.items()}
-    on_few, on_all = Scaled(Numeric("", problem.language, (inputs, targets[rows]))), Evaluator(Scaled(problem))
+    on_few, on_all = (
+        Scaled(Numeric("", problem.language, (inputs, targets[rows]))),
+        Evaluator(Scaled(problem)),
+    )
     least = {}
     for generation, best in bests.items():
         programs = run[generation].distinct()

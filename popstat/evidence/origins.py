@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from evolve import Population
-from evolve.programs.index import TreeIndex, ends_from_arities
+from evolve.programs.index import TreeIndex
 from evolve.programs.population import INITIAL, NO_PARENT
 from evolve.programs.printing import lisp
 from popstat.evidence.ancestry import UNKNOWN, Ancestors, ancestors
+from popstat.evidence.behaviour import subtree_hashes
 from popstat.evidence.logs import Run
 
 MOST_PARTS = 8  # besides the whole program
-_BASE = 0x9E3779B97F4A7C15  # of the hash. It is odd, and so has an inverse in 64 bits.
 
 
 def origins(run: Run) -> pd.DataFrame:
@@ -93,15 +93,6 @@ def _holds(programs: Population, subtrees: np.ndarray) -> np.ndarray:
     holds = np.zeros((len(programs), len(subtrees)), bool)
     holds[np.arange(len(programs)).repeat(programs.sizes)[is_match], places[is_match]] = True
     return holds
-
-
-def subtree_hashes(programs: Population) -> np.ndarray:
-    """For each node, a polynomial hash of the nodes from it to its subtree's end. It goes by the symbols' names."""
-    names = pd.util.hash_array(np.array(list(map(repr, programs.language.symbols)), object))
-    keys = pd.util.hash_array(names[programs.symbols] ^ programs.constants.view(np.uint64))
-    up, down = (np.full(len(keys), base, np.uint64).cumprod() for base in (_BASE, pow(_BASE, -1, 2**64)))
-    sums = np.append(np.uint64(0), (keys * up).cumsum())
-    return (sums[ends_from_arities(programs.language.arities[programs.symbols])] - sums[:-1]) * down
 
 
 def _main_parts(index: TreeIndex, hashes: np.ndarray, generations: np.ndarray) -> list[int]:

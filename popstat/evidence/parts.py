@@ -12,6 +12,7 @@ from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import TreeIndex
 from evolve.programs.printing import Nodes, fold
 from popstat.evidence.behaviour import Behaviour, distinct_subtrees, fingerprints, is_constant, standardised
+from popstat.evidence.evaluator import exceeds
 from popstat.evidence.groupings import ASSOCIATIVE, POWERS, Groupings, applied
 
 NUMERIC_CASES, OTHER_CASES = 256, 2048  # that confirm a match. Truth values often agree by chance
@@ -33,6 +34,8 @@ class Holders(NamedTuple):
 class SpeltParts:
     """The subtrees of a solution. A program holds one if it has the same symbols, with any constants.
 
+    Pruning has respelt the whole solution, so any program that is as good counts as holding that.
+
     Attributes:
         parts: The whole solution is the first.
         number: For each way of writing a part, its index in `parts`.
@@ -42,13 +45,16 @@ class SpeltParts:
 
     def __init__(self, solution: Population, commutative: Collection[str]) -> None:
         self.solution = _tree([solution.language.symbols[code] for code in solution.symbols])
-        self.groupings, self._commutative = Groupings((), 0), commutative
-        self.parts = [part for part in self.groupings.parts(self.solution) if part.size > 1 or part == self.solution]
+        self.groupings, self._commutative, self._error = Groupings((), 0), commutative, solution.errors[0]
+        self.parts = [
+            part for part in self.groupings.parts(self.solution) if part.size > 1 or part == self.solution
+        ]
         self.number = {part: index for index, part in enumerate(self.parts)}
 
     def holders(self, programs: Population) -> Holders:
         matcher = Matcher(TreeIndex(programs), self._commutative)
         holds = np.column_stack([matcher.carriers(part) for part in self.parts])
+        holds[:, 0] |= np.isfinite(programs.errors + self._error) & ~exceeds(programs.errors, self._error)
         return Holders(holds, np.zeros_like(holds), holds[:, 0])
 
 
@@ -78,8 +84,12 @@ class BehavingParts:
             for tree in trees
         ]
         both_ways = _both_ways(outputs, may_invert)
-        names = dict(zip(trees, map(frozenset, zip(*map(self._fingerprints, both_ways), strict=True)), strict=True))
-        disguised = {names[tree] for tree in trees if tree in leaves or not varies[tree]} - {names[self.solution]}
+        names = dict(
+            zip(trees, map(frozenset, zip(*map(self._fingerprints, both_ways), strict=True)), strict=True)
+        )
+        disguised = {names[tree] for tree in trees if tree in leaves or not varies[tree]} - {
+            names[self.solution]
+        }
         distinct = [name for name in dict.fromkeys(names.values()) if name not in disguised]
         rows = list(map(list(names.values()).index, distinct))
         self.parts = [trees[row] for row in rows]
@@ -99,8 +109,12 @@ class BehavingParts:
 
     def holders(self, programs: Population) -> Holders:
         subtrees, of_node = distinct_subtrees(programs)
-        has = sparse.csr_array((np.ones(len(of_node), bool), of_node, programs.offsets), (len(programs), len(subtrees)))
-        found = sparse.vstack([sparse.csr_array(self._matches(batch)) for batch in _batches(subtrees, self._few)])
+        has = sparse.csr_array(
+            (np.ones(len(of_node), bool), of_node, programs.offsets), (len(programs), len(subtrees))
+        )
+        found = sparse.vstack(
+            [sparse.csr_array(self._matches(batch)) for batch in _batches(subtrees, self._few)]
+        )
         part, imitation, unscaled = np.split((has @ found).toarray(), [len(self.parts), -1], axis=1)
         return Holders(part, imitation & ~part, unscaled[:, 0])
 
@@ -121,7 +135,9 @@ class BehavingParts:
             is_part = self._distances(outputs, self._on_few) <= 10 * self._tolerance
         else:
             is_part = fingerprints(outputs)[:, None] == fingerprints(self._on_few[0])
-        confirmed = [self._confirmed(batch) for batch in _batches(subtrees.take(is_part.any(axis=1)), self._many)]
+        confirmed = [
+            self._confirmed(batch) for batch in _batches(subtrees.take(is_part.any(axis=1)), self._many)
+        ]
         unscaled, imitation = np.zeros(len(subtrees), bool), np.zeros_like(is_part)
         unscaled[is_part.any(axis=1)] = np.concatenate([whole for _, whole in confirmed])
         is_part[is_part.any(axis=1)] = np.vstack([parts for parts, _ in confirmed])
@@ -129,7 +145,9 @@ class BehavingParts:
         is_block &= ~is_part.any(axis=1)
         distances = self._distances(outputs[is_block], self._on_few)
         nearest = distances.min(axis=1, keepdims=True)
-        from_leaves = self._distances(outputs[is_block], self._leaves[None]).min(axis=1, keepdims=True, initial=1)
+        from_leaves = self._distances(outputs[is_block], self._leaves[None]).min(
+            axis=1, keepdims=True, initial=1
+        )
         imitation[is_block] = (distances == nearest) & (distances < self._similar) & (distances < from_leaves)
         return np.column_stack([is_part, imitation, unscaled])
 
@@ -143,7 +161,9 @@ class BehavingParts:
         is_near = (self._distances(outputs, parts) <= self._tolerance) & standardised(parts[0]).any(axis=1)
         for part in np.flatnonzero(is_near.any(axis=0)):
             # A few huge outputs can make any two subtrees correlate, so they must agree without those too.
-            usual = np.argsort(np.abs(parts[0, part] / 2 - np.median(parts[0, part] / 2)))[: self.cases * 9 // 10 + 1]
+            usual = np.argsort(np.abs(parts[0, part] / 2 - np.median(parts[0, part] / 2)))[
+                : self.cases * 9 // 10 + 1
+            ]
             distances = self._distances(outputs[is_near[:, part]][:, usual], parts[:, [part]][:, :, usual])
             is_part[is_near[:, part], part] |= distances[:, 0] <= 100 * self._tolerance[part]
         with np.errstate(all="ignore"):
@@ -185,7 +205,9 @@ def _both_ways(outputs: np.ndarray, may_invert: list[bool]) -> np.ndarray:
     """[way, part, case]: the outputs, and then their reciprocals where those will do."""
     with np.errstate(all="ignore"):
         inverted = 1 / outputs
-    return np.stack([outputs, np.where((np.isfinite(inverted).all(axis=1) & may_invert)[:, None], inverted, outputs)])
+    return np.stack(
+        [outputs, np.where((np.isfinite(inverted).all(axis=1) & may_invert)[:, None], inverted, outputs)]
+    )
 
 
 def _tree(nodes: Nodes) -> Fragment:

@@ -5,8 +5,8 @@ from math import ceil
 from typing import NamedTuple
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure, SubFigure
-from matplotlib.lines import Line2D
 
 from popstat.plots.style import COLUMN, STYLE
 from popstat.report.figures import in_every_format, stacked
@@ -26,8 +26,9 @@ class Chart(NamedTuple):
     """A figure of a paper's column: panels one under another, and under them any key."""
 
     panels: Sequence[Panel]
-    key: Sequence[Line2D] = ()
+    key: Sequence[Artist] = ()
     has_axis: bool = True  # bare trees need no layout, which is a third of a drawing's cost
+    width: float = COLUMN  # in inches
 
 
 def draw_chart(chart: Chart) -> dict[str, bytes]:
@@ -37,7 +38,7 @@ def draw_chart(chart: Chart) -> dict[str, bytes]:
     if chart.key:
         heights.append(_KEY_MARGIN + _KEY_ROW * ceil(len(chart.key) / key_columns))
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(COLUMN, sum(heights)), layout="constrained" if chart.has_axis else None)
+        figure = Figure(figsize=(chart.width, sum(heights)), layout="constrained" if chart.has_axis else None)
         parts = stacked(figure, heights)
         for panel, part in zip(chart.panels, parts, strict=False):
             _draw_panel(panel, part)
