@@ -11,11 +11,11 @@ from popstat.profile.best_programs import BestProgram
 
 ROUNDING = 1e-6  # of the size of a run's errors
 LATE, FEWEST_LATE = 1 / 3, 3  # of a run's generations
-# The next four are shares of a run's `unit`.
+# The next three are shares of a run's `unit`.
 NEAR_CONSTANT = 0.15
 PROGRESS = 0.05
 CLEARLY_WORSE = 0.1
-FAR_BETTER = 0.5
+FAR_BETTER = 0.5  # a factor on an error that is a distance from the targets
 FEW_PROGRAMS, FEW_BEHAVIOURS = 0.3, 0.1  # distinct ones, as shares of a population
 GROWTH, SMALL_SIZE = 3, 20  # growth up to a mean of so many nodes is not counted
 MANY_FAILED = 0.1
@@ -84,7 +84,7 @@ def _constant(run: MeasuredRun) -> Numbers:
 def _scale(run: MeasuredRun) -> Numbers:
     """Scaling makes any program as good as a constant, and a program that is only that proves nothing."""
     scaled, unscaled = run.rows.scaled_error, np.fmin(run.best, run.rows.constant_error.iloc[0])
-    if not unscaled - scaled.min() > FAR_BETTER * run.unit(unscaled):
+    if not scaled.min() < FAR_BETTER * unscaled:
         return None
     return {"best": run.best, "scaled": scaled.min(), "start": scaled.idxmin()}
 

@@ -89,18 +89,16 @@ def follow_parts(
         table.loc[table.verdict != KEPT, "verdict"] = BYPASSED
     table["selection"] = np.select([table.p <= LEVEL, table.p.notna()], [FAVOURED, NOT_DETECTED], UNTESTABLE)
     table = table.assign(imitation="", imitated=0, likeness=np.nan)
-    if isinstance(parts, BehavingParts):
-        for part in np.flatnonzero(imitations.p <= LEVEL):
-            if part and (
-                found := _imitation(parts, fates, part)
-            ):  # whatever is like the whole is just a good fit
+    if isinstance(parts, BehavingParts):  # whatever is like the whole is no imitation, but a good fit
+        for part in imitations.index[1:][imitations.p[1:] <= LEVEL]:
+            if found := _imitation(parts, fates, part):
                 table.loc[part, list(found)] = list(found.values())
 
     # The figure shows the grouping with which the runs got furthest.
     costs = (2 * (len(runs) - table.made) + len(runs) - table.kept + len(runs) * (table.made == 0)).tolist()
     nodes = parts.groupings.cheapest(parts.solution, parts.number, costs)
     table["drawn"] = table.index.isin([number for _, number in nodes])
-    order = [*table["size"][1:].sort_values(kind="stable").index, 0]  # the whole is last
+    order = [*table[1:].sort_values(["size", "part"]).index, 0]  # the whole is last
     rescaled = sum(not np.isnan(run.first[0]) and not run.is_unscaled for run in fates)
     return PartsRecord(
         parts=table.loc[order, list(COLUMNS)].to_dict("list"),
@@ -136,7 +134,7 @@ def _run_fates(run: Run, parts: BehavingParts | SpeltParts) -> RunFates:
     holders = parts.holders(new)
     holds = np.hstack([holders.part, holders.imitation])
     in_last = holds[copy_of[len(programs) - len(last) :]]
-    best = by_error_and_size(last)[:1] if np.isfinite(last.errors).any() else []
+    best = by_error_and_size(last)[: int(np.isfinite(last.errors).any())]
     return RunFates(
         first=np.where(holds.any(axis=0), born[holds.argmax(axis=0)], np.nan),
         kept=(in_last.mean(axis=0) >= KEPT_SHARE) | in_last[best].any(axis=0),

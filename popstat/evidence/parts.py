@@ -12,7 +12,7 @@ from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import TreeIndex
 from evolve.programs.printing import Nodes, fold
 from popstat.evidence.behaviour import Behaviour, distinct_subtrees, fingerprints, is_constant, standardised
-from popstat.evidence.evaluator import exceeds
+from popstat.evidence.evaluator import exceeds, translated
 from popstat.evidence.groupings import ASSOCIATIVE, POWERS, Groupings, applied
 
 NUMERIC_CASES, OTHER_CASES = 256, 2048  # that confirm a match. Truth values often agree by chance
@@ -54,7 +54,9 @@ class SpeltParts:
     def holders(self, programs: Population) -> Holders:
         matcher = Matcher(TreeIndex(programs), self._commutative)
         holds = np.column_stack([matcher.carriers(part) for part in self.parts])
-        holds[:, 0] |= np.isfinite(programs.errors + self._error) & ~exceeds(programs.errors, self._error)
+        holds[:, 0] |= (
+            np.isfinite(programs.errors) & np.isfinite(self._error) & ~exceeds(programs.errors, self._error)
+        )
         return Holders(holds, np.zeros_like(holds), holds[:, 0])
 
 
@@ -68,8 +70,9 @@ class BehavingParts:
     def __init__(self, solution: Population, problem: Problem, few: Behaviour, is_exact: bool) -> None:
         self._few, self._has_scale = few, few.has_scale
         self._many = Behaviour.of(problem, NUMERIC_CASES if few.has_scale else OTHER_CASES) or few
-        self.cases, self.solution = self._many.cases, _tree(solution.nodes(0))
         language = problem.language
+        solution = solution if few.has_scale else translated(solution, language)
+        self.cases, self.solution = self._many.cases, _tree(solution.nodes(0))
         self.groupings, products = _regrouped(self.solution, language, few.has_scale)
         leaves = [Fragment(symbol) for symbol in language.symbols if not symbol.arity and symbol != CONSTANT]
         trees = list(dict.fromkeys([self.solution, *leaves, *sorted(products, key=lambda tree: tree.size)]))
@@ -135,12 +138,10 @@ class BehavingParts:
             is_part = self._distances(outputs, self._on_few) <= 10 * self._tolerance
         else:
             is_part = fingerprints(outputs)[:, None] == fingerprints(self._on_few[0])
-        confirmed = [
-            self._confirmed(batch) for batch in _batches(subtrees.take(is_part.any(axis=1)), self._many)
-        ]
+        screened = np.flatnonzero(is_part.any(axis=1))
+        confirmed = list(map(self._confirmed, _batches(subtrees.take(screened), self._many)))
         unscaled, imitation = np.zeros(len(subtrees), bool), np.zeros_like(is_part)
-        unscaled[is_part.any(axis=1)] = np.concatenate([whole for _, whole in confirmed])
-        is_part[is_part.any(axis=1)] = np.vstack([parts for parts, _ in confirmed])
+        is_part[screened], unscaled[screened] = map(np.concatenate, zip(*confirmed, strict=True))
 
         is_block &= ~is_part.any(axis=1)
         distances = self._distances(outputs[is_block], self._on_few)
@@ -168,7 +169,7 @@ class BehavingParts:
             is_part[is_near[:, part], part] |= distances[:, 0] <= 100 * self._tolerance[part]
         with np.errstate(all="ignore"):
             misses = np.abs(outputs - parts[0, 0]).max(axis=1) / np.ptp(parts[0, 0])
-        return is_part, unscaled | (is_part[:, 0] & (misses**2 <= self._tolerance[0]))
+        return is_part, unscaled | (is_part[:, 0] & (misses <= np.sqrt(self._tolerance[0])))
 
     def _distances(self, outputs: np.ndarray, parts: np.ndarray) -> np.ndarray:
         """[subtree, part], to the nearer of a part's two ways. Between numbers it is 2 - 2 |correlation|."""

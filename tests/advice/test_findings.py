@@ -128,3 +128,11 @@ def test_a_log_gets_its_findings():
     study = popstat.analyze(log, views="raw", controls="none", jobs=1)
     assert study.diagnosis.finding.tolist() == ["takeover"]
     assert study.summary().startswith("Copies took over") and "Copies took over" in study._repr_html_()
+
+
+def test_scale_is_named_only_if_a_scaled_program_beats_the_best_and_a_constant_by_far():
+    [row] = diagnosed({"scaled_error": CONVERGED / 10}).table.itertuples()
+    assert row.finding == "scale" and row.option == "--scaling linear" and "has 0.2 once" in row.evidence
+    assert diagnosed({"scaled_error": CONVERGED * 0.8}).table.empty
+    far_off = {"best_error": CONVERGED + 100, "scaled_error": 7.9}  # scaling gives what a constant does
+    assert "scale" not in diagnosed(far_off).found

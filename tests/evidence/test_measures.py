@@ -134,7 +134,7 @@ def test_inactive_code_is_what_can_be_cut_without_changing_the_error(text, neede
 
 def test_a_bare_log_gets_the_measures_that_it_can(run):
     table = measures_table([run])
-    blank = {"test_error", "constant_test_error", "distinct_behaviours", "inactive"}
+    blank = {"test_error", "constant_test_error", "distinct_behaviours", "inactive", "scaled_error"}
     assert set(table.columns[table.isna().all()]) == blank
     assert table.constant_error[3] == min(
         p.error for programs in run.values() for p in programs if "x" not in p
@@ -193,3 +193,12 @@ def test_a_study_stores_and_draws_measures_that_overflow(run, tmp_path):
 def test_an_earlier_release_s_folder_has_measures():
     study = popstat.load(Path(__file__).parent.parent / "fixtures/format2/study")
     assert study.measures.best_error.tolist() == study.generations.best_error.tolist()
+
+
+def test_the_scaled_error_is_that_of_the_program_that_scaling_suits_best():
+    programs = scored(["x", "(* x x)", "(- x (* x (* x x)))", "(+ x (* x x))"])
+    outputs = [[output(program, x) for x in TRAIN] for program in programs]
+    lines = [np.polyval(np.polyfit(row, list(map(target, TRAIN)), 1), row) for row in outputs]
+    table = measures_table([{0: programs}], [Evaluator(problem())])
+    assert table.scaled_error[0] == pytest.approx(min(rmse(line, TRAIN) for line in lines), abs=1e-9)
+    assert measures_table([{0: programs}], [Evaluator(OwnFitness())]).scaled_error.isna().all()
