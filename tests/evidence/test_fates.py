@@ -101,7 +101,7 @@ def test_truth_values_must_agree_on_more_than_a_few_cases():
 def test_typed_parts_go_by_behaviour():
     solution = "(sum (drop (sort xs) (div (length xs) 2)))"
     made = is_made(solution, "(at (sort (reverse xs)) (length (sort xs)))", find_problem("top-half"))
-    assert made[made].index.tolist() == ["(sort xs)", "(length xs)"] and len(made) == 5
+    assert made[made].index.tolist() == ["(length xs)", "(sort xs)"] and len(made) == 5
 
 
 def test_each_fate_and_when_a_part_was_made():
