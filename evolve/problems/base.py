@@ -1,10 +1,10 @@
 """What every problem provides."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from inspect import getattr_static, isfunction
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,14 @@ from evolve.problems.probe import Probe
 from evolve.programs.formulas import Formula
 from evolve.programs.language import Language
 from evolve.programs.population import Population
+
+
+class CaseTable(NamedTuple):
+    """Cases, with the way to score programs on others like them."""
+
+    inputs: Mapping[str, np.ndarray]  # a row for each case
+    targets: np.ndarray
+    errors: Callable[[Population, Mapping[str, np.ndarray], np.ndarray], np.ndarray]  # [program, case]
 
 
 class Problem(ABC):
@@ -58,6 +66,10 @@ class Problem(ABC):
     def has_test_set(self) -> bool:
         """Whether `test_errors` has cases of its own."""
         return type(self).test_errors is not Problem.test_errors
+
+    def held_out_cases(self) -> CaseTable | None:
+        """Those of `test_errors`, or None where the inputs and targets are out of reach."""
+        return None
 
     def constant_error(self, held_out: bool = False) -> float:
         """The error of the best answer that ignores the inputs, or NaN if it is not known.

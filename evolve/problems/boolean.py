@@ -7,7 +7,7 @@ import numpy as np
 
 from evolve.errors import InputError, check_count
 from evolve.kernel import inline, kernel
-from evolve.problems.base import Problem
+from evolve.problems.base import CaseTable, Problem
 from evolve.problems.checking import check_case_memory
 from evolve.problems.numeric import share_wrong
 from evolve.problems.probe import Probe
@@ -65,6 +65,15 @@ class TruthTable(Problem):
     @property
     def has_test_set(self) -> bool:
         return len(self._words) > 1
+
+    def held_out_cases(self) -> CaseTable:
+        def errors(programs: Population, inputs: Mapping[str, np.ndarray], targets: np.ndarray) -> np.ndarray:
+            return np.abs(Interpreter(self.language, inputs)(programs) - targets)
+
+        *bits, truth = np.unpackbits(
+            self._words[-1].view(np.uint8), axis=1, count=self.rows, bitorder="little"
+        )
+        return CaseTable(dict(zip(self.inputs, bits, strict=True)), truth, errors)
 
     def constant_error(self, held_out: bool = False) -> float:
         trained, tested = (np.unpackbits(self._words[k][-1].view(np.uint8)).mean() for k in (0, -1))

@@ -39,6 +39,16 @@ class CrossValidated(Numeric):
         self.train, self.test = fold_of(name, inputs, labels, fold)
         super().__init__(name, Language.of(self.functions, inputs, (-1.0, 1.0)), self.train, self.test, loss)
 
+    @property
+    def has_classes(self) -> bool:
+        return True
+
+    def in_language(self, language: Language) -> Self:
+        other = super().in_language(language)
+        arities = {name: arity for name, arity in language.symbols if arity}
+        other.functions = {**arities, **language.definitions}  # type: ignore[dict-item]
+        return other
+
     def for_run(self, run: int, rng: np.random.Generator) -> Self:
         return type(self)(self.name, self.inputs, self.labels, self.functions, run % FOLDS)
 

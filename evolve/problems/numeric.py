@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from copy import copy
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numba
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from evolve.errors import InputError
 from evolve.kernel import kernel
-from evolve.problems.base import Problem
+from evolve.problems.base import CaseTable, Problem
 from evolve.problems.checking import check_case_memory
 from evolve.problems.probe import Loss, Probe
 from evolve.programs.formulas import Formula
@@ -133,6 +133,33 @@ class Numeric(Problem):
     @property
     def has_test_set(self) -> bool:
         return self.held_out is not None or type(self).test_errors is not Numeric.test_errors
+
+    @property
+    def has_classes(self) -> bool:
+        return self.loss is share_wrong
+
+    def held_out_cases(self) -> CaseTable | None:
+        """Whatever the loss, a case's error here is the distance from its target, or 1 for a wrong class."""
+        if (type(self).errors, type(self).test_errors) != (Numeric.errors, Numeric.test_errors):
+            return None
+
+        def errors(programs: Population, inputs: Mapping[str, np.ndarray], targets: np.ndarray) -> np.ndarray:
+            outputs = self.outputs(programs, self._prepare((inputs, targets)))
+            if self.loss is share_wrong:
+                return 1.0 * ((outputs > 0) != (targets > 0))
+            return 1.0 * (outputs != targets) if self.has_classes else np.abs(outputs - targets)
+
+        interpreter, targets = self.held_out or self.training
+        return CaseTable(interpreter.inputs, targets, errors)
+
+    def in_language(self, language: Language) -> Self:
+        """A copy with the same cases, for programs that have other functions or numbers."""
+        other = copy(self)
+        other.language = language
+        other.training = other._prepare((self.training.interpreter.inputs, self.training.targets))
+        if self.held_out:
+            other.held_out = other._prepare((self.held_out.interpreter.inputs, self.held_out.targets))
+        return other
 
     def constant_error(self, held_out: bool = False) -> float:
         """The mean, the median and the mode are the best constants for squares, distances and classes."""

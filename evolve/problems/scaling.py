@@ -10,6 +10,7 @@ from evolve.problems.numeric import Numeric, Sample, share_wrong
 from evolve.problems.power_law import PowerLaw, log_error
 from evolve.problems.probe import Probe
 from evolve.programs.assembly import assembled, call, number
+from evolve.programs.language import Language
 from evolve.programs.population import Population
 from evolve.programs.printing import Nodes
 
@@ -97,7 +98,10 @@ class Scaled(Numeric):
 
     def shuffled(self, rng: np.random.Generator) -> "Scaled | None":
         control = self.unscaled.shuffled(rng)
-        return control and Scaled(control, str(self.scaling))
+        return Scaled(control, str(self.scaling)) if control else None
+
+    def in_language(self, language: Language) -> "Scaled":
+        return Scaled(self.unscaled.in_language(language), str(self.scaling))
 
     def for_run(self, run: int, rng: np.random.Generator) -> "Scaled":
         drawn = self.unscaled.for_run(run, rng)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evolve.errors import check_count
-from evolve.problems.base import Problem
+from evolve.problems.base import CaseTable, Problem
 from evolve.problems.typed_interpreter import distances, encoded
 from evolve.programs.language import CONSTANT, Language
 from evolve.programs.population import Population
@@ -54,7 +54,7 @@ class TypedProblem(Problem):
         cases = task.cases if cases is None else cases
         check_count("cases", cases, 1, MAX_CASES)
         self.name, self.language = name, task.language
-        self.cases = cases
+        self.cases, self._terminals = cases, tuple(task.terminals)
         self._training = _drawn_cases(task, cases, np.random.default_rng(0))
         self._test = _drawn_cases(task, TEST_CASES, np.random.default_rng(1))
 
@@ -67,6 +67,15 @@ class TypedProblem(Problem):
 
     def test_errors(self, programs: Population) -> np.ndarray:
         return self._distances(programs, *self._test).mean(axis=1)
+
+    def held_out_cases(self) -> CaseTable:
+        return CaseTable(
+            dict(zip(self._terminals, self._test[0], strict=True)),
+            self._test[1],
+            lambda programs, inputs, targets: self._distances(
+                programs, np.array([*inputs.values()]), targets
+            ),
+        )
 
     def shuffled(self, rng: np.random.Generator) -> "TypedProblem":
         control = copy(self)

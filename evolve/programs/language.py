@@ -84,7 +84,8 @@ class Language:
         if other.symbols == self.symbols and other.types == self.types:
             return self
         symbols = dict.fromkeys(self.symbols + other.symbols)
-        return replace(self, symbols=tuple(symbols), types=self.types.merged(other.types))
+        types, definitions = self.types.merged(other.types), {**other.definitions, **self.definitions}
+        return replace(self, symbols=tuple(symbols), types=types, definitions=definitions)
 
     def __len__(self) -> int:
         return len(self.symbols)

@@ -6,12 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evolve import Numeric, Problem, Scaled
+from evolve import Language, Numeric, Problem, Scaled
 from evolve.algorithms import ALGORITHMS, OPTIONS, Algorithm
 from evolve.problems.settings import split_settings
+from evolve.programs.functions import function_set
 from popstat.toolboxes.algorithm import DeapAlgorithm
 
-SCALING, GENERATIONS, ALGORITHM = _OF_A_STUDY = "scaling", "generations", "algorithm"  # and not of a sampler
+# The settings of a study, and not of its sampler.
+SCALING, GENERATIONS, ALGORITHM, FUNCTIONS = _OF_A_STUDY = "scaling", "generations", "algorithm", "functions"
 LAST_RESORT = "editing"  # it is another algorithm, so it is tried only if no setting of the present one helps
 
 
@@ -21,6 +23,7 @@ class StudySetup(NamedTuple):
     problem: Problem
     algorithm: Algorithm
     generations: int
+    missing: str = ""  # the functions that a far better solution needs, with commas between them
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -33,13 +36,18 @@ class StudySetup(NamedTuple):
         kind = type(self.problem)
         if all(getattr(kind, name, None) is getattr(Numeric, name) for name in ("outputs", "test_errors")):
             settings[SCALING] = None
-        return settings
+        return settings | ({FUNCTIONS: self.missing} if self.missing else {})
 
     def changed(self, settings: Mapping[str, Any]) -> "StudySetup":
         own = {name: value for name, value in settings.items() if name not in _OF_A_STUDY}
         algorithm = Algorithm.find(settings[ALGORITHM]) if ALGORITHM in settings else self.algorithm
+        problem = self.problem
+        if FUNCTIONS in settings and isinstance(problem, Numeric):
+            problem = problem.in_language(
+                problem.language.merged(Language.of(function_set(settings[FUNCTIONS]), []))
+            )
         return StudySetup(
-            Scaled(self.problem, settings[SCALING]) if SCALING in settings else self.problem,
+            Scaled(problem, settings[SCALING]) if SCALING in settings else problem,
             replace(algorithm, settings={**algorithm.settings, **own}),
             settings.get(GENERATIONS, self.generations),
         )
@@ -92,6 +100,11 @@ CHANGES = {
         "outputs = np.mean(targets) + (outputs - np.mean(outputs)) * np.cov(outputs, targets, bias=True)[0, 1]"
         " / (np.var(outputs) or 1)  # in evaluate",
         _setting(SCALING, "linear", lambda _: True),
+    ),
+    FUNCTIONS: SetupChange(
+        "Add {missing} to the functions",
+        "pset.addPrimitive(function, arity)  # for {missing}",
+        lambda now: {FUNCTIONS: now[FUNCTIONS]} if FUNCTIONS in now else {},
     ),
     "lexicase": SetupChange(
         "Use lexicase selection, which keeps the programs that are good on only some cases",
@@ -163,7 +176,7 @@ def suited(setup: StudySetup, name: str) -> dict[str, Any]:
     """The settings that make a change in this set-up, or none if its problem or algorithm refuses them."""
     try:
         if settings := CHANGES[name].settings(setup.settings):
-            problem, algorithm, _ = setup.changed(settings)
+            problem, algorithm, *_ = setup.changed(settings)
             algorithm.start(algorithm.posed(problem), np.random.default_rng(0))
     except Exception:  # a user's sampler may give a setting of the same name other values
         return {}

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from popstat.profile.best_programs import BestProgram
+from popstat.store.records import ReferenceRecord
 
 ROUNDING = 1e-6  # of the size of a run's errors
 LATE, FEWEST_LATE = 1 / 3, 3  # of a run's generations
@@ -26,8 +27,10 @@ Numbers = dict[str, float] | None  # the evidence in one run, or None if the run
 class MeasuredRun:
     """One run's measures, in the generations in which some program has an error."""
 
-    def __init__(self, measures: pd.DataFrame, found: BestProgram) -> None:
-        self.measures, self.found = measures, found
+    def __init__(
+        self, measures: pd.DataFrame, found: BestProgram, reference: ReferenceRecord | None = None
+    ) -> None:
+        self.measures, self.found, self.reference = measures, found, reference
         self.rows = measures[np.isfinite(measures.best_error)].set_index("generation")
         self.best_so_far = self.rows.best_error.cummin()
         self.first, self.best = self.best_so_far.iloc[[0, -1]]
@@ -87,6 +90,12 @@ def _scale(run: MeasuredRun) -> Numbers:
     if not scaled.min() < FAR_BETTER * unscaled:
         return None
     return {"best": run.best, "scaled": scaled.min(), "start": scaled.idxmin()}
+
+
+def _missing_function(run: MeasuredRun) -> Numbers:
+    if not (run.reference and run.reference["missing"]):
+        return None
+    return {"best": run.reference["own_error"], "reference": run.reference["error"]}
 
 
 def _no_progress(run: MeasuredRun) -> Numbers:
@@ -167,7 +176,16 @@ _BETTER_SEARCH = ("scaling", "lexicase", "stronger-selection", "mutation", "tall
 _LATE = "the best {error} went from {early} in generation {start} to {best} in generation {end}"
 UNSOLVED = "unsolved"  # named only if a change is shown to help
 
+MISSING_FUNCTION = "missing-function"
+
 FINDINGS = {  # the most important first
+    MISSING_FUNCTION: Finding(
+        "A far better solution needs a function that the language lacks",
+        _missing_function,
+        "the reference solution uses {missing}, and its {error} is {reference}. The best that was found with the "
+        "language's own functions has {best}",
+        ("functions",),
+    ),
     "constant": Finding(
         "The runs stalled at a constant",
         _constant,
@@ -239,10 +257,12 @@ FINDINGS = {  # the most important first
 }
 
 
-def measured_runs(measures: pd.DataFrame, bests: Sequence[BestProgram]) -> list[MeasuredRun]:
+def measured_runs(
+    measures: pd.DataFrame, bests: Sequence[BestProgram], reference: ReferenceRecord | None = None
+) -> list[MeasuredRun]:
     """Those that have errors in two generations or more. One generation shows no progress, nor any lack of it."""
     return [
-        MeasuredRun(rows, bests[run])
+        MeasuredRun(rows, bests[run], reference)
         for run, rows in measures.groupby("run")
         if np.isfinite(rows.best_error).sum() > 1
     ]

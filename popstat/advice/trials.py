@@ -9,7 +9,7 @@ The best of several noisy results flatters its change, so no run of step 2 is pa
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -58,6 +58,9 @@ class AdviceTrials:
                 raise InputError(
                     f"trial_runs must be 0 or at least {FEWEST_RUNS}, since fewer runs cannot show a gain"
                 )
+
+    def with_missing(self, functions: Sequence[str]) -> "AdviceTrials":
+        return replace(self, setup=self.setup._replace(missing=",".join(functions)))
 
     def store(self, folder: Folder, findings: Sequence[str], last: Population, workers: Workers) -> None:
         """Make the runs that the folder lacks, and note their outcome. `last` is a last generation."""

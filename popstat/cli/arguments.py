@@ -62,6 +62,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
     "noise": (float, "SHARE", "noise on the formulas' training targets, as a share of their spread"),
     "irrelevant": (int, "N", "further inputs that each of the formulas does not use"),
     "problem": (str, "NAME", "the problem that the runs faced, for experiments: as for study"),
+    "solution": (str, "PROGRAM", "your own reference solution, in Lisp or infix (default: one is sought)"),
     "experiments": (int, "N", "the most evaluations that experiments may take; 0 for none (default: 500000)"),
     "trial-runs": (int, "N", "the most fresh runs for trying the advice; 0 for none (default: up to 60)"),
     "commutative": (str, "A,B", "functions whose arguments may be swapped, or none (default: + and *)"),
@@ -90,12 +91,12 @@ _COMMANDS = {  # help, the arguments' name and number, options
     "study": (
         "evolve populations and analyse them (default problem: pagie)",
         ("PROBLEM", "?"),
-        f"{_RUNNING} runs generations algorithm operators trial-runs {_PROGRAMS} {_METHOD} no-figures",
+        f"{_RUNNING} runs generations algorithm operators solution trial-runs {_PROGRAMS} {_METHOD} no-figures",
     ),
     "analyze": (
         "analyse populations made elsewhere",
         ("PATH", "+"),
-        f"{_RUNNING} problem target ignore functions {_METHOD} constants tree column maximize "
+        f"{_RUNNING} problem target ignore functions solution {_METHOD} constants tree column maximize "
         f"{reading.PROGRAMS} {reading.TABLES} no-figures",
     ),
     "contrast": (

@@ -43,7 +43,7 @@ class BestProgram(NamedTuple):
             allowed = error + problem.rounding * (abs(error) < problem.rounding)
         else:
             allowed = error + SLACK * (trivial - error if error < trivial < np.inf else 0)
-        program = pruned(best, evaluator.errors, allowed, budget - evaluator.evaluations)
+        program = pruned(best, evaluator.errors, allowed, max(budget - evaluator.evaluations, 0))
         if problem.has_test_set:
             trivial = _least_trivial(problem.test_errors(terminals), problem, held_out=True)
             error = np.ravel(problem.test_errors(program))[0]

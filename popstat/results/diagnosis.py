@@ -1,6 +1,7 @@
 """A study's diagnosis, as a table and in words: each finding, its evidence, and one change to make."""
 
 from functools import cached_property
+from shlex import quote
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ import pandas as pd
 
 from evolve.algorithms import Algorithm
 from evolve.programs.synonyms import protected_name
-from popstat.advice.changes import CHANGES, GENERATIONS, SCALING, as_option
-from popstat.advice.findings import FINDINGS, SMALL_SIZE, UNSOLVED, MeasuredRun, find
+from popstat.advice.changes import CHANGES, FUNCTIONS, GENERATIONS, SCALING, as_option
+from popstat.advice.findings import FINDINGS, MISSING_FUNCTION, SMALL_SIZE, UNSOLVED, MeasuredRun, find
 from popstat.store.records import AdviceRecord
 from popstat.words import as_given, counted, listed, score_name
 
@@ -39,7 +40,12 @@ class FindingText(NamedTuple):
 class Diagnosis:
     """The findings of some runs, joined with what the trials of their advice showed."""
 
-    def __init__(self, runs: list[MeasuredRun], record: AdviceRecord, maximized: bool = False) -> None:
+    def __init__(
+        self, runs: list[MeasuredRun], record: AdviceRecord, maximized: bool = False, functions: str = ""
+    ) -> None:
+        """`functions` are a table's, as they are typed. No other problem has an option for them."""
+        self._functions = functions
+        self._missing = runs[0].reference["missing"] if runs and runs[0].reference else []
         self._runs, self._record, self._outcome = runs, record, record.get("outcome")
         self._maximized, self._score = maximized, score_name(maximized)
         self.solved = sum(run.is_solved for run in runs)
@@ -68,8 +74,11 @@ class Diagnosis:
             for name, value in typical.items()
         }
         words |= {"error": self._score, "kind": "test" if typical.get("tested") else "training"}
+        words["missing"] = listed(self._missing)
         template, _, optional = FINDINGS[finding].evidence.partition(" | ")
         sentence = (template + ("" if np.isnan(typical).any() else optional)).format_map(words)
+        if finding == MISSING_FUNCTION:  # which is about no run in particular
+            return f"{sentence[0].upper()}{sentence[1:]}."
         opening = "In a typical one of these runs" if len(numbers) > 1 else "In this run"
         return f"{opening}, {sentence}."
 
@@ -89,12 +98,22 @@ class Diagnosis:
             errors = {"error_before": self._outcome["error_before"], "error_after": after[changes[0]]}
         elif finding == "failures" and all(run.rows.mean_size.iloc[-1] < SMALL_SIZE for run in self._runs):
             return {"advice": _PROTECT, "option": "", "python": "", "deap": ""}  # a size limit would not bind
+        if finding == MISSING_FUNCTION:
+            return self._adding_functions() | errors
         if not options.keys() & changes:
             options = self._options_of_gp
         change = next(change for change in changes if change in options)
         command, python = options[change]
         words, deap, _ = CHANGES[change]
         return {"advice": f"{words}.", "option": command, "python": python, "deap": deap, **errors}
+
+    def _adding_functions(self) -> dict[str, Any]:
+        words, deap = (text.format(missing=listed(self._missing)) for text in CHANGES[FUNCTIONS][:2])
+        typed = ",".join([self._functions, *self._missing])
+        option, python = (
+            (f"--functions {quote(typed)}", f"functions={typed!r}") if self._functions else ("", "")
+        )
+        return {"advice": f"{words}.", "option": option, "python": python, "deap": deap}
 
     def _tried(self, finding: str) -> list[str]:
         tried = self._outcome["tried"] if self._outcome else []

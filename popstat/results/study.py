@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evolve import InputError, Population
+from evolve import Formula, InputError, Population
 from evolve.errors import check_choice, check_count
 from evolve.programs.positions import Positions
 from evolve.programs.relatives import CONTEXT
 from evolve.search import generator
-from popstat.advice.findings import measured_runs
+from popstat.advice.findings import MeasuredRun, measured_runs
 from popstat.evidence.dependencies import by_relation, local_edges, positional_edges
 from popstat.evidence.excess import (
     EdgeCounts,
@@ -35,6 +35,7 @@ from popstat.profile.best_programs import BestProgram
 from popstat.profile.training import TrainingData
 from popstat.results.ancestry import AncestryTables
 from popstat.results.diagnosis import NOT_OURS, NOT_STORED, Diagnosis
+from popstat.results.reference import NO_PROBLEM, NOT_SOUGHT, no_solution
 from popstat.store import Folder
 from popstat.store.archive import recorded_population
 from popstat.store.layout import (
@@ -43,13 +44,14 @@ from popstat.store.layout import (
     advice_file,
     evidence_file,
     profile_file,
+    solution_file,
     statistics_file,
 )
-from popstat.store.records import EdgeRow, Evidence, ExperimentSummary, NetworkRow, ViewRecord
+from popstat.store.records import EdgeRow, Evidence, ExperimentSummary, NetworkRow, SolutionRecord, ViewRecord
 from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, VIEWS, Local, View
 
 TABLES = (
-    "diagnosis",
+    *("diagnosis", "variables"),
     *("verdicts", "couplings", "blocks", "block_shares", "groups", "dependencies", "dependency_edges"),
     *("generations", "networks", "edges", "relations", "controls", "excess", "recurrence", "consensus"),
     "measures",
@@ -193,7 +195,41 @@ class StudyTables(AncestryTables):
         record = NOT_STORED if self.problem_name else NOT_OURS
         if "advice" in manifest:
             record = self.folder.read_record(advice_file(manifest["advice"]))
-        return Diagnosis(measured_runs(self.measures, self.finds), record, self.maximized)
+        options, functions = manifest.get("inputs", {}).get("options", {}), ""
+        if self.missing_functions and "target" in options:
+            own = (name for name, arity in self.finds[0].program.language.symbols if arity)
+            functions = ",".join(options.get("functions", own))
+        return Diagnosis(self.measured_runs, record, self.maximized, functions)
+
+    @property
+    def measured_runs(self) -> list[MeasuredRun]:
+        return measured_runs(self.measures, self.finds, self.solution_record["reference"])
+
+    @cached_property
+    def solution_record(self) -> SolutionRecord:
+        """The reference solution with its source and its errors, or the reason why there is none."""
+        if name := self.folder.manifest.get("solution"):
+            return self.folder.read_record(solution_file(name))
+        return no_solution(NOT_SOUGHT if self.problem_name else NO_PROBLEM)
+
+    @property
+    def solution(self) -> Formula | None:
+        """The reference solution: the user's own, or else the best that was found. None if none beats a constant."""
+        reference = self.solution_record["reference"]
+        if reference is None:
+            return None
+        nodes, digits = reference["formula"]
+        return Formula([(label, arity) for label, arity in nodes], digits)
+
+    @property
+    def missing_functions(self) -> list[str]:
+        reference = self.solution_record["reference"]
+        return reference["missing"] if reference else []
+
+    @cached_property
+    def variables(self) -> pd.DataFrame:
+        """Each variable's `importance` to the runs' best programs on held-out cases, and whether it is `real`."""
+        return pd.DataFrame(self.solution_record["variables"])
 
     @property
     def diagnosis(self) -> pd.DataFrame:

@@ -37,6 +37,11 @@ def experiments_file(name: str, run: int) -> str:
     return f"evidence/{name}/run{run}.json.gz"
 
 
+def solution_file(name: str) -> str:
+    """`name` stands for the evidence, and for any solution that was given."""
+    return f"solutions/{name}.json.gz"
+
+
 def advice_file(name: str) -> str:
     """`name` stands for the findings whose advice was tried, and for the budget."""
     return f"advice/{name}/outcome.json.gz"

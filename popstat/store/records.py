@@ -89,6 +89,30 @@ class PartsRecord(TypedDict):
     evaluations: int
 
 
+class ReferenceRecord(TypedDict):
+    """A study's reference solution. Its errors are on the held-out cases, if there are any."""
+
+    nodes: list[tuple[str, int]]
+    formula: Formula
+    source: str  # `runs`, `estimator` or `given`
+    is_exact: bool
+    error: float
+    constant_error: float  # NaN if it is not known
+    missing: list[str]  # the functions that it needs, and that the language cannot build
+    own_error: float  # the least that was found without them
+
+
+class SolutionRecord(TypedDict):
+    """What a study found out about the solution of its problem."""
+
+    reference: ReferenceRecord | None
+    reason: str  # why there is none, or nothing
+    has_cases: bool  # whether the inputs and targets were within reach, so that programs could be tested
+    has_test_set: bool
+    variables: dict[str, list[Any]]
+    evaluations: int
+
+
 class TrialOutcome(TypedDict):
     """What the trial runs of a study's advice showed, and what they cost. Errors are medians, and held out."""
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from evolve.errors import InputError, check_choice, check_seed
 from evolve.programs.positions import Positions, Route, route_to
-from popstat.advice.findings import find, measured_runs
+from popstat.advice.findings import find
 from popstat.advice.trials import AdviceTrials
 from popstat.options import CONTROLS, Method, Names, chosen
 from popstat.store import Folder
@@ -91,21 +91,32 @@ class StudySteps:
         self.workers = replace(self.workers, task_bytes=task_bytes)
         positions = Positions.most_occupied(occupied, self.method.max_positions)
 
-        contents = {"runs": runs, "views": views, "controls": controls, "positions": positions.names}
+        contents: dict[str, Any] = {
+            "runs": runs,
+            "views": views,
+            "controls": controls,
+            "positions": positions.names,
+        }
         contents["context"] = list(LOCAL.context)  # stored edges refer to columns by number
         conclude = None
         # Verdicts that need no problem, no option and no report can wait until they are read.
         if not folder.temporary or procedure != VerdictProcedure(seed=self.seed):
             contents["evidence"], conclude = procedure.experiment(folder, runs, self.workers)
-        self._analyse(folder, keys, views, positions, meanwhile=conclude or (lambda: None))
+
+        def meanwhile() -> None:
+            if conclude:
+                conclude()
+                contents["solution"] = procedure.store_solution(folder, runs)
+
+        self._analyse(folder, keys, views, positions, meanwhile)
 
         if runs != held.get("runs"):  # `reproduce` adds these, about the runs that there were
             folder.remove_stale(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
         folder.note(**contents)
         result = Study(folder)
         if trials:
-            findings = list(find(measured_runs(result.measures, result.finds)))
-            trials.store(folder, findings, result.population(), makers)
+            trials = trials.with_missing(result.missing_functions)
+            trials.store(folder, list(find(result.measured_runs)), result.population(), makers)
         if not folder.temporary:
             result.report(1 if self.workers.scheduler else self.workers.jobs, self.figures)
         return result

@@ -58,6 +58,7 @@ def study(
     ignore: Names = (),
     functions: Names | None = None,
     hints: Hints | None = None,
+    solution: str | None = None,
     experiments: int = EXPERIMENTS,
     trial_runs: int | None = None,
     commutative: Names | None = None,
@@ -87,6 +88,7 @@ def study(
         ignore: A table's columns to leave out.
         functions: The functions for a table.
         hints: Overrides how a table is read.
+        solution: Your own reference solution, in Lisp or infix. By default the study looks for one.
         experiments: The most evaluations that experiments may take, in all. With 0, verdicts rest on the
             runs' own errors.
         trial_runs: The most fresh runs in which the diagnosis may try its advice, or 0 for none. By default
@@ -107,10 +109,17 @@ def study(
     check_count("runs", runs, 1, MAX_RUNS)
     check_count("generations", generations, 0, MAX_GENERATIONS)
     steps = StudySteps(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
-    procedure = VerdictProcedure(experiments=experiments, commutative=commutative, seed=seed)
+    procedure = VerdictProcedure(
+        experiments=experiments, commutative=commutative, seed=seed, solution=solution
+    )
     table_options = {"target": target, "ignore": ignore, "functions": functions, **Reading(hints).hints.given}
     given = inputs(
-        [problem], algorithm=algorithm, trial_runs=trial_runs, **table_options, **procedure.options
+        [problem],
+        algorithm=algorithm,
+        solution=solution,
+        trial_runs=trial_runs,
+        **table_options,
+        **procedure.options,
     )
     problem = find_problem(problem, target, ignore, functions, hints)
     typed = {"population": population, "max_height": max_height, "max_size": max_size, "operators": operators}
@@ -130,6 +139,7 @@ def study(
     with Fingerprints(problem, kind.sampler, is_stored=out is not None) as fingerprints:
         check_sampler(kind.start(kind.posed(problem), np.random.default_rng(0)))  # refuses wrong settings now
         procedure = procedure.with_problem(problem, fingerprints)
+        procedure.check_solution()
         sampler = fingerprints.of(kind.sampler), start_fingerprint(kind, problem)
         settings = {
             "problem": f"{problem.name}#{procedure.problem_fingerprint}",
@@ -162,6 +172,7 @@ def analyze(
     target: str | None = None,
     ignore: Names = (),
     functions: Names | None = None,
+    solution: str | None = None,
     experiments: int = EXPERIMENTS,
     commutative: Names | None = None,
     constants: str = "auto",
@@ -188,6 +199,7 @@ def analyze(
         target: If the problem is a table, its column to predict.
         ignore: That table's columns to leave out.
         functions: The functions for that table.
+        solution: Your own reference solution to the problem, in Lisp or infix.
         experiments: The most evaluations that experiments may take, in all.
         commutative: The functions whose arguments match a block in any order, or `none`. By default `+`
             and `*`, under any of their usual names.
@@ -213,13 +225,16 @@ def analyze(
         raise InputError(
             f"the control {needing[0]} reruns the algorithm, so only `shuffle` suits these populations"
         )
-    procedure = VerdictProcedure(experiments=experiments, commutative=commutative, seed=seed)
+    procedure = VerdictProcedure(
+        experiments=experiments, commutative=commutative, seed=seed, solution=solution
+    )
     reading = Reading(hints, column=column, maximize=maximize)
     options = {
         "problem": problem,
         "target": target,
         "ignore": ignore,
         "functions": functions,
+        "solution": solution,
         **procedure.options,
         **reading.hints.given,
     }
@@ -268,6 +283,7 @@ def analyze(
             procedure = procedure.with_problem(problem, fingerprints)
             forecast = for_tree(procedure).announce_if_due(folder, runs, steps.workers)
             procedure = replace(for_tree(procedure.checked(logged)), forecast=forecast)
+        procedure.check_solution()
         with folder.claim(*place):
             folder.note(digests=digests, error_note="; ".join(notes))
             folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))

@@ -41,6 +41,7 @@ from popstat.store.archive import Archive, population_record
 from popstat.store.layout import DATA, archive_file, errors_file, evidence_file, experiments_file
 from popstat.store.origin import Fingerprints
 from popstat.store.records import Evidence, ExperimentSummary
+from popstat.studies.solution import SolutionStep
 from popstat.workers import Workers
 
 EXPERIMENTS = 500_000
@@ -65,6 +66,7 @@ class VerdictProcedure:
     experiments: int = EXPERIMENTS
     commutative: Names | None = None
     seed: int = 0
+    solution: str | None = None  # the user's own
     forecast: CallForecast | None = None  # if the user has had it already
     rescored: Population | None = None  # programs of the first run, with errors that were just found
 
@@ -116,6 +118,25 @@ class VerdictProcedure:
                 return name, conclude
             conclude()
         return name, lambda: None
+
+    def _solution_step(self) -> SolutionStep:
+        assert self.problem is not None
+        return SolutionStep(
+            self.problem, self._instance, self.solution, self.experiments, self.commutative, self.seed
+        )
+
+    def check_solution(self) -> None:
+        """Refuse a given solution that cannot be read or run."""
+        if self.solution is not None and self.problem is None:
+            raise InputError("a solution can only be checked on its problem, so give `problem` too")
+        if self.solution is not None:
+            self._solution_step().check()
+
+    def store_solution(self, folder: Folder, runs: int) -> str | None:
+        """Once the evidence is stored. It gives the name under which the folder keeps the solution, if it has one."""
+        if self.problem is None:
+            return None
+        return self._solution_step().store(folder, self._name(runs), _StoredRuns(folder, runs, self.problem))
 
     def _calls(self, folder: Folder, runs: int, workers: Workers, pace: Pace) -> ProblemCalls:
         calls = ProblemCalls(self._instance, runs, workers.suited_to(self.problem), pace, self.experiments)
@@ -283,7 +304,8 @@ class VerdictProcedure:
 
 def replace_verdicts(folder: Folder, progress: bool, problem: Any = None, **options: Any) -> None:
     """Give a finished study's folder new verdicts. The caller holds its lock."""
-    procedure = replace(built_in_procedure(folder), **options)
+    [solution] = folder.manifest.get("inputs", {}).get("options", {}).get("solution", [None])
+    procedure = replace(built_in_procedure(folder), solution=solution, **options)
     runs, workers = folder.manifest["runs"], Workers(jobs=1, progress=progress)
     had_experiments = folder.has(experiments_file(folder.manifest.get("evidence", "none"), run=0))
     if problem is not None:
@@ -297,7 +319,8 @@ def replace_verdicts(folder: Folder, progress: bool, problem: Any = None, **opti
             procedure = replace(procedure.checked(_first_population(folder)), forecast=forecast)
         name, conclude = procedure.experiment(folder, runs, workers)
         conclude()
-    folder.note(evidence=name)
+        solution = procedure.store_solution(folder, runs)
+    folder.note(evidence=name, solution=solution)
 
 
 def built_in_procedure(folder: Folder) -> VerdictProcedure:

@@ -1,0 +1,71 @@
+"""A study's reference solution and its variables, in words."""
+
+import numpy as np
+import pandas as pd
+
+from popstat.evidence.variables import COLUMNS
+from popstat.evidence.verdicts import REAL
+from popstat.store.records import SolutionRecord
+from popstat.words import listed, scored
+
+NO_PROBLEM = "programs cannot be tested without their problem; give `problem` to get one"
+NOT_SOUGHT = (
+    "this folder was made before popstat looked for one; `popstat report --experiments 500000` adds it"
+)
+MOST_NAMED = 8  # variables in a sentence
+_SOURCES = {
+    "runs": "It is the best program of the runs, without its dead code.",
+    "estimator": "The estimator found it from the training cases, and no run found one as good and as small.",
+    "given": "It is the one that you gave.",
+}
+
+
+def no_solution(reason: str) -> SolutionRecord:
+    variables: dict[str, list[float]] = {name: [] for name in COLUMNS}
+    return SolutionRecord(
+        reference=None, reason=reason, has_cases=False, has_test_set=False, variables=variables, evaluations=0
+    )
+
+
+def about_reference(record: SolutionRecord, maximized: bool) -> str:
+    """Where the reference came from and how good it is, to follow its formula. Or why there is none."""
+    reference = record["reference"]
+    if reference is None:
+        return f"There is no reference solution, since {record['reason']}."
+    cases = "held-out cases" if record["has_test_set"] else "training cases, since none are held out"
+    constant = reference["constant_error"]
+    if not record["has_cases"]:
+        quality = "It solves the problem" if reference["is_exact"] else "It is not known to be exact"
+        quality += (
+            f", with {scored(reference['error'], maximized)}. It could be compared with lone terminals only, "
+        )
+        quality += "since popstat cannot see this problem's cases."
+    elif reference["is_exact"]:
+        quality = f"It is exact on the {cases}."
+    else:
+        quality = f"It is not exact. It has {scored(reference['error'], maximized)} on the {cases}"
+        quality += "." if np.isnan(constant) else f", and a constant has {constant:.4g}."
+    return f"{_SOURCES[reference['source']]} {quality}"
+
+
+def about_variables(record: SolutionRecord) -> str:
+    """Nothing if there is no reference, since the verdicts rest on it."""
+    table = pd.DataFrame(record["variables"])
+    if record["reference"] is None:
+        return ""
+    if not record["has_cases"]:
+        return "To learn which variables matter, give the cases as a table or an `evolve.Numeric`."
+    is_real = table.verdict == REAL
+    if not is_real.any():
+        return "No single variable was shown to matter."
+    sentences = [f"The target depends on {_named(table.variable[is_real])}."]
+    if not is_real.all():
+        sentences.append(f"No effect was detected of {_named(table.variable[~is_real])}.")
+    if len(unused := table.variable[is_real & (table.runs == 0)]):
+        sentences.append(f"No run's best program uses {_named(unused)}.")
+    return " ".join(sentences)
+
+
+def _named(variables: pd.Series) -> str:
+    others = len(variables) - MOST_NAMED
+    return listed([*variables[:MOST_NAMED], f"{others:,} others"] if others > 1 else variables)
