@@ -103,7 +103,7 @@ CHANGES = {
     ),
     FUNCTIONS: SetupChange(
         "Add {missing} to the functions",
-        "pset.addPrimitive(function, arity)  # for {missing}",
+        "for function in [{in_numpy}]: pset.addPrimitive(function, function.nin)  # protect any that can fail",
         lambda now: {FUNCTIONS: now[FUNCTIONS]} if FUNCTIONS in now else {},
     ),
     "lexicase": SetupChange(

@@ -22,6 +22,7 @@ _COST = (
 )
 _PROTECT = "Protect the functions that can fail, such as a division, a logarithm or a root."
 _MEDIANS = "The median with a change is of {runs_each} further runs, made after a few others had picked it."
+_IN_NUMPY = {"+": "add", "-": "subtract", "*": "multiply", "%": "divide", "min": "minimum", "max": "maximum"}
 _FORMATS = {  # of the evidence's numbers that are not errors
     **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
     **dict.fromkeys(("share", "programs", "behaviours"), ".0%"),
@@ -108,7 +109,9 @@ class Diagnosis:
         return {"advice": f"{words}.", "option": command, "python": python, "deap": deap, **errors}
 
     def _adding_functions(self) -> dict[str, Any]:
-        words, deap = (text.format(missing=listed(self._missing)) for text in CHANGES[FUNCTIONS][:2])
+        words, names = CHANGES[FUNCTIONS].words, [_IN_NUMPY.get(name, name) for name in self._missing]
+        deap = CHANGES[FUNCTIONS].deap.format(in_numpy=", ".join(f"np.{name}" for name in names))
+        words, deap = words.format(missing=listed(self._missing)), deap if {*names} <= {*dir(np)} else ""
         typed = ",".join([self._functions, *self._missing])
         option, python = (
             (f"--functions {quote(typed)}", f"functions={typed!r}") if self._functions else ("", "")

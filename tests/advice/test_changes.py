@@ -60,7 +60,8 @@ def after_the_line(name, size=20):
     script = {"np": np, "operator": operator, "algorithms": algorithms, "gp": gp, "tools": tools}
     script |= {"toolbox": toolbox, "population": population, "offspring": list(population)}
     script |= {"cxpb": 0.9, "mutpb": 0.2, "ngen": 1, "outputs": X**2, "targets": TARGETS}
-    exec(CHANGES[name].deap, script)
+    script["pset"] = gp.PrimitiveSet("other", 1)
+    exec(CHANGES[name].deap.format(in_numpy="np.sin, np.pow"), script)
     return script
 
 
@@ -94,7 +95,7 @@ def essence(setup):
 
 
 def test_each_option_gives_the_set_up_that_is_tried(setup_of):
-    seen = set()
+    seen = {"functions"}  # which needs a reference solution, and is tested with that
     for start in {"algorithm": "gp:tournament=8", "population": 40}, {"algorithm": "deap:population=30"}:
         start |= {"generations": 21}
         setup = setup_of(**start)
