@@ -110,6 +110,7 @@ class SolutionRecord(TypedDict):
     has_cases: bool  # whether the inputs and targets were within reach, so that programs could be tested
     has_test_set: bool
     variables: dict[str, list[Any]]
+    parts: NotRequired[PartsRecord]  # of the reference
     evaluations: int
 
 

@@ -35,7 +35,7 @@ _ARITHMETIC = ("-", "%", "square", "sqrt", "pow")  # which it also gets if the l
 class Candidate(NamedTuple):
     """A program that may be the reference. Any scaling that the problem fits is written into it."""
 
-    program: Population
+    program: Population  # with its training error
     source: str
     error: float  # on the held-out cases, if there are any
     is_exact: bool
@@ -64,6 +64,7 @@ class ReferenceSearch:
         if isinstance(self.problem, Scaled) and source != ESTIMATOR:
             programs = self.problem.in_language(programs.language).model(programs)
         problem = as_written(self.problem, programs)
+        programs = programs.scored(problem.errors(programs))
         errors, exact = problem.test_errors(programs), self._are_exact(problem, programs)
         shuffles = shuffles_of(self.problem, programs, self._rng)
         log_p = shuffles.log_p() + (0 if problem.has_test_set else description_length(programs))
@@ -74,7 +75,9 @@ class ReferenceSearch:
         self.evaluations += 3 * len(programs) + shuffles.evaluations
         buildable = {*self._functions, *spellings(frozenset(self._functions))}
         for k, tree in enumerate(trees):
-            program = in_wider_language([list(programs.nodes(k))], self.problem.language)
+            program = in_wider_language([list(programs.nodes(k))], self.problem.language).scored(
+                programs.errors[[k]]
+            )
             missing = lacking(tree, buildable)
             self.candidates.append(
                 Candidate(program, source, float(errors[k]), bool(exact[k]), missing, log_p[k])
@@ -158,7 +161,7 @@ class ReferenceSearch:
     def _are_exact(self, problem: Problem, programs: Population) -> np.ndarray:
         """A regression's own idea of success may be looser, as Koza's hits are."""
         if not (isinstance(problem, Numeric) and self._is_regression):
-            return problem.solved(programs.scored(problem.errors(programs))) & problem.passed(programs)
+            return problem.solved(programs) & problem.passed(programs)
         with np.errstate(all="ignore"):
             fits = [
                 rmse(problem.outputs(programs, sample), sample.targets) < relative_tolerance(sample.targets)

@@ -13,7 +13,9 @@ from evolve.programs.assembly import assembled
 from evolve.programs.constants import with_constants_in_range
 from evolve.programs.typechecking import is_well_typed
 from evolve.search import generator
+from popstat.evidence.blocks import commutative_names
 from popstat.evidence.evaluator import Evaluator, translated
+from popstat.evidence.fates import follow_parts
 from popstat.evidence.logs import Run
 from popstat.evidence.variables import variables_table
 from popstat.options import Names
@@ -112,6 +114,9 @@ class SolutionStep:
             missing=list(reference.missing),
             own_error=own_error,
         )
+        program = reference.program
+        commutative = commutative_names(self.commutative, problem.language.symbols)
+        record["parts"] = follow_parts(program, runs, problem, reference.is_exact, commutative)
         return record
 
     def _tested(
@@ -156,7 +161,7 @@ class SolutionStep:
             bests, errors = [best], best.program.errors.tolist()
         candidates = [
             Candidate(
-                translated(best.program, self.problem.language),
+                translated(best.program, self.problem.language).scored([error]),
                 GIVEN if self.given else RUNS,
                 float(error),
                 best.solved,
