@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from inspect import getattr_static, isfunction
 from types import MappingProxyType
 from typing import Any, NamedTuple
@@ -21,6 +22,14 @@ class CaseTable(NamedTuple):
     inputs: Mapping[str, np.ndarray]  # a row for each case
     targets: np.ndarray
     errors: Callable[[Population, Mapping[str, np.ndarray], np.ndarray], np.ndarray]  # [program, case]
+
+
+@lru_cache(maxsize=2)
+def case_orders(cases: int, shuffles: int) -> np.ndarray:
+    """A row with the cases in their own order, and then a row for each shuffle."""
+    orders = np.tile(np.arange(cases, dtype=np.int32), (1 + shuffles, 1))
+    orders[1:] = np.random.default_rng([cases, shuffles]).permuted(orders[1:], axis=1)
+    return orders
 
 
 class Problem(ABC):
@@ -53,10 +62,7 @@ class Problem(ABC):
     @property
     def has_cases(self) -> bool:
         """Whether `errors_by_case` is defined. A subclass that redefines only `errors` has outdated it."""
-        nearest = next(
-            kind for kind in type(self).__mro__ if vars(kind).keys() & {"errors", "errors_by_case"}
-        )
-        return nearest is not Problem and "errors_by_case" in vars(nearest)
+        return self._is_current("errors_by_case", "errors")
 
     def test_errors(self, programs: Population) -> np.ndarray:
         """The error of each program on held-out cases; the training error where there are none."""
@@ -115,6 +121,23 @@ class Problem(ABC):
         Ask the instance that a run faces, since `for_run` may draw new targets.
         """
         return None
+
+    def errors_with_shuffles(self, programs: Population, shuffles: int, held_out: bool = False) -> np.ndarray:
+        """From one evaluation, a row for each program: its error, and then its errors with shuffled targets.
+
+        The shuffles are the same at every call. With `held_out`, the cases are those of `test_errors`.
+        """
+        raise NotImplementedError(f"{self.name} has no targets to shuffle")
+
+    @property
+    def has_targets(self) -> bool:
+        """Whether `errors_with_shuffles` is defined. A subclass that scores in its own way has outdated it."""
+        return self._is_current("errors_with_shuffles", "errors", "test_errors", "outputs")
+
+    def _is_current(self, method: str, *basis: str) -> bool:
+        """Whether a subclass defines a method, and no later one redefines what that has to agree with."""
+        nearest = next(kind for kind in type(self).__mro__ if vars(kind).keys() & {method, *basis})
+        return nearest is not Problem and method in vars(nearest)
 
     def for_run(self, run: int, rng: np.random.Generator) -> "Problem":
         """The instance that one run faces, for problems that draw a target or a fold for each run."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from evolve.errors import InputError, check_count
 from evolve.kernel import inline, kernel
-from evolve.problems.base import CaseTable, Problem
+from evolve.problems.base import CaseTable, Problem, case_orders
 from evolve.problems.checking import check_case_memory
 from evolve.problems.numeric import share_wrong
 from evolve.problems.probe import Probe
@@ -21,6 +21,7 @@ MAX_WHOLE_BITS = 20  # past this, a sample stands in for the table
 SAMPLED_ROWS = 1 << 16
 _WORD = 64
 _BLOCK = 256  # words at a time, so that the stack stays in the processor's cache
+_WORDS_AT_ONCE = 1 << 21
 
 
 class TruthTable(Problem):
@@ -85,13 +86,26 @@ class TruthTable(Problem):
         bits = self._words[0][:-1, words] >> places.astype(np.uint64) & np.uint64(1)
         return Probe(self.language, dict(zip(self.inputs, bits, strict=True)), share_wrong, self.rows)
 
-    def shuffled(self, rng: np.random.Generator) -> "TruthTable":
+    def shuffled(self, rng: np.random.Generator) -> "TruthTable | None":
         control = copy(self)
         control._words = [words.copy() for words in self._words]
         for words in control._words:
-            truth = np.unpackbits(words[-1].view(np.uint8), count=self.rows, bitorder="little")
-            words[-1:] = _packed(rng.permutation(truth)[None])
-        return control
+            words[-1:] = _packed(rng.permutation(self._truth(words))[None])
+        return control if self.has_targets else None
+
+    def errors_with_shuffles(self, programs: Population, shuffles: int, held_out: bool = False) -> np.ndarray:
+        words = self._words[-1 if held_out else 0]
+        changes = words[-1] ^ _packed(self._truth(words).take(case_orders(self.rows, shuffles)))
+        errors, step = np.empty((len(programs), len(changes))), max(1, _WORDS_AT_ONCE // changes.size)
+        for start in range(0, len(programs), step):
+            batch = programs.take(slice(start, start + step))
+            misses = np.empty((len(batch), words.shape[1]), "<u8")
+            self._share_wrong(batch, words, misses)
+            errors[start : start + step] = np.bitwise_count(misses[:, None] ^ changes).mean(axis=2) / _WORD
+        return np.where(programs.sizes[:, None] > 0, errors, np.inf)
+
+    def _truth(self, words: np.ndarray) -> np.ndarray:
+        return np.unpackbits(words[-1].view(np.uint8), count=self.rows, bitorder="little")
 
     def formula(self, program: Population) -> Formula:
         return Formula.of(program.nodes(0), self._corners())

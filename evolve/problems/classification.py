@@ -11,7 +11,6 @@ from evolve.errors import InputError
 from evolve.problems.numeric import Cases, Numeric, Sample, share_wrong
 from evolve.problems.probe import Loss
 from evolve.programs.language import Language
-from evolve.programs.population import Population
 
 FOLDS = 3
 
@@ -74,11 +73,10 @@ class Multiclass(CrossValidated):
     """
 
     functions = MappingProxyType({"+": 2, "-": 2, "*": 2, "%": 2, "<": 2})
+    is_fitted = True
 
-    def outputs(self, programs: Population, sample: Sample) -> np.ndarray:
+    def _fitted(self, trained: np.ndarray, outputs: np.ndarray, sample: Sample) -> np.ndarray:
         """Indices into `classes`, and NaN where a program fails."""
-        trained = self.training.interpreter(programs)
-        outputs = trained if sample is self.training else sample.interpreter(programs)
         nearest, least = np.full(outputs.shape, np.nan), np.full(outputs.shape, np.inf)
         for index in range(len(self.classes)):
             centres = trained[:, self.training.targets == index].mean(axis=1, keepdims=True)

@@ -1,7 +1,7 @@
 """Problems that compare a program's outputs with targets."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
 from typing import NamedTuple, Self
 
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from evolve.errors import InputError
 from evolve.kernel import kernel
-from evolve.problems.base import CaseTable, Problem
+from evolve.problems.base import CaseTable, Problem, case_orders
 from evolve.problems.checking import check_case_memory
 from evolve.problems.probe import Loss, Probe
 from evolve.programs.formulas import Formula
@@ -90,6 +90,7 @@ class Numeric(Problem):
 
     hit: float | None = None  # if set, success is every output this near its target, whatever the tolerance
     scaling: str | None = None
+    is_fitted = False  # whether outputs pass through `_fitted`
 
     def __init__(
         self, name: str, language: Language, train: Cases, test: Cases | None = None, loss: Loss = rmse
@@ -100,7 +101,13 @@ class Numeric(Problem):
 
     def outputs(self, programs: Population, sample: Sample) -> np.ndarray:
         """A row for each program, of what is compared with the sample's targets."""
-        return sample.interpreter(programs)
+        outputs = sample.interpreter(programs)
+        is_known = sample is self.training or not self.is_fitted
+        return self._fitted(outputs if is_known else self.training.interpreter(programs), outputs, sample)
+
+    def _fitted(self, trained: np.ndarray, outputs: np.ndarray, sample: Sample) -> np.ndarray:
+        """A sample's outputs, after any fit to the targets of the outputs on the training cases."""
+        return outputs
 
     def errors(self, programs: Population) -> np.ndarray:
         return self._measured(programs, self.training, self.loss)
@@ -200,12 +207,31 @@ class Numeric(Problem):
         return Probe(self.language, inputs, self.loss, interpreter.cases)
 
     def shuffled(self, rng: np.random.Generator) -> "Numeric | None":
-        if type(self).errors is not Numeric.errors:  # then its error may not come from these targets
+        if not self.has_targets:
             return None
-        control = copy(self)
-        control.training = self.training.shuffled(rng)
-        control.held_out = self.held_out and self.held_out.shuffled(rng)
-        return control
+        return self._with_cases(self.training.shuffled(rng), self.held_out and self.held_out.shuffled(rng))
+
+    def errors_with_shuffles(self, programs: Population, shuffles: int, held_out: bool = False) -> np.ndarray:
+        """A fit to the training targets is made anew for each shuffle of them, but not of held-out ones."""
+        sample = (held_out and self.held_out) or self.training
+        targets = sample.targets[case_orders(len(sample.targets), shuffles)]
+        is_refitted = self.is_fitted and sample is self.training
+        controls = [self._with_cases(sample._replace(targets=own), None) for own in targets if is_refitted]
+
+        def errors(batch: Population) -> np.ndarray:
+            if not is_refitted:
+                outputs = self.outputs(batch, sample)
+                return np.column_stack([self.loss(outputs, own) for own in targets])
+            trained = sample.interpreter(batch)
+            fitted = (control._fitted(trained, trained, sample) for control in controls)
+            return np.column_stack(list(map(self.loss, fitted, targets)))
+
+        return _in_batches(errors, programs, sample, len(targets))
+
+    def _with_cases(self, training: Sample, held_out: Sample | None) -> "Numeric":
+        changed = copy(self)
+        changed.training, changed.held_out = training, held_out
+        return changed
 
     def formula(self, program: Population) -> Formula:
         trained, tested = (
@@ -223,11 +249,19 @@ class Numeric(Problem):
 
     def _measured(self, programs: Population, sample: Sample, loss: Loss, *shape: int) -> np.ndarray:
         """`shape` is that of what the loss gives for each program, if it is more than a number."""
-        _, firsts, copy_of = np.unique(programs.hashes, return_index=True, return_inverse=True)
-        errors = np.empty((len(firsts), *shape))
-        step = max(16, _OUTPUTS_AT_ONCE // len(sample.targets))
-        with np.errstate(all="ignore"):
-            for start in range(0, len(firsts), step):
-                batch = slice(start, start + step)
-                errors[batch] = loss(self.outputs(programs.take(firsts[batch]), sample), sample.targets)
-        return errors[copy_of]
+        return _in_batches(
+            lambda batch: loss(self.outputs(batch, sample), sample.targets), programs, sample, *shape
+        )
+
+
+def _in_batches(
+    measure: Callable[[Population], np.ndarray], programs: Population, sample: Sample, *shape: int
+) -> np.ndarray:
+    """Each distinct program is measured once, with so few at a time that their outputs stay in the cache."""
+    _, firsts, copy_of = np.unique(programs.hashes, return_index=True, return_inverse=True)
+    errors = np.empty((len(firsts), *shape))
+    step = max(16, _OUTPUTS_AT_ONCE // len(sample.targets))
+    with np.errstate(all="ignore"):
+        for start in range(0, len(firsts), step):
+            errors[start : start + step] = measure(programs.take(firsts[start : start + step]))
+    return errors[copy_of]

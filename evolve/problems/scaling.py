@@ -57,6 +57,8 @@ class Scaled(Numeric):
             makes the error a relative one: the root mean square of ln(output / target).
     """
 
+    is_fitted = True
+
     def __init__(self, problem: Problem, scaling: str = "linear") -> None:
         check_choice("scaling", scaling, SCALINGS)
         problem = problem.unscaled if isinstance(problem, Scaled) else problem
@@ -76,9 +78,7 @@ class Scaled(Numeric):
                 Problem.tolerance, problem.tolerance / np.sqrt(np.mean(self.training.targets**2))
             )
 
-    def outputs(self, programs: Population, sample: Sample) -> np.ndarray:
-        trained = self.training.interpreter(programs)
-        outputs = trained if sample is self.training else sample.interpreter(programs)
+    def _fitted(self, trained: np.ndarray, outputs: np.ndarray, sample: Sample) -> np.ndarray:
         with np.errstate(all="ignore"):
             return self._fitter.apply(self._fitter.fit(trained), outputs, sample)
 
@@ -96,12 +96,11 @@ class Scaled(Numeric):
     def probe(self, rng: np.random.Generator, cases: int) -> Probe | None:
         return self.unscaled.probe(rng, cases)
 
-    def shuffled(self, rng: np.random.Generator) -> "Scaled | None":
-        control = self.unscaled.shuffled(rng)
-        return Scaled(control, str(self.scaling)) if control else None
-
     def in_language(self, language: Language) -> "Scaled":
         return Scaled(self.unscaled.in_language(language), str(self.scaling))
+
+    def _with_cases(self, training: Sample, held_out: Sample | None) -> "Scaled":
+        return Scaled(self.unscaled._with_cases(training, held_out), str(self.scaling))
 
     def for_run(self, run: int, rng: np.random.Generator) -> "Scaled":
         drawn = self.unscaled.for_run(run, rng)

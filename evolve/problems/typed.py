@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evolve.errors import check_count
-from evolve.problems.base import CaseTable, Problem
+from evolve.problems.base import CaseTable, Problem, case_orders
 from evolve.problems.typed_interpreter import distances, encoded
 from evolve.programs.language import CONSTANT, Language
 from evolve.programs.population import Population
@@ -20,6 +20,7 @@ TEST_CASES = 500
 MAX_CASES = 10_000
 SEQUENCES = ("list", "text")  # the types whose values have items
 NORTH, SOUTH, N_REGIONS = 0, 1, 4
+_DISTANCES_AT_ONCE = 1 << 21
 
 
 class TypedTask(NamedTuple):
@@ -77,12 +78,22 @@ class TypedProblem(Problem):
             ),
         )
 
-    def shuffled(self, rng: np.random.Generator) -> "TypedProblem":
+    def shuffled(self, rng: np.random.Generator) -> "TypedProblem | None":
         control = copy(self)
         control._training, control._test = (
             (terminals, rng.permutation(targets)) for terminals, targets in (self._training, self._test)
         )
-        return control
+        return control if self.has_targets else None
+
+    def errors_with_shuffles(self, programs: Population, shuffles: int, held_out: bool = False) -> np.ndarray:
+        terminals, targets = self._test if held_out else self._training
+        orders = case_orders(len(targets), shuffles)
+        all_targets, errors = targets[orders.ravel()], np.empty((len(programs), len(orders)))
+        step = max(1, _DISTANCES_AT_ONCE // orders.size)
+        for start in range(0, len(programs), step):
+            found = self._distances(programs.take(slice(start, start + step)), terminals, all_targets)
+            errors[start : start + step] = found.reshape(-1, *orders.shape).mean(axis=2)
+        return errors
 
     def outputs(self, programs: Population, cases: np.ndarray) -> np.ndarray:
         """[program, case], for subtrees of any type on the training cases with these indices."""

@@ -42,7 +42,8 @@ def distances(
     Args:
         programs: They must be well typed, and not empty.
         terminals: [terminal, case, ...]: the values of the language's terminals in order, bar the ephemeral constant.
-        targets: A value for each case. With None, the outputs themselves are given, and a digest for a sequence.
+        targets: A value for each case, or several sets of them end to end.
+            With None, the outputs themselves are given, and a digest for a sequence.
         are_sequences: Whether the targets are.
     """
     language = programs.language
@@ -69,7 +70,7 @@ def _distances(
     are_sequences: bool,
 ) -> np.ndarray:
     """Each place of the stack has two rows at the end of `values`, so that a result overwrites no argument."""
-    found = np.empty((len(offsets) - 1, values.shape[1]))
+    found = np.empty((len(offsets) - 1, values.shape[1] if targets is None else len(targets)))
     stack, costs = np.zeros(depth, np.int64), np.empty(LONGEST + 1, np.int64)
     for program in range(len(found)):
         top = 0
@@ -89,13 +90,15 @@ def _distances(
             stack[top] = row
             top += 1
         outputs = values[stack[0]]
-        for case in range(len(outputs)):
-            if targets is None:
-                found[program, case] = _digest(outputs[case]) if are_sequences else outputs[case, 0]
-            elif are_sequences:
-                found[program, case] = _edit_distance(outputs[case], targets[case], costs)
-            else:
-                found[program, case] = abs(outputs[case, 0] - targets[case, 0])
+        for first_column in range(0, found.shape[1], len(outputs)):
+            for case in range(len(outputs)):
+                column = first_column + case
+                if targets is None:
+                    found[program, column] = _digest(outputs[case]) if are_sequences else outputs[case, 0]
+                elif are_sequences:
+                    found[program, column] = _edit_distance(outputs[case], targets[column], costs)
+                else:
+                    found[program, column] = abs(outputs[case, 0] - targets[column, 0])
     return found
 
 

@@ -104,7 +104,7 @@ def _block_shares(setups: Setups, commutative: Names | None) -> pd.DataFrame:
     symbols = {symbol for study in setups.values() for symbol in study.population().language.symbols}
     commutes = commutative_names(commutative, symbols)
     blocks = enriched(last_programs(runs, seed=0), commutes, np.random.default_rng(0), in_most_runs=False)
-    shares = block_histories(runs, blocks[:BLOCKS], commutes, seed=0)[1]
+    shares = block_histories(runs, [[block] for block in blocks[:BLOCKS]], commutes, seed=0)[1]
     owners = pd.DataFrame(keys, columns=["setup", "run"]).iloc[shares.run].reset_index(drop=True)
     return owners.assign(kind=BLOCK, measure=shares.block, value=shares.share)
 

@@ -1,31 +1,44 @@
 """The building blocks of a set of runs: which fragments to list, and the evidence on each."""
 
 from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from evolve import InputError
-from evolve.programs.fragments import Fragment, Matcher
+from evolve.errors import counted
+from evolve.programs.fragments import HOLE, Fragment, Matcher
 from evolve.programs.synonyms import SYNONYMS
 from evolve.search import generator
+from popstat.evidence.behaviour import Behaviour
 from popstat.evidence.corrections import benjamini_hochberg
 from popstat.evidence.effects import effects
 from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.inheritance import block_histories
-from popstat.evidence.knockouts import knock_out
+from popstat.evidence.knockouts import SHUFFLED_TRIALS, knock_out, p_beyond_shuffles
 from popstat.evidence.logs import LEAST_RUNS, LogSample, Run, last_programs, read_log, too_few_runs
+from popstat.evidence.meanings import CONSTANTS, affordable_fragments, meanings
 from popstat.evidence.mining import mine
 from popstat.evidence.shortlist import enriched, promising
-from popstat.evidence.verdicts import FALSE_DISCOVERIES, NOT_DETECTED, REAL, UNTESTABLE
+from popstat.evidence.verdicts import (
+    FALSE_DISCOVERIES,
+    LANGUAGE,
+    NOT_DETECTED,
+    REAL,
+    TARGET,
+    UNKNOWN,
+    UNTESTABLE,
+)
 
 COMMUTATIVE = ("+", "*", *SYNONYMS["+"], *SYNONYMS["*"])
 PROMISING = 20  # blocks listed whatever their verdict
 MORE_REAL = 10  # and others listed because their effect is real
+SHARE_FOR_MEANINGS = SHARE_FOR_CAUSES = 1 / 4  # of the budget, at most
 COLUMNS = [
     *("block", "effect", "low", "high", "runs", "first_share", "last_share", "q", "verdict"),
-    *("evidence", "size", "kept", "knockout", "example", "reason"),
+    *("evidence", "size", "kept", "knockout", "example", "reason", "cause", "spellings"),
 ]
 SHARE_COLUMNS = ["block", "run", "generation", "share"]
 
@@ -36,6 +49,7 @@ class BlockFindings(NamedTuple):
     table: pd.DataFrame  # a row for each block, best first, with COLUMNS
     shares: pd.DataFrame  # with SHARE_COLUMNS
     reason: str  # why no block could be tested, or ""
+    helpful: list[str]  # every spelling that lowers errors, whatever the cause. Samplers can use them all
 
 
 def find_blocks(
@@ -44,6 +58,7 @@ def find_blocks(
     evaluators: Sequence[Evaluator] | None = None,
     evaluations: int = 25_000,
     seed: int = 0,
+    signal: bool | None = None,
 ) -> BlockFindings:
     """Name the subtrees and fragments that go with low errors, and test whether they cause them.
 
@@ -52,8 +67,9 @@ def find_blocks(
         commutative: The functions whose arguments match in any order, as a list, as `and,or` or as `none`.
             By default they are `+` and `*`, under any of their usual names.
         evaluators: Each run's problem, for knock-outs. The runs must be in its language.
-        evaluations: The most that knock-outs may spend.
+        evaluations: The most that all the tests may spend.
         seed: Picks the programs that are sampled from large runs, and the knock-outs.
+        signal: What `has_signal` found. If it is given, a block is real only if it is the target's.
 
     Returns:
         The table, each block's share by run and generation, and the reason if nothing could be tested.
@@ -61,33 +77,57 @@ def find_blocks(
     """
     first = runs[0]
     commutes = commutative_names(commutative, first[max(first)].language.symbols)
-    log = read_log(runs, seed)
+    log, rng = read_log(runs, seed), generator(seed, 0, "knock-outs")
+    evaluators = evaluators or []
+    limit = evaluations + _spent(evaluators)
+    behaviour = Behaviour.of(evaluators[0].problem) if evaluators else None
     if isinstance(log, str):
         reason, log = log, last_programs(runs, seed)
         table = _what_recurs(log, commutes, seed)
     else:
         reason = too_few_runs(len(log.rows_by_run))
-        table = _what_helps(log, commutes)
+        table = _what_helps(log, commutes, behaviour, evaluations * SHARE_FOR_MEANINGS, seed)
+    if behaviour:
+        evaluators[0].evaluations += ceil(behaviour.evaluations)
     if table.empty:
         reason = reason or ("no program has two nodes" if log.programs.sizes.max(initial=0) < 2 else "")
-        return BlockFindings(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=SHARE_COLUMNS), reason)
+        return BlockFindings(pd.DataFrame(columns=COLUMNS), pd.DataFrame(columns=SHARE_COLUMNS), reason, [])
 
-    table, matcher = table.assign(knockout=np.nan, reason=""), Matcher(log.index, commutes)
+    table = table.assign(knockout=np.nan, reason="", doubt="", cause=UNKNOWN)
+    matcher = Matcher(log.index, commutes)
     if evaluators:
-        rng = generator(seed, 0, "knock-outs")
-        knockouts = knock_out(list(table.fragment), log, matcher, evaluators, evaluations, rng)
+        left = limit - _spent(evaluators) - int(evaluations * SHARE_FOR_CAUSES) * bool(signal)
+        knockouts = knock_out(list(table.fragment), log, matcher, evaluators, left, rng)
         if any(evaluator.errors_vary for evaluator in evaluators):
             table = _decided_by(table, knockouts)
-    untested = table.q.isna()
-    table["verdict"] = np.select([untested, table.is_real], [UNTESTABLE, REAL], NOT_DETECTED)
-    why = reason or f"fewer than {LEAST_RUNS} runs vary it apart from its symbols"
-    table.loc[untested & (table.reason == ""), "reason"] = why
-    table["size"] = [block.size for block in table.fragment]
+    table = _with_verdicts(table, reason or f"fewer than {LEAST_RUNS} runs vary it apart from its symbols")
+    helpful = list(map(str, table.fragment[table.verdict == REAL]))
+    table = _merged(table)
+    if signal is not None:
+        real = table.fragment[table.verdict == REAL]
+        tried = real.head(max(limit - _spent(evaluators), 0) // (2 * SHUFFLED_TRIALS))
+        p = pd.Series(1.0, real.index)
+        if signal:
+            p = pd.Series(p_beyond_shuffles(list(tried), log, matcher, evaluators, rng), tried.index)
+        table = _with_causes(table, benjamini_hochberg(p), evaluators[0].problem.has_test_set)
+
+    table = table.sort_values(
+        "verdict", key=lambda verdicts: verdicts != REAL, kind="stable", ignore_index=True
+    )
+    is_plain = table.disguised == ""
+    table["size"] = [spellings[0].size for spellings in table.spellings]
     table["example"] = [_example(block, matcher) for block in table.fragment]
-    spread, shares = block_histories(runs, list(table.fragment), commutes, seed)
+    spread, shares = block_histories(runs, list(table.spellings), commutes, seed)
+    table["spellings"] = [", ".join(map(str, spellings[1:])) for spellings in table.spellings]
     table = table.join(spread)[COLUMNS].round(dict.fromkeys(["effect", "low", "high", "knockout"], 4))
-    reason = (reason or "; ".join(table.reason.unique())) if untested.all() else ""
-    return BlockFindings(table, shares, reason)
+    plain = table[is_plain]
+    is_untested = len(plain) and (plain.verdict == UNTESTABLE).all()
+    reason = (reason or "; ".join(plain.reason.unique())) if is_untested else ""
+    return BlockFindings(table, shares, reason, helpful)
+
+
+def _spent(evaluators: Sequence[Evaluator]) -> int:
+    return sum(evaluator.evaluations for evaluator in set(evaluators))
 
 
 def commutative_names(
@@ -105,24 +145,43 @@ def commutative_names(
     return frozenset(names - {"none"})
 
 
-def _what_helps(log: LogSample, commutes: Collection[str]) -> pd.DataFrame:
+def _what_helps(
+    log: LogSample, commutes: Collection[str], behaviour: Behaviour | None, evaluations: float, seed: int
+) -> pd.DataFrame:
+    """The blocks to list. Each has the `smallest` fragment that behaves alike, and what it is if `disguised`."""
     fragments, copies = mine(Matcher(log.index, commutes), log.weights)
     if not fragments:
         return pd.DataFrame()
     table = effects(log, fragments, copies).assign(fragment=pd.Series(fragments), evidence="prediction")
+    table = table.assign(smallest=table.fragment, disguised="")
     table["is_real"] = (table.q < FALSE_DISCOVERIES) & (table.effect > 0)
-    promise = promising(log, fragments, copies, PROMISING)
-    promise *= 1 + table.is_real[promise.index]
-    more = table.score[table.is_real].drop(promise.index, errors="ignore").nlargest(MORE_REAL)
-    return table.loc[[*promise.sort_values(ascending=False, kind="stable").index, *more.index]].reset_index()
+
+    def most_promising(rows: pd.Index) -> list[int]:
+        promise = promising(log, list(table.fragment[rows]), copies[:, rows], PROMISING)
+        promise.index = rows[promise.index]
+        promise *= 1 + table.is_real[promise.index]
+        return list(promise.sort_values(ascending=False, kind="stable").index)
+
+    listed = most_promising(table.index)
+    listed += list(table.score[table.is_real].drop(listed, errors="ignore").nlargest(MORE_REAL).index)
+    # The fragments come from small to large, so a small budget leaves out those that could name no other.
+    known = pd.Index([*listed, *table.index]).unique()
+    known = known[: affordable_fragments(log.programs.language, evaluations)].sort_values()
+    if behaviour and len(known) >= max(len(listed), 1):
+        found = meanings(list(table.fragment[known]), log.index, behaviour, generator(seed, 0, "meanings"))
+        table.loc[known, "smallest"] = table.fragment[known[found.smallest]].to_numpy()
+        table.loc[known, "disguised"] = found.disguised.to_numpy()
+        # Constants and disguises can fill the list, so the plain spellings of other blocks get one of their own.
+        plain = known[(found.smallest == found.index) & (found.disguised == "")]
+        listed = list(dict.fromkeys([*(most_promising(plain) if len(plain) else []), *listed]))
+    return table.loc[listed].reset_index()
 
 
 def _what_recurs(log: LogSample, commutes: Collection[str], seed: int) -> pd.DataFrame:
     recurring = enriched(log, commutes, generator(seed, 0, "shuffle"), in_most_runs=True)[:PROMISING]
     table = pd.Series(recurring, dtype=object).to_frame("fragment")
-    return table.assign(
-        evidence="recurrence", is_real=False, effect=np.nan, low=np.nan, high=np.nan, q=np.nan
-    )
+    table = table.assign(smallest=table.fragment, disguised="", evidence="recurrence", is_real=False)
+    return table.assign(effect=np.nan, low=np.nan, high=np.nan, q=np.nan)
 
 
 def _decided_by(table: pd.DataFrame, knockouts: pd.DataFrame) -> pd.DataFrame:
@@ -132,12 +191,64 @@ def _decided_by(table: pd.DataFrame, knockouts: pd.DataFrame) -> pd.DataFrame:
     """
     q = benjamini_hochberg(knockouts.p)
     q = q[knockouts.is_fair[q.index] | (q < FALSE_DISCOVERIES)]
-    table = table.assign(knockout=knockouts.knockout, reason=knockouts.reason)
+    table = table.assign(knockout=knockouts.knockout, reason=knockouts.reason, doubt=knockouts.doubt)
     table.loc[~knockouts.is_fair & ~table.is_real, "q"] = np.nan
     table.loc[q.index, ["evidence", "reason"]] = "experiment", ""
     table.loc[q.index, "q"] = q
     table.loc[q.index, "is_real"] = q < FALSE_DISCOVERIES
     return table.sort_values("is_real", ascending=False, kind="stable", ignore_index=True)
+
+
+def _with_verdicts(table: pd.DataFrame, untested: str) -> pd.DataFrame:
+    """Each row gets its verdict and the reason for it. `untested` is that of a row with no test and no other."""
+
+    def reason(row: Any) -> str:
+        if np.isnan(row.q):
+            return row.reason or untested
+        if row.evidence == "experiment":
+            return "breaking it hurts good programs" if row.is_real else row.doubt
+        found = "have lower errors" if row.is_real else "were not found to have lower errors"
+        return f"logged programs with it {found}" + (f", and {row.reason}" if row.reason else "")
+
+    verdicts = np.select([table.q.isna(), table.is_real], [UNTESTABLE, REAL], NOT_DETECTED)
+    return table.assign(verdict=verdicts, reason=list(map(reason, table.itertuples())))
+
+
+def _merged(table: pd.DataFrame) -> pd.DataFrame:
+    """One row for the `spellings` that behave alike, with the evidence of the first. Disguises come last."""
+    meaning = table.disguised.where(table.disguised != "", table.smallest.map(str))
+    rows = []
+    for _, alike in table.groupby(meaning, sort=False):
+        row = alike.iloc[0].to_dict()
+        spellings = [*([] if row["disguised"] else [row["smallest"]]), *alike.fragment]
+        row["spellings"] = sorted(dict.fromkeys(spellings), key=lambda one: one.size + one.holes)
+        if row["disguised"]:
+            row.update(verdict=NOT_DETECTED, cause=LANGUAGE, reason=_disguise(row["disguised"], len(alike)))
+        rows.append(row)
+    merged = pd.DataFrame(rows)
+    return merged.sort_values("disguised", key=lambda names: names != "", kind="stable", ignore_index=True)
+
+
+def _disguise(name: str, spellings: int) -> str:
+    if name == CONSTANTS:
+        others = f", like the {counted(spellings - 1, 'other block')} in this row" if spellings > 1 else ""
+        return f"it only builds a constant{others}"
+    lone = "the subtree in one of its holes" if name == HOLE else name
+    return f"it is only {lone} in disguise, or that with a factor or an offset"
+
+
+def _with_causes(table: pd.DataFrame, q: pd.Series, has_test_set: bool) -> pd.DataFrame:
+    """A block stays real only if it passes against shuffled targets. `q` has the blocks that were tried."""
+    cases = " on held-out cases" if has_test_set else ""
+    for row in table.index[table.verdict == REAL]:
+        verdict, cause, clause = UNTESTABLE, UNKNOWN, "but too few trials were possible with shuffled targets"
+        if row in q and q[row] < FALSE_DISCOVERIES:
+            verdict, cause, clause = REAL, TARGET, f"and{cases} it helps more than with shuffled targets"
+        elif row in q:
+            verdict, cause = NOT_DETECTED, LANGUAGE
+            clause = "but it was not found to help more than with shuffled targets"
+        table.loc[row, ["verdict", "cause", "reason"]] = verdict, cause, f"{table.reason[row]}, {clause}"
+    return table
 
 
 def _example(block: Fragment, matcher: Matcher) -> str:

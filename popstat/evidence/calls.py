@@ -20,7 +20,7 @@ import numpy as np
 
 from evolve import Population, Problem
 from evolve.fingerprint import data_fingerprint
-from popstat.evidence.evaluator import Evaluator, order
+from popstat.evidence.evaluator import Evaluator, Shuffles, errors_shape, order
 from popstat.evidence.pace import Pace
 from popstat.store import Folder
 from popstat.workers import Workers
@@ -89,6 +89,18 @@ class ProblemCalls:
                 self._remember(distinct[new[batch]].tolist(), found)
         return errors[copies]
 
+    def errors_with_shuffles(self, problem: Problem, programs: Population, shuffles: Shuffles) -> np.ndarray:
+        """These need the programs' outputs, so a known error saves nothing."""
+        _, firsts, copies = np.unique(programs.hashes, return_index=True, return_inverse=True)
+        distinct = programs.take(firsts)
+        errors = np.empty(errors_shape(distinct, shuffles))
+        with closing(
+            self._batches(problem, distinct, not (self.is_brief or self.noisy), shuffles)
+        ) as batches:
+            for batch, found in batches:
+                errors[batch] = found
+        return errors[copies]
+
     def confirm(self, run: int, programs: Population) -> None:
         """Take in fresh errors. If one is not as it was, the problem has changed, and nothing known holds."""
         keys = self.keys(run, programs)
@@ -105,7 +117,7 @@ class ProblemCalls:
                 self._store()
 
     def _batches(
-        self, problem: Problem, programs: Population, may_spread: bool
+        self, problem: Problem, programs: Population, may_spread: bool, shuffles: Shuffles | None = None
     ) -> Generator[Batch, None, None]:
         """Yield slices of the programs with their errors, as each ends."""
         size, each = self.pace.batch, self.pace.each
@@ -114,7 +126,7 @@ class ProblemCalls:
         is_spread = may_spread and has_workers and len(programs) > for_worker
         size = ceil(for_worker) if is_spread else size
         slices = (slice(start, start + size) for start in range(0, len(programs), size))
-        tasks = (partial(_errors_of, batch, problem, programs.take(batch)) for batch in slices)
+        tasks = (partial(_errors_of, batch, problem, programs.take(batch), shuffles) for batch in slices)
         with closing(self.workers.outcomes(tasks) if is_spread else (task() for task in tasks)) as outcomes:
             for batch, errors in outcomes:
                 yield batch, errors
@@ -176,12 +188,14 @@ class _SharingEvaluator(Evaluator):
         self._calls.noisy |= noisy
         return noisy
 
-    def _run(self, programs: Population) -> np.ndarray:
+    def _run(self, programs: Population, shuffles: Shuffles | None) -> np.ndarray:
+        if shuffles:
+            return self._calls.errors_with_shuffles(self.problem, programs, shuffles)
         return self._calls.errors(self.problem, self._run_number, programs, self._is_fresh)
 
 
-def _errors_of(batch: slice, problem: Problem, programs: Population) -> Batch:
-    return batch, Evaluator(problem).errors(programs)
+def _errors_of(batch: slice, problem: Problem, programs: Population, shuffles: Shuffles | None) -> Batch:
+    return batch, Evaluator(problem).errors(programs, shuffles)
 
 
 def _alike(instances: Iterable[Problem]) -> tuple[list[int], float]:

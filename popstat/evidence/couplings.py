@@ -4,6 +4,7 @@ A trial tries two symbols at each of two nodes, which makes four programs. A nod
 one of its symbols is the better beside one of the other node's, and the worse beside the other. Only the
 order of errors counts, so no sum over symbols can reverse a choice, however it is rescaled. Each trial has a
 control: the same program and the same four symbols, with one of the nodes exchanged for a distant one.
+Where the problem has targets, the same programs are also scored against shuffled ones.
 """
 
 from typing import Any
@@ -16,13 +17,19 @@ from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.relatives import STEPS
 from evolve.programs.typechecking import read_types
 from evolve.t_test import SampleMean
-from popstat.evidence.evaluator import Evaluator, order
+from popstat.evidence.causes import beyond_shuffles
+from popstat.evidence.evaluator import Evaluator, Shuffles, order
 from popstat.evidence.grids import TrialGrids
 from popstat.evidence.pairs import distant_nodes, random_pairs
 from popstat.evidence.substitutes import Substitutes
-from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
+from popstat.evidence.verdicts import LANGUAGE, NOT_DETECTED, REAL, TARGET, UNKNOWN, UNTESTABLE
 
 ALPHA = 0.02  # the chance of any false `real` among the relations
+TARGET_ALPHA = 0.01  # and of crediting any to the target that is no stronger than with shuffled targets
+SHUFFLES = Shuffles(5)
+SHUFFLED = [
+    f"shuffled{number}" for number in range(SHUFFLES.sets)
+]  # a trial's columns of related less distant
 PROGRAMS_IN_TRIAL = 8  # with its control
 SPARES = 8  # pairs drawn for each trial, since not all have a control
 MIN_TRIALS = 100
@@ -41,13 +48,27 @@ COLUMNS = [
     "rate",
     "baseline",
     "trials",
+    "cause",
+    "shuffled",
 ]
 
 
 def try_relations(
-    index: TreeIndex, evaluator: Evaluator, trials: int, repeats: int, rng: np.random.Generator
+    index: TreeIndex,
+    evaluator: Evaluator,
+    trials: int,
+    repeats: int,
+    rng: np.random.Generator,
+    finds_cause: bool = False,
 ) -> pd.DataFrame:
     """Up to `trials` rows for each relation, with the share of the two choices that were reversed."""
+    shuffles = SHUFFLES if finds_cause and repeats == 1 and evaluator.problem.has_targets else None
+
+    def reversals(grids: TrialGrids) -> np.ndarray:
+        """[set of targets, trial]"""
+        errors = grids.errors(index, evaluator, repeats, shuffles)
+        return np.array([_reversed(part) for part in np.split(errors, errors.shape[-1] // repeats, axis=-1)])
+
     usual = Substitutes(index.programs.language)
     signatures = read_types(index.programs).signatures
     kinds = usual.kinds[signatures]
@@ -59,13 +80,15 @@ def try_relations(
             fair = _reshapes_fairly(index, related) & _reshapes_fairly(index, distant)
             related, distant = related.take(fair), distant.take(fair)
         related, distant = related.take(slice(trials)), distant.take(slice(trials))
+        near, far = reversals(related), reversals(distant)
         columns = {
             "relation": relation,
             "program": index.program[related.pairs[:, 0]],
             "depth": index.depth[related.pairs[:, 1]],
-            "related": _reversed(related.errors(index, evaluator, repeats)),
-            "distant": _reversed(distant.errors(index, evaluator, repeats)),
+            "related": near[0],
+            "distant": far[0],
             "reshaped": substitutes.changes_arity,
+            **dict(zip(SHUFFLED, (near - far)[1:], strict=False)),
         }
         parts.append(pd.DataFrame(columns))
     return pd.concat(parts, ignore_index=True)
@@ -146,9 +169,14 @@ def tally(trials: pd.DataFrame) -> pd.DataFrame:
     return grouped.agg(trials=("related", "size"), rate=("related", "mean"), baseline=("distant", "mean"))
 
 
-def relation_verdicts(trials: pd.DataFrame, instances_differ: bool) -> pd.DataFrame:
-    """A verdict for each relation, from trials that have their `run`. The intervals hold all together."""
-    rows = {name: _tested(trials[trials.relation == name], instances_differ) for name in STEPS}
+def relation_verdicts(
+    trials: pd.DataFrame, instances_differ: bool, signal: bool | None = None
+) -> pd.DataFrame:
+    """A verdict for each relation, from trials that have their `run`. The intervals hold all together.
+
+    `signal` is what `has_signal` found. Without it, no relation gets a cause.
+    """
+    rows = {name: _tested(trials[trials.relation == name], instances_differ, signal) for name in STEPS}
     reshaped = set(trials.relation[trials.reshaped.astype(bool)])
     real = {name: row["strength"] for name, row in rows.items() if row["verdict"] == REAL}
     for name in reshaped & real.keys():
@@ -158,25 +186,24 @@ def relation_verdicts(trials: pd.DataFrame, instances_differ: bool) -> pd.DataFr
                 reason = f"changing a node's arity also changes {other} pairs, which are coupled"
                 rows[name] = {"verdict": UNTESTABLE, "reason": reason, "trials": rows[name]["trials"]}
     table = pd.DataFrame([{"relation": name, **row} for name, row in rows.items()], columns=COLUMNS)
-    return table.assign(evidence="experiment")
+    return table.assign(evidence="experiment", cause=table.cause.astype(object).fillna(UNKNOWN))
 
 
-def _tested(trials: pd.DataFrame, instances_differ: bool) -> dict[str, Any]:
+def _tested(trials: pd.DataFrame, instances_differ: bool, signal: bool | None) -> dict[str, Any]:
     # One instance of a rugged problem favours some relations by luck, which only other runs can reveal.
     may_be_luck = instances_differ and trials.distant.any()
     units = ["run"] if may_be_luck or trials.run.nunique() >= ENOUGH_RUNS else ["run", "program"]
-    excess = trials.related - trials.distant
-    residuals = excess - excess.mean()
-    by_unit = residuals.groupby([trials[name] for name in units]).sum()
-    if len(trials) < MIN_TRIALS or len(by_unit) < MIN_UNITS:
+    unit = trials.groupby(units).ngroup()
+    if len(trials) < MIN_TRIALS or unit.nunique() < MIN_UNITS:
         reason = "the programs allow too few trials"
         if may_be_luck and len(trials) >= MIN_TRIALS:
             reason = f"a problem that changes from run to run takes {MIN_UNITS} runs"
         return {"verdict": UNTESTABLE, "reason": reason, "trials": len(trials)}
-    # Runs can agree by luck when reversals are rare, so the variance of independent trials is a floor.
-    between_units = (by_unit**2).sum() * len(by_unit) / (len(by_unit) - 1)
-    standard_error = np.sqrt(max(between_units, (residuals**2).sum(), 1)) / len(trials)
-    low, high = SampleMean(excess.mean(), standard_error, len(by_unit)).interval(1 - 2 * ALPHA / len(STEPS))
+    excess, shuffled = trials.related - trials.distant, trials.reindex(columns=SHUFFLED).astype(float)
+    low, high = _mean(excess, unit).interval(1 - 2 * ALPHA / len(STEPS))
+    cause = UNKNOWN
+    if low > 0 and signal is not None and shuffled.notna().all(axis=None):
+        cause = TARGET if signal and _exceeds_shuffles(excess, shuffled, unit) else LANGUAGE
     return {
         "strength": excess.mean(),
         "low": low,
@@ -186,4 +213,24 @@ def _tested(trials: pd.DataFrame, instances_differ: bool) -> dict[str, Any]:
         "rate": trials.related.mean(),
         "baseline": trials.distant.mean(),
         "trials": len(trials),
+        "cause": cause,
+        "shuffled": shuffled.mean().mean(),
     }
+
+
+def _mean(values: pd.Series, unit: pd.Series) -> SampleMean:
+    """Of trials that are independent only between units."""
+    residuals = values - values.mean()
+    by_unit = residuals.groupby(unit).sum()
+    # Runs can agree by luck when reversals are rare, so the variance of independent trials is a floor.
+    between_units = (by_unit**2).sum() * len(by_unit) / (len(by_unit) - 1)
+    standard_error = np.sqrt(max(between_units, (residuals**2).sum(), 1)) / len(values)
+    return SampleMean(values.mean(), standard_error, len(by_unit))
+
+
+def _exceeds_shuffles(excess: pd.Series, shuffled: pd.DataFrame, unit: pd.Series) -> bool:
+    """All runs share one set of targets, so the spread between sets is added to that between runs."""
+    gain = _mean(excess - shuffled.mean(axis=1), unit)
+    between_sets = beyond_shuffles(np.append(excess.mean(), shuffled.mean())).standard_error
+    gain = gain._replace(standard_error=np.hypot(gain.standard_error, between_sets))
+    return bool(gain.p_above_zero < TARGET_ALPHA / len(STEPS))

@@ -1,6 +1,7 @@
 """Running programs on a problem for experiments, and comparing their errors."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,17 @@ from evolve import CONSTANT, InputError, Language, Population, Problem, Symbol
 from evolve.programs.syntax import NUMBER
 
 ROUNDING = 1e-12  # errors that differ by a smaller share tie. With more, an offset would hide differences
+
+
+class Shuffles(NamedTuple):
+    """A request for errors against shuffled targets too, from the same evaluation of each program."""
+
+    sets: int
+    held_out: bool = False
+
+
+def errors_shape(programs: Population, shuffles: Shuffles | None) -> tuple[int, ...]:
+    return (len(programs), 1 + shuffles.sets) if shuffles else (len(programs),)
 
 
 class Evaluator:
@@ -26,15 +38,16 @@ class Evaluator:
         self._least = np.inf
         self._greatest = -np.inf
 
-    def errors(self, programs: Population) -> np.ndarray:
-        """Each program's error, or infinity if it failed."""
-        errors = self._run(programs)
+    def errors(self, programs: Population, shuffles: Shuffles | None = None) -> np.ndarray:
+        """Each program's error, or infinity if it failed. With `shuffles`, a row that begins with that error."""
+        found = self._run(programs, shuffles)
+        errors = found[:, 0] if shuffles else found
         worked = np.isfinite(errors)
         self.evaluations += len(errors)
         self.failed += int(np.count_nonzero(~worked))
         self._least = errors.min(initial=self._least, where=worked)
         self._greatest = errors.max(initial=self._greatest, where=worked)
-        return np.where(worked, errors, np.inf)
+        return np.where(np.isfinite(found), found, np.inf)
 
     def is_noisy(self, programs: Population) -> bool:
         """Whether running these programs twice gives any of them two errors."""
@@ -45,19 +58,21 @@ class Evaluator:
         """Whether the programs that worked have had more than one error."""
         return bool(self._least < self._greatest)
 
-    def _run(self, programs: Population) -> np.ndarray:
+    def _run(self, programs: Population, shuffles: Shuffles | None) -> np.ndarray:
         """A problem may raise on programs that no search would have made, so those are found by halving."""
+        shape = errors_shape(programs, shuffles)
         if not len(programs):
-            return np.empty(0)
+            return np.empty(shape)
         errors = self.problem.test_errors if self._held_out else self.problem.errors
         try:
-            return np.asarray(errors(programs), np.float64).reshape(len(programs))
+            found = self.problem.errors_with_shuffles(programs, *shuffles) if shuffles else errors(programs)
+            return np.asarray(found, np.float64).reshape(shape)
         except Exception:
             if len(programs) == 1:
-                return np.array([np.inf])
+                return np.full(shape, np.inf)
             middle = len(programs) // 2
             halves = programs.take(slice(middle)), programs.take(slice(middle, None))
-        return np.concatenate([self._run(half) for half in halves])
+        return np.concatenate([self._run(half, shuffles) for half in halves])
 
 
 def exceeds(ones: np.ndarray | float, others: np.ndarray | float) -> np.ndarray:

@@ -12,7 +12,7 @@ from evolve.programs.index import TreeIndex
 from evolve.programs.relatives import STEPS
 from popstat.evidence import couplings, groups
 from popstat.evidence.evaluator import Evaluator, translated
-from popstat.evidence.verdicts import UNTESTABLE
+from popstat.evidence.verdicts import UNKNOWN, UNTESTABLE
 
 GENERATIONS = 8  # of a run supply the programs to change
 MAX_NODES = 200_000  # in those programs
@@ -47,6 +47,7 @@ def experiment_on_run(
     runs: int,
     rng: np.random.Generator,
     evaluator: Evaluator | None = None,
+    finds_cause: bool = False,
 ) -> Record:
     """One run's share of a study's experiments, as plain data.
 
@@ -57,6 +58,7 @@ def experiment_on_run(
         runs: How many runs share them.
         rng: This run's own stream.
         evaluator: An unused one for that instance, if it is to share its calls with others.
+        finds_cause: Whether to score the trials of relations against shuffled targets too.
     """
     evaluator = evaluator or Evaluator(problem)
     budget = evaluations // runs
@@ -69,7 +71,7 @@ def experiment_on_run(
 
     index = TreeIndex(programs)
     rounds = affordable(max(budget * SHARE_FOR_RELATIONS, FIRST_FOR_RELATIONS / runs)) // ROUND
-    trials = couplings.try_relations(index, evaluator, rounds, repeats, rng)
+    trials = couplings.try_relations(index, evaluator, rounds, repeats, rng, finds_cause)
 
     symbols = groups.candidates(problem.language)
     wanted = groups.MEETINGS * len(symbols) ** 2 // (2 * runs)
@@ -78,7 +80,9 @@ def experiment_on_run(
         meetings = groups.count_interactions(programs, evaluator, affordable(wanted), repeats, rng)
 
     if (more := affordable(USUAL_FOR_RELATIONS / runs - rounds * ROUND) // ROUND) > 0:
-        trials = pd.concat([trials, couplings.try_relations(index, evaluator, more, repeats, rng)])
+        trials = pd.concat(
+            [trials, couplings.try_relations(index, evaluator, more, repeats, rng, finds_cause)]
+        )
     return {
         "trials": trials.to_dict("list"),
         "budget": budget,
@@ -107,24 +111,27 @@ def programs_to_change(
     return programs.take(rng.permutation(len(programs)))
 
 
-def experiment_findings(runs: Sequence[Record], instances_differ: bool = True) -> ExperimentFindings:
+def experiment_findings(
+    runs: Sequence[Record], instances_differ: bool = True, signal: bool | None = None
+) -> ExperimentFindings:
     """What the records of `experiment_on_run` show together. Without any, nothing can be tested.
 
     Args:
         runs: A record for each run.
         instances_differ: False if every run faced the very same problem.
+        signal: Whether the targets differ from noise, if that was tested.
     """
     if not runs:
         reason = "that takes experiments on the problem"
         verdicts = pd.DataFrame({"relation": list(STEPS)}, columns=couplings.COLUMNS)
-        verdicts = verdicts.assign(evidence="experiment", verdict=UNTESTABLE, reason=reason)
+        verdicts = verdicts.assign(evidence="experiment", verdict=UNTESTABLE, reason=reason, cause=UNKNOWN)
         tally, found = pd.DataFrame(columns=couplings.TALLY_COLUMNS), pd.DataFrame(columns=groups.COLUMNS)
         return ExperimentFindings(verdicts, tally, found, reason, evaluations=0, failed=0, noisy=False)
     evaluations = sum(run["evaluations"] for run in runs)
     failed = sum(run["failed"] for run in runs)
     parts = [pd.DataFrame(record["trials"]).assign(run=run) for run, record in enumerate(runs)]
     trials = pd.concat(parts, ignore_index=True)
-    verdicts = couplings.relation_verdicts(trials, instances_differ)
+    verdicts = couplings.relation_verdicts(trials, instances_differ, signal)
     has_too_few, is_fixed = verdicts.trials < couplings.MIN_TRIALS, verdicts.relation.isin(runs[0]["fixed"])
     verdicts.loc[has_too_few, "reason"] = _too_few_trials(runs, FIRST_FOR_RELATIONS)
     verdicts.loc[is_fixed, "reason"] = "no symbol can take the place of another"
@@ -132,7 +139,7 @@ def experiment_findings(runs: Sequence[Record], instances_differ: bool = True) -
     if evaluations and not any(run["errors_vary"] for run in runs):
         groups_reason = "every program failed" if failed == evaluations else "the error is constant"
         verdicts = verdicts.assign(
-            strength=np.nan, low=np.nan, high=np.nan, verdict=UNTESTABLE, reason=groups_reason
+            strength=np.nan, low=np.nan, high=np.nan, verdict=UNTESTABLE, reason=groups_reason, cause=UNKNOWN
         )
     return ExperimentFindings(
         verdicts=verdicts,

@@ -12,7 +12,7 @@ from evolve.programs.constants import with_constants_in_range
 from evolve.programs.growing import ramped
 from popstat.evidence import groups
 from popstat.evidence.calls import ProblemCalls
-from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.evaluator import Evaluator, Shuffles
 from popstat.evidence.experiments import NOISY_REPEATS
 from popstat.evidence.independent import search_limits
 from popstat.evidence.pace import Pace, rounded
@@ -31,9 +31,10 @@ class _Rehearsal(Evaluator):
         super().__init__(calls.instance(run))
         self._calls, self._run_number, self._met = calls, run, met
 
-    def _run(self, programs: Population) -> np.ndarray:
+    def _run(self, programs: Population, shuffles: Shuffles | None) -> np.ndarray:
         self._met.update(self._calls.keys(self._run_number, programs))
-        return programs.hashes / 2.0**64
+        errors = programs.hashes / 2.0**64
+        return np.outer(errors, np.ones(1 + shuffles.sets)) if shuffles else errors
 
 
 def pace_of_runs(calls: Sequence[tuple[Problem, int]]) -> Pace:

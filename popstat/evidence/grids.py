@@ -7,7 +7,7 @@ import numpy as np
 from evolve import Population
 from evolve.programs.index import TreeIndex
 from evolve.programs.splicing import relabelled
-from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.evaluator import Evaluator, Shuffles
 
 NODES_AT_ONCE = 1 << 20
 
@@ -39,12 +39,15 @@ class TrialGrids(NamedTuple):
         symbols, constants = both(self.rows, self.columns), both(self.row_constants, self.column_constants)
         return relabelled(index, pairs, symbols, constants)
 
-    def errors(self, index: TreeIndex, evaluator: Evaluator, repeats: int) -> np.ndarray:
-        """Each combination's errors, by grid, row, column and repeat."""
+    def errors(
+        self, index: TreeIndex, evaluator: Evaluator, repeats: int, shuffles: Shuffles | None = None
+    ) -> np.ndarray:
+        """Each combination's errors, by grid, row, column, and then repeat or set of targets."""
+        width = repeats * (1 + shuffles.sets if shuffles else 1)
         nodes_in_grid = self.shape[1] * self.shape[2] * index.programs.sizes.max(initial=1)
         step = max(1, NODES_AT_ONCE // nodes_in_grid)
-        parts = [np.empty((0, repeats))]
+        parts = [np.empty((0, width))]
         for start in range(0, len(self.pairs), step):
             programs = self.take(slice(start, start + step)).programs(index)
-            parts.append(np.column_stack([evaluator.errors(programs) for _ in range(repeats)]))
-        return np.concatenate(parts).reshape(*self.shape, repeats)
+            parts.append(np.column_stack([evaluator.errors(programs, shuffles) for _ in range(repeats)]))
+        return np.concatenate(parts).reshape(*self.shape, width)

@@ -30,10 +30,13 @@ class BlockHistory(NamedTuple):
 
 
 def block_histories(
-    runs: Sequence[Run], blocks: list[Fragment], commutes: Collection[str], seed: int
+    runs: Sequence[Run], blocks: list[list[Fragment]], commutes: Collection[str], seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """For each block its text, runs, first_share, last_share and kept; and the table of all shares."""
-    names = list(map(str, blocks))
+    """For each block its text, runs, first_share, last_share and kept; and the table of all shares.
+
+    A block is given as its spellings. The first names it, and a program may have any.
+    """
+    names = [str(spellings[0]) for spellings in blocks]
     histories = [history(runs[k], blocks, commutes, generator(seed, k, "history")) for k in range(len(runs))]
     first, last = (np.array([one.shares[end] for one in histories]) for end in (0, -1))
     parents = pd.Series(sum(one.parents for one in histories))
@@ -59,7 +62,7 @@ def block_histories(
 
 
 def history(
-    run: Run, blocks: list[Fragment], commutative: Collection[str], rng: np.random.Generator
+    run: Run, blocks: list[list[Fragment]], commutative: Collection[str], rng: np.random.Generator
 ) -> BlockHistory:
     generations = spread_generations(run)
     counted = [run[generation] for generation in generations]
@@ -70,7 +73,8 @@ def history(
     ]
     parts = [*counted, *(parents for parents, _ in bred), *(children for _, children in bred)]
 
-    has = carried(Population.join(parts), blocks, commutative)
+    has = carried(Population.join(parts), [one for spellings in blocks for one in spellings], commutative)
+    has = np.logical_or.reduceat(has, np.cumsum([0, *map(len, blocks)])[:-1], axis=1)
     *by_generation, in_bred = np.split(has, np.cumsum(list(map(len, counted))))
     in_parents, in_children = np.split(in_bred, 2)
     shares = np.array([part.sum(axis=0) / max(len(part), 1) for part in by_generation])

@@ -8,6 +8,8 @@ Cutting any edge of the block gives two parts. The block is a cause if four thin
 3. The symbols are not simply good ones: it hurts to swap a node with one elsewhere in the program.
    A swap keeps the shape and every symbol's count, so no function of those can pass.
 4. The program is not simply lucky: breaking the block still hurts after a change elsewhere.
+
+Whether it is the target that rewards the block is a separate test, `p_beyond_shuffles`.
 """
 
 from collections.abc import Sequence
@@ -22,7 +24,8 @@ from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.splicing import relabelled
 from evolve.programs.typechecking import read_types
 from evolve.t_test import SampleMean
-from popstat.evidence.evaluator import Evaluator, order
+from popstat.evidence.causes import beyond_shuffles, standard_scores
+from popstat.evidence.evaluator import Evaluator, Shuffles, errors_shape, order
 from popstat.evidence.logs import LogSample
 from popstat.evidence.substitutes import Substitutes
 
@@ -31,6 +34,13 @@ LEAST_TRIALS = 10
 MOST_FROM_A_RUN = 32
 SETTLED = 1e-3  # a p-value that needs no more trials
 LUCK = 0.1  # a margin on the last condition, which is all that stands between a hash and a finding
+SHUFFLES, SHUFFLED_TRIALS = Shuffles(19, held_out=True), 48
+DOUBTS = (  # in words, for each of the conditions
+    "it has a part whose change did not clearly hurt",
+    "its parts were not found to help more together than apart",
+    "its symbols were not found to do worse elsewhere in the program",
+    "after a change elsewhere in the program, breaking it did not clearly hurt",
+)
 
 
 class KnockoutSites(NamedTuple):
@@ -61,14 +71,14 @@ def knock_out(
     """A row for each block: `p`, and `knockout`, the net share of trials that its least needed part hurt.
 
     Both are NaN for a block that could not be tried. Earlier blocks are served first. `is_fair` is as in
-    `KnockoutSites`, and `reason` is the one to give if the trials decide nothing.
+    `KnockoutSites`, and `reason` is the one to give if the trials decide nothing. `doubt` words the weakest condition.
     """
     substitutes = Substitutes(evaluators[0].problem.language)  # every run has the same
     signatures = read_types(log.programs).signatures
     sites = [_sites(block, log, signatures, matcher, substitutes, rng) for block in blocks]
     done: list[list[KnockoutOutcomes]] = [[] for _ in blocks]
-    table = pd.DataFrame(np.nan, index=range(len(blocks)), columns=["knockout", "p"])
-    waiting = [block for block, found in enumerate(sites) if len(found.copies) >= LEAST_TRIALS]
+    table = pd.DataFrame(np.nan, index=range(len(blocks)), columns=["knockout", "p"]).assign(doubt="")
+    waiting = [k for k, found in enumerate(sites) if len(found.cuts) and len(found.copies) >= LEAST_TRIALS]
     for start, stop in zip((0, *STAGES), STAGES, strict=False):
         for block in waiting:
             copies, cuts = sites[block].copies[start:stop], sites[block].cuts
@@ -79,6 +89,43 @@ def knock_out(
                 table.loc[block] = _tested(done[block])
         waiting = list(table.index[table.p.between(SETTLED, 0.3 if start else 0.7)])
     return table.assign(is_fair=[found.is_fair for found in sites], reason=list(map(_obstacle, sites)))
+
+
+def p_beyond_shuffles(
+    blocks: list[Fragment],
+    log: LogSample,
+    matcher: Matcher,
+    evaluators: Sequence[Evaluator],
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """For each block, the p-value that changing a node of it hurts no more than it does with shuffled targets.
+
+    The cases are held-out ones if there are any. It is NaN for a block that could not be tried.
+    """
+    substitutes = Substitutes(evaluators[0].problem.language)
+    signatures = read_types(log.programs).signatures
+    p = np.full(len(blocks), np.nan)
+    for place, block in enumerate(blocks):
+        copies = _sites(block, log, signatures, matcher, substitutes, rng).copies[:SHUFFLED_TRIALS]
+        if len(copies) >= LEAST_TRIALS:
+            picked = copies[np.arange(len(copies)), np.arange(len(copies)) % copies.shape[1]][:, None]
+            others = substitutes.others(signatures[picked], rng)
+            programs, runs, nodes = _hosts(picked, log)
+            symbols = np.where(others == NONE, NONE, substitutes.symbols[others])
+            changed = relabelled(TreeIndex(programs), nodes, symbols, substitutes.constants(others, rng))
+            errors = _errors(Population.join([programs, changed]), runs, evaluators, SHUFFLES)
+            whole, broken = errors[:, 0], errors[:, 1]
+            with np.errstate(invalid="ignore"):
+                harm = standard_scores(broken - whole, np.hstack([whole, broken]))
+            p[place] = np.nan_to_num(beyond_shuffles(harm.mean(axis=0)).p_above_zero, nan=1)
+    return p
+
+
+def _hosts(copies: np.ndarray, log: LogSample) -> tuple[Population, np.ndarray, np.ndarray]:
+    """The program and the run of each copy, and the copies' nodes among those programs."""
+    owners = log.index.program[copies[:, 0]]
+    programs = log.programs.take(owners)
+    return programs, log.run[owners], copies + (programs.offsets[:-1] - log.programs.offsets[owners])[:, None]
 
 
 def _obstacle(sites: KnockoutSites) -> str:
@@ -104,7 +151,7 @@ def _sites(
     changeable = replaceable | substitutes.can_drop[signatures[copies]].all(axis=0)
     copies, cuts = copies[:, changeable], block.cuts()[:, changeable]
     cuts = np.unique(cuts[cuts.any(axis=1) & ~cuts.all(axis=1)], axis=0)
-    if not len(cuts) or not replaceable.any():
+    if not replaceable.any():
         return KnockoutSites(copies[:0], cuts, is_fair=False)
     owners = log.index.program[copies[:, 0]]
     table = pd.DataFrame({"owner": owners, "run": log.run[owners], "error": log.programs.errors[owners]})
@@ -123,9 +170,7 @@ def _tried(
     evaluators: Sequence[Evaluator],
     rng: np.random.Generator,
 ) -> KnockoutOutcomes:
-    owners = log.index.program[copies[:, 0]]
-    programs, runs = log.programs.take(owners), log.run[owners]
-    nodes = copies + (programs.offsets[:-1] - log.programs.offsets[owners])[:, None]
+    programs, runs, nodes = _hosts(copies, log)
     index, symbols = TreeIndex(programs), programs.symbols
     signatures = read_types(programs).signatures
     others = substitutes.others(signatures, rng)
@@ -170,17 +215,19 @@ def _one_of(
     return np.where(allowed[drawn], drawn, otherwise)
 
 
-def _errors(variants: Population, runs: np.ndarray, evaluators: Sequence[Evaluator]) -> np.ndarray:
+def _errors(
+    variants: Population, runs: np.ndarray, evaluators: Sequence[Evaluator], shuffles: Shuffles | None = None
+) -> np.ndarray:
     """[trial, variant], each trial on the problem of its own run. The programs come a variant at a time."""
     run_of_program = np.resize(runs, len(variants))
-    errors = np.empty(len(variants))
+    errors = np.empty(errors_shape(variants, shuffles))
     for run in np.unique(runs):
-        errors[run_of_program == run] = evaluators[run].errors(variants.take(run_of_program == run))
-    return errors.reshape(-1, len(runs)).T
+        errors[run_of_program == run] = evaluators[run].errors(variants.take(run_of_program == run), shuffles)
+    return errors.reshape(-1, len(runs), *errors.shape[1:]).swapaxes(0, 1)
 
 
-def _tested(stages: list[KnockoutOutcomes]) -> tuple[float, float]:
+def _tested(stages: list[KnockoutOutcomes]) -> tuple[float, float, str]:
     """All conditions must hold, so the p-value is that of the weakest."""
-    outcomes = np.vstack([np.hstack(stage) for stage in stages])
-    p = SampleMean.of(outcomes, least_sd=0.5).p_above_zero.max()
-    return np.vstack([stage.harm for stage in stages]).mean(axis=0).min(), p
+    outcomes = KnockoutOutcomes(*map(np.vstack, zip(*stages, strict=True)))
+    p = [SampleMean.of(condition, least_sd=0.5).p_above_zero.max() for condition in outcomes]
+    return outcomes.harm.mean(axis=0).min(), max(p), DOUBTS[np.argmax(p)]

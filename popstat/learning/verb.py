@@ -154,7 +154,7 @@ def _gathered(
         if _is_problem(source):
             problems.append(find_problem(source) if has_files else find_problem(source, *options))
         elif study := _as_study(source):
-            training.add_study(study.finds, study.verdicts, study.blocks)
+            training.add_study(study.finds, study.verdicts, study.helpful_blocks)
             training.add_network(study.independent, local_edges(study.independent, method))
             names.append(f"study {len(names) + 1}" if study.folder.temporary else str(study.folder.path))
         elif target is not None or (isinstance(source, tuple) and np.ndim(source[0]) == 2):

@@ -33,18 +33,17 @@ class TrainingData:
     network: dict[str, float] = field(default_factory=dict)  # bits, by a node's parent without descent
     independent: int = 0  # the programs that showed those
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
-    blocks: list[Fragment] = field(default_factory=list)  # the real ones
+    blocks: list[Fragment] = field(default_factory=list)  # those that help, whatever the cause
     experiments: int = 0  # evaluations spent on those programs and relations
 
     def add_study(
-        self, bests: Sequence[BestProgram], verdicts: pd.DataFrame, blocks: pd.DataFrame | None = None
+        self, bests: Sequence[BestProgram], verdicts: pd.DataFrame, blocks: Sequence[str] = ()
     ) -> None:
         self.bests.append(list(bests))
         real = verdicts[verdicts.verdict == REAL]
         for relation, strength in zip(real.relation, real.strength, strict=True):
             self.relations[relation] = max(round(float(strength), 6), self.relations.get(relation, 0.0))
-        if blocks is not None:
-            self.blocks += filter(None, map(Fragment.parse, blocks.block[blocks.verdict == REAL]))
+        self.blocks += filter(None, map(Fragment.parse, blocks))
 
     def add_network(self, sample: IndependentPrograms, edges: pd.DataFrame) -> None:
         """With the edges of a sample's network in the view `local`."""

@@ -29,6 +29,7 @@ from popstat.evidence.independent import FIRST_GENERATIONS, SEARCHES, Independen
 from popstat.evidence.measures import COLUMNS as MEASURES
 from popstat.evidence.measures import measures_table
 from popstat.evidence.recurrence import recurrence
+from popstat.evidence.verdicts import REAL, UNKNOWN
 from popstat.options import Method
 from popstat.profile import Profile
 from popstat.profile.best_programs import BestProgram
@@ -60,6 +61,12 @@ _KEY = ["run", "generation", "view"]
 _CONTROLS = [*_KEY, "control", "relation", "count", "possible", "bits"]
 _BATCH = 10  # runs
 _EARLIEST_CONTEXT = [name for name in CONTEXT if name != "cousin"]  # of a manifest that lists none
+
+
+def _with_cause(columns: dict[str, list[Any]]) -> pd.DataFrame:
+    """Earlier releases stored no cause."""
+    table = pd.DataFrame(columns)
+    return table if "cause" in table else table.assign(cause=UNKNOWN)
 
 
 class StudyTables(AncestryTables):
@@ -112,8 +119,8 @@ class StudyTables(AncestryTables):
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        """For each relation, whether the problem couples it: `real`, `not detected` or `cannot be tested`."""
-        return pd.DataFrame(self._evidence["verdicts"])
+        """For each relation, whether it couples nodes (`real`, `not detected` or `cannot be tested`), and the `cause`."""
+        return _with_cause(self._evidence["verdicts"])
 
     @cached_property
     def couplings(self) -> pd.DataFrame:
@@ -123,7 +130,12 @@ class StudyTables(AncestryTables):
     @cached_property
     def blocks(self) -> pd.DataFrame:
         """Pieces of program and their effects on the error, best first."""
-        return pd.DataFrame(self._evidence["blocks"])
+        return _with_cause(self._evidence["blocks"])
+
+    @property
+    def helpful_blocks(self) -> list[str]:
+        """For samplers: every spelling that lowers errors, even if it is the language's or builds a constant."""
+        return self._evidence.get("helpful_blocks", self.blocks.block[self.blocks.verdict == REAL].tolist())
 
     @cached_property
     def block_shares(self) -> pd.DataFrame:
@@ -286,7 +298,7 @@ class StudyTables(AncestryTables):
         training = TrainingData()
         # A folder of format 1 keeps its profile of format 1.
         if "evidence" in self.folder.manifest or self.folder.temporary:
-            training.add_study(self.finds, self.verdicts, self.blocks)
+            training.add_study(self.finds, self.verdicts, self.helpful_blocks)
         if training.is_empty:
             return measured if self._method.max_parents else replace(measured, context=())
         training.add_network(self.independent, self.local_edges)

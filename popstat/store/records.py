@@ -61,6 +61,7 @@ class ExperimentSummary(TypedDict):
     noisy: bool
     blocks_reason: str  # why blocks cannot be tested, or nothing
     groups_reason: str
+    signal: NotRequired[bool | None]  # whether the targets differ from noise, if that could be tested
 
 
 class Evidence(TypedDict):
@@ -75,6 +76,7 @@ class Evidence(TypedDict):
     finds: list[dict[str, Any]]  # each run's best program, for the profile
     searched: NotRequired[str | None]  # the programs of the short searches, by `population_record`
     measures: NotRequired[dict[str, list[Any]]]
+    helpful_blocks: NotRequired[list[str]]  # whatever their cause, for the profile
 
 
 class PartsRecord(TypedDict):

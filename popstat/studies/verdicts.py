@@ -15,6 +15,7 @@ from evolve.search import generator
 from popstat.evidence.agreement import LoggedErrorCheck
 from popstat.evidence.blocks import find_blocks
 from popstat.evidence.calls import ProblemCalls
+from popstat.evidence.causes import SHARE_FOR_SIGNAL, has_signal
 from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.experiments import (
     SHARE_FOR_BLOCKS,
@@ -30,7 +31,7 @@ from popstat.evidence.logs import Run
 from popstat.evidence.measures import SHARE_FOR_MEASURES, measures_table
 from popstat.evidence.pace import Pace
 from popstat.evidence.prediction import predict_relations
-from popstat.evidence.verdicts import UNTESTABLE
+from popstat.evidence.verdicts import UNKNOWN, UNTESTABLE
 from popstat.options import Names
 from popstat.profile.best_programs import BestProgram
 from popstat.sources.deap_problem import DeapProblem
@@ -203,7 +204,9 @@ class VerdictProcedure:
         self, generations: Run, run: int, runs: int, evaluations: int, evaluator: Evaluator
     ) -> Record:
         rng = generator(self.seed, run, "experiments")
-        return experiment_on_run(generations, evaluator.problem, evaluations, runs, rng, evaluator)
+        return experiment_on_run(
+            generations, evaluator.problem, evaluations, runs, rng, evaluator, finds_cause=True
+        )
 
     def _concluded(
         self, stored: "_StoredRuns", records: list[Record], sharing: Callable[[int], Evaluator] | None = None
@@ -219,8 +222,10 @@ class VerdictProcedure:
         pruning = sum(best.evaluations for best in bests)
         for_searches, rng = int(self.experiments * SHARE_FOR_SEARCHES), generator(self.seed, 0, "independent")
         independent = searched(evaluators, for_searches, rng) if evaluators else None
+        for_signal, rng = int(self.experiments * SHARE_FOR_SIGNAL), generator(self.seed, 0, "signal")
+        signal = has_signal(stored, evaluators, for_signal, rng)
         found = experiment_findings(
-            records, any(evaluator.problem is not self.problem for evaluator in evaluators)
+            records, any(evaluator.problem is not self.problem for evaluator in evaluators), signal
         )
         measurers = evaluators or [Evaluator(self._instance(run)) for run in range(runs) if self.problem]
         measures = measures_table(stored, measurers, int(self.experiments * SHARE_FOR_MEASURES), found.noisy)
@@ -231,6 +236,7 @@ class VerdictProcedure:
             evaluators=evaluators or None,
             evaluations=self.experiments - found.evaluations - pruning - searching,
             seed=self.seed,
+            signal=signal,
         )
         testing = ExperimentSummary(
             evaluations=found.evaluations + sum(evaluator.evaluations for evaluator in evaluators) + pruning,
@@ -239,6 +245,7 @@ class VerdictProcedure:
             noisy=found.noisy,
             blocks_reason=blocks.reason,
             groups_reason=found.groups_reason,
+            signal=signal,
         )
         return Evidence(
             verdicts=self._verdicts(found, stored).to_dict("list"),
@@ -250,6 +257,7 @@ class VerdictProcedure:
             finds=[best.to_record() for best in bests],
             searched=population_record(independent) if independent else None,
             measures=measures.to_dict("list"),
+            helpful_blocks=blocks.helpful,
         )
 
     def _verdicts(self, found: ExperimentFindings, runs: "_StoredRuns") -> pd.DataFrame:
@@ -258,7 +266,7 @@ class VerdictProcedure:
         is_open = verdicts.verdict == UNTESTABLE
         if not is_open.any():
             return verdicts
-        predicted = predict_relations(runs, self.seed).reindex(columns=verdicts.columns)
+        predicted = predict_relations(runs, self.seed).reindex(columns=verdicts.columns).assign(cause=UNKNOWN)
         if self.problem is not None and self.experiments:
             is_open &= predicted.verdict != UNTESTABLE
             predicted["reason"] = verdicts.reason
