@@ -1,27 +1,32 @@
 """How often a relation or a block is credited to the target, on noise, on shuffled targets and on real ones.
 
-python benchmarks/causes.py [nulls] [real] [--first=SEED] [--studies=N] [--show]
+python benchmarks/causes.py [nulls] [real] [planted] [--first=SEED] [--studies=N]
 
-A study has 6 runs of 200 programs for 11 generations, and `experiments` of 60,000. Each has a seed and targets of
+A study has 6 runs of 200 programs for 11 generations, and up to 60,000 evaluations for experiments. Each has a seed and targets of
 its own. The methods were designed on seeds under 1,000.
 """
 
 import argparse
+from collections import Counter
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from evolve import Language, search
+from evolve import Language, parse, search
 from evolve.gp import GP
-from evolve.problems import find_problem
+from evolve.problems import find_problem, known
 from evolve.problems.classification import Classification
 from evolve.problems.numeric import Numeric
 from evolve.problems.scaling import Scaled
 from evolve.search import generator
+from popstat.evidence.behaviour import Behaviour
 from popstat.evidence.blocks import find_blocks
-from popstat.evidence.causes import RANDOM_PROGRAMS, has_signal
-from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.causes import RANDOM_PROGRAMS, has_signal, leading
+from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.experiments import experiment_findings, experiment_on_run
+from popstat.evidence.prediction import predict_relations
+from popstat.evidence.verdicts import RELATIONS
 
 RUNS, POPULATION, GENERATIONS = 6, 200, 11
 FOR_RELATIONS, FOR_BLOCKS = 30_000, 28_000
@@ -45,7 +50,9 @@ def products(rng, **options):
 
 
 def coin_flips(rng):
-    return Classification("flips", dict(zip("abcd", rng.normal(size=(4, 150)), strict=True)), rng.random(150) < 0.5)
+    return Classification(
+        "flips", dict(zip("abcd", rng.normal(size=(4, 150)), strict=True)), rng.random(150) < 0.5
+    )
 
 
 NULLS = {
@@ -58,53 +65,99 @@ NULLS = {
 }
 REAL = {
     "a b + c d, nine functions": products,
-    "a b + c d, arithmetic, no held-out cases": lambda rng: products(rng, functions=ARITHMETIC, has_test_set=False),
+    "a b + c d, arithmetic, no held-out cases": lambda rng: products(
+        rng, functions=ARITHMETIC, has_test_set=False
+    ),
     "a b + c d, linear scaling": lambda rng: Scaled(products(rng)),
     **{name: lambda _, name=name: find_problem(name) for name in ("pagie", "multiplexer", "loan")},
 }
 
 
-def studied(problem, seed):
-    """Whether the targets differ from noise, the verdicts, and the blocks."""
+def evolved(problem, seed):
+    """The runs, an evaluator for each, and whether the targets differ from noise."""
     instances = [problem.for_run(run, generator(seed, run, "problem")) for run in range(RUNS)]
-    runs, records = [], []
+    runs = []
     for run, instance in enumerate(instances):
-        rng = generator(seed, run)
-        sampler = GP(instance.language, rng, POPULATION, max_height=6, max_size=60)
-        runs.append(dict(enumerate(sampler.population for _ in islice(search(sampler, instance), GENERATIONS))))
-        records.append(experiment_on_run(runs[-1], instance, FOR_RELATIONS, RUNS, rng, finds_cause=True))
+        sampler = GP(instance.language, generator(seed, run), POPULATION, max_height=6, max_size=60)
+        runs.append(
+            dict(enumerate(sampler.population for _ in islice(search(sampler, instance), GENERATIONS)))
+        )
     evaluators = list(map(Evaluator, instances))
-    signal = has_signal(runs, evaluators, RANDOM_PROGRAMS, generator(seed, 0, "signal"))
-    verdicts = experiment_findings(records, instances[0] is not problem, signal).verdicts
-    return signal, verdicts, find_blocks(runs, None, evaluators, FOR_BLOCKS, seed, signal)
+    return runs, evaluators, has_signal(runs, evaluators, RANDOM_PROGRAMS, generator(seed, 0, "signal"))
 
 
-def report(cases, first, studies, show):
-    print("| problem | studies | with a real relation | a block that helps | targets unlike noise |", end="")
-    print(" a relation credited | a block credited | the commonest first block |")
+def findings(runs, evaluators, signal, seed):
+    """The verdicts on relations, and the real blocks."""
+    records = [
+        experiment_on_run(
+            run, own.problem, FOR_RELATIONS, RUNS, generator(seed, k, "experiments"), None, True
+        )
+        for k, (run, own) in enumerate(zip(runs, evaluators, strict=True))
+    ]
+    verdicts = experiment_findings(
+        records, evaluators[0].problem is not evaluators[1].problem, signal
+    ).verdicts
+    blocks = find_blocks(runs, None, evaluators, FOR_BLOCKS, seed, signal).table
+    return verdicts, blocks.block[blocks.verdict == "real"].tolist()
+
+
+def is_disguise(block, problem):
+    """Whether a block without holes is a constant, or a variable but for its scale, on all the training cases."""
+    if "_" in block:
+        return False
+    inputs = [name for name, arity in problem.language.symbols if not arity and name[0].isalpha()]
+    texts = [block.replace("<constant>", "0.37", 1).replace("<constant>", "0.81"), *inputs]
+    own, *others = Behaviour.of(problem, 10_000).outputs(translated(parse(texts), problem.language))
+    with np.errstate(all="ignore"):
+        return np.ptp(own) < 1e-9 or any(abs(np.corrcoef(own, other)[0, 1]) > 1 - 1e-9 for other in others)
+
+
+def report(cases, first, studies):
+    print("| problem | studies | targets unlike noise | a relation credited | a block credited |", end="")
+    print(" real blocks | in disguise | the commonest first blocks |")
     for number, (name, make) in enumerate(cases.items()):
-        counts, firsts = np.zeros(5, int), []
+        counts, firsts = np.zeros(5, int), Counter()
         for seed in range(first + 100 * number, first + 100 * number + studies):
-            signal, verdicts, blocks = studied(make(generator(seed, 0, "targets")), seed)
-            real = blocks.table.block[blocks.table.verdict == "real"].tolist()
-            is_credited = (verdicts.cause == "target").any()
-            counts += [(verdicts.verdict == "real").any(), bool(blocks.helpful), signal, is_credited, bool(real)]
-            firsts += real[:1]
-            if show:
-                print(verdicts[["relation", "strength", "shuffled", "cause"]].round(3).to_string())
-                print(blocks.table[["block", "verdict", "spellings", "reason"]].to_csv(sep="|", index=False))
-        commonest = max(firsts, key=firsts.count, default="")
-        cell = f"`{commonest}` in {firsts.count(commonest)}" if firsts else "-"
-        print("|", " | ".join(map(str, [name, studies, *counts, cell])), "|", flush=True)
+            problem = make(generator(seed, 0, "targets"))
+            runs, evaluators, signal = evolved(problem, seed)
+            if signal:  # otherwise nothing can be credited, whatever the other tests find
+                verdicts, real = findings(runs, evaluators, signal, seed)
+                disguises = sum(is_disguise(block, problem) for block in real)
+                counts += [1, (verdicts.cause == "target").any(), bool(real), len(real), disguises]
+                firsts.update(real[:1])
+        commonest = ", ".join(f"`{block}` in {count}" for block, count in firsts.most_common(2))
+        print("|", " | ".join(map(str, [name, studies, *counts, commonest or "-"])), "|", flush=True)
+
+
+def planted(first, studies):
+    print("| planted | studies | it alone leads, by experiment | by prediction |")
+    for number, name in enumerate(RELATIONS):
+        counts = np.zeros(2, int)
+        for seed in range(first + 100 * number, first + 100 * number + studies):
+            runs, evaluators, _ = evolved(known.planted(name, seed), seed)
+            records = [
+                experiment_on_run(run, own.problem, FOR_RELATIONS, RUNS, generator(seed, k, "experiments"))
+                for k, (run, own) in enumerate(zip(runs, evaluators, strict=True))
+            ]
+            tables = (
+                experiment_findings(records, False).verdicts,
+                predict_relations(runs).assign(cause="unknown"),
+            )
+            counts += [table.relation[leading(table)].tolist() == [name] for table in tables]
+        print("|", " | ".join(map(str, [name, studies, *counts])), "|", flush=True)
 
 
 if __name__ == "__main__":
+    parts = {
+        "nulls": (partial(report, NULLS), 50),
+        "real": (partial(report, REAL), 8),
+        "planted": (planted, 3),
+    }
     parser = argparse.ArgumentParser()
-    parser.add_argument("parts", nargs="*")
+    parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--first", type=int, default=30_000)
     parser.add_argument("--studies", type=int)
-    parser.add_argument("--show", action="store_true", help="print every study's tables")
     given = parser.parse_args()
-    for part in given.parts or ["nulls", "real"]:
-        cases, studies = {"nulls": (NULLS, 30), "real": (REAL, 10)}[part]
-        report(cases, given.first, given.studies or studies, given.show)
+    for part in given.parts:
+        run_part, studies = parts[part]
+        run_part(given.first, given.studies or studies)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from evolve import InputError
-from evolve.errors import counted
 from evolve.programs.fragments import HOLE, Fragment, Matcher
 from evolve.programs.synonyms import SYNONYMS
 from evolve.search import generator
@@ -102,7 +101,7 @@ def find_blocks(
             table = _decided_by(table, knockouts)
     table = _with_verdicts(table, reason or f"fewer than {LEAST_RUNS} runs vary it apart from its symbols")
     helpful = list(map(str, table.fragment[table.verdict == REAL]))
-    table = _merged(table)
+    table = _merged(table, bool(behaviour and behaviour.has_scale))
     if signal is not None:
         real = table.fragment[table.verdict == REAL]
         tried = real.head(max(limit - _spent(evaluators), 0) // (2 * SHUFFLED_TRIALS))
@@ -214,7 +213,7 @@ def _with_verdicts(table: pd.DataFrame, untested: str) -> pd.DataFrame:
     return table.assign(verdict=verdicts, reason=list(map(reason, table.itertuples())))
 
 
-def _merged(table: pd.DataFrame) -> pd.DataFrame:
+def _merged(table: pd.DataFrame, has_scale: bool) -> pd.DataFrame:
     """One row for the `spellings` that behave alike, with the evidence of the first. Disguises come last."""
     meaning = table.disguised.where(table.disguised != "", table.smallest.map(str))
     rows = []
@@ -223,18 +222,18 @@ def _merged(table: pd.DataFrame) -> pd.DataFrame:
         spellings = [*([] if row["disguised"] else [row["smallest"]]), *alike.fragment]
         row["spellings"] = sorted(dict.fromkeys(spellings), key=lambda one: one.size + one.holes)
         if row["disguised"]:
-            row.update(verdict=NOT_DETECTED, cause=LANGUAGE, reason=_disguise(row["disguised"], len(alike)))
+            reason = _disguise(row["disguised"], len(alike), has_scale)
+            row.update(verdict=NOT_DETECTED, q=np.nan, cause=LANGUAGE, reason=reason)
         rows.append(row)
     merged = pd.DataFrame(rows)
     return merged.sort_values("disguised", key=lambda names: names != "", kind="stable", ignore_index=True)
 
 
-def _disguise(name: str, spellings: int) -> str:
+def _disguise(name: str, spellings: int, has_scale: bool) -> str:
     if name == CONSTANTS:
-        others = f", like the {counted(spellings - 1, 'other block')} in this row" if spellings > 1 else ""
-        return f"it only builds a constant{others}"
-    lone = "the subtree in one of its holes" if name == HOLE else name
-    return f"it is only {lone} in disguise, or that with a factor or an offset"
+        return "it only builds a constant" + f", and stands for all {spellings} that do" * (spellings > 1)
+    does = "it only passes on the subtree in a hole" if name == HOLE else f"it is only {name} in disguise"
+    return does + ", but for any factor or offset" * has_scale
 
 
 def _with_causes(table: pd.DataFrame, q: pd.Series, has_test_set: bool) -> pd.DataFrame:
@@ -248,6 +247,7 @@ def _with_causes(table: pd.DataFrame, q: pd.Series, has_test_set: bool) -> pd.Da
             verdict, cause = NOT_DETECTED, LANGUAGE
             clause = "but it was not found to help more than with shuffled targets"
         table.loc[row, ["verdict", "cause", "reason"]] = verdict, cause, f"{table.reason[row]}, {clause}"
+        table.loc[row, "q"] = np.maximum(table.q[row], q.get(row, np.nan))
     return table
 
 

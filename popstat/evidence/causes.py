@@ -9,20 +9,21 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from evolve import Population, random_trees
-from evolve.programs.constants import with_constants_in_range
+from evolve import Population
 from evolve.t_test import SampleMean
 from popstat.evidence.behaviour import CASES, Behaviour
 from popstat.evidence.evaluator import ROUNDING, Evaluator, Shuffles
-from popstat.evidence.independent import search_limits
+from popstat.evidence.independent import random_programs
 from popstat.evidence.logs import Run, spread_generations
+from popstat.evidence.verdicts import REAL, TARGET, UNKNOWN
 
 SHUFFLES = 49  # the real targets must beat them all, which noise does once in 50 studies
 RANDOM_PROGRAMS = 2000
 SHARE_FOR_SIGNAL = 1 / 50  # of a study's budget, at most
 MOST_RUNS, BEST = 10, 2  # the runs that are read, and the programs from each of their generations
 
-STANDS_OUT = 2.5  # times its neighbour's strength. Languages give a parent 1.3 to 2 times a grandparent's
+STANDS_OUT = 2  # times its neighbour's strength
+USUAL_BY_PREDICTION = 0.15  # on noise, prediction often finds the parent alone, with up to about 0.1
 NEIGHBOURS = {  # the next nearer relation, which a language couples more. The parent has only a farther one
     "parent": "grandparent",
     "grandparent": "parent",
@@ -52,8 +53,7 @@ def has_signal(
         behaviour = Behaviour.of(problem)
         if problem.solved(programs).any() and behaviour and behaviour.cases == CASES:
             return True  # no search fits that many random targets exactly
-        programs = random_trees(problem.language, rng, RANDOM_PROGRAMS, *search_limits(problem))
-        programs = with_constants_in_range(programs, problem.language).distinct()
+        programs = random_programs(problem, rng, RANDOM_PROGRAMS).distinct()
     programs = programs.take(rng.permutation(np.flatnonzero(programs.sizes))[:evaluations])
     if not len(programs):
         return None
@@ -83,9 +83,23 @@ def beyond_shuffles(by_targets: np.ndarray) -> SampleMean:
     return SampleMean(by_targets[0] - shuffled.value, standard_error, shuffled.size)
 
 
-def stands_out(verdicts: pd.DataFrame) -> pd.Series:
+def leading(verdicts: pd.DataFrame) -> pd.Series:
+    """Which relations say something about this problem: the target's, and those of unknown cause that stand out."""
+    is_notable = (verdicts.cause == TARGET) | ((verdicts.cause == UNKNOWN) & _stand_out(verdicts))
+    return (verdicts.verdict == REAL) & is_notable
+
+
+def are_usual(verdicts: pd.DataFrame) -> bool:
+    """Whether there are real relations, but only such as almost any target would give."""
+    return bool((verdicts.verdict == REAL).any() and not leading(verdicts).any())
+
+
+def _stand_out(verdicts: pd.DataFrame) -> pd.Series:
     """Which relations break the pattern of almost any language, in which strength fades with distance."""
+    verdicts = verdicts.astype(dict.fromkeys(["strength", "low", "high"], float))
     neighbour = verdicts.set_index("relation").reindex(verdicts.relation.map(NEIGHBOURS))
-    strength, high = (neighbour[name].to_numpy(float) for name in ("strength", "high"))
-    beats_nearer = (verdicts.low.astype(float) > high) & (verdicts.relation != "parent")
-    return beats_nearer | ~(verdicts.strength.astype(float) <= STANDS_OUT * strength)
+    strength, high = (neighbour[name].to_numpy() for name in ("strength", "high"))
+    # A parent is usually the strongest, so it must clearly be alone.
+    for_parent = np.fmax(STANDS_OUT * high, (verdicts.evidence == "prediction") * USUAL_BY_PREDICTION)
+    for_others = np.minimum(STANDS_OUT * strength, high + verdicts.strength - verdicts.low)
+    return ~(verdicts.strength <= for_parent.where(verdicts.relation == "parent", for_others))

@@ -6,17 +6,13 @@ from time import perf_counter
 
 import numpy as np
 
-from evolve import InputError, Population, Problem
-from evolve.programs.chance import new_stream
-from evolve.programs.constants import with_constants_in_range
-from evolve.programs.growing import ramped
+from evolve import Population, Problem
 from popstat.evidence import groups
 from popstat.evidence.calls import ProblemCalls
 from popstat.evidence.evaluator import Evaluator, Shuffles
 from popstat.evidence.experiments import NOISY_REPEATS
-from popstat.evidence.independent import search_limits
+from popstat.evidence.independent import random_programs
 from popstat.evidence.pace import Pace, rounded
-from popstat.store.origin import fixed_programs
 from popstat.workers import Workers
 
 RANDOM_PROGRAMS = 1000  # enough to keep a large pool busy
@@ -59,11 +55,8 @@ def announce_runs(pace: Pace, calls: int, tasks: int, workers: Workers, advice: 
 def _random_pace(problem: Problem) -> Pace:
     """Before any run, random programs stand in for those that it will make."""
     rng = np.random.default_rng(0)
-    try:
-        programs = ramped(problem.language, new_stream(rng), RANDOM_PROGRAMS, *search_limits(problem))
-    except InputError:  # its types allow no program that is so small
-        programs = fixed_programs(problem.language)
-    return Pace.of(problem.for_run(0, rng), with_constants_in_range(programs, problem.language))
+    programs = random_programs(problem, rng, RANDOM_PROGRAMS)
+    return Pace.of(problem.for_run(0, rng), programs)
 
 
 def announce_experiments(

@@ -8,15 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from evolve import InputError, Population, Problem
+from evolve.programs.chance import new_stream
 from evolve.programs.checking import is_allowed
 from evolve.programs.constants import with_constants_in_range
-from evolve.programs.growing import least_height, random_trees
+from evolve.programs.growing import least_height, ramped, random_trees
 from evolve.programs.index import NONE, TreeIndex
 from evolve.programs.limits import Limits
 from evolve.programs.splicing import Splices, spliced
 from evolve.programs.typechecking import read_types
 from popstat.evidence.evaluator import Evaluator, exceeds
 from popstat.evidence.substitutes import Substitutes
+from popstat.store.origin import fixed_programs
 from popstat.views.controls import shuffled
 
 SEARCHES, FIRST_GENERATIONS = "short searches", "first generations"  # where the programs can come from
@@ -70,6 +72,15 @@ def searched(evaluators: Sequence[Evaluator], evaluations: int, rng: np.random.G
 def search_limits(problem: Problem) -> Limits:
     """LIMITS, or the problem's own where they are tighter."""
     return Limits(*map(min, Limits.among(problem.limits), LIMITS))
+
+
+def random_programs(problem: Problem, rng: np.random.Generator, count: int) -> Population:
+    """Programs that may be given to the problem, and that no error has selected."""
+    try:
+        programs = ramped(problem.language, new_stream(rng), count, *search_limits(problem))
+    except InputError:  # its types allow no program that is so small
+        programs = fixed_programs(problem.language)
+    return with_constants_in_range(programs, problem.language)
 
 
 def _climbed(evaluator: Evaluator, count: int, rng: np.random.Generator) -> Population:

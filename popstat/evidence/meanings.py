@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import Language, Population
-from evolve.programs.fragments import Fragment
+from evolve.programs.fragments import HOLE, Fragment
 from evolve.programs.index import TreeIndex
 from evolve.programs.typechecking import read_types
 from popstat.evidence.behaviour import Behaviour, fingerprints, is_constant, standardised
@@ -42,9 +42,9 @@ def meanings(
     filler = _Filler(index, behaviour, rng)
     lone = filler.lone_symbols()
     programs = [filler.fillings(fragment) for fragment in [*fragments, *lone]] + filler.lone_holes()
-    names = [*map(str, lone), *["_"] * (len(programs) - len(fragments) - len(lone))]
+    names = [*map(str, lone), *[HOLE] * (len(programs) - len(fragments) - len(lone))]
     outputs = filler.outputs([nodes for fillings in programs for nodes in fillings])
-    are_constants = is_constant(outputs).reshape(-1, FILLINGS).all(axis=1)
+    are_constants = is_constant(outputs).reshape(-1, FILLINGS).min(axis=1)
     outputs = outputs.reshape(len(programs), -1)
 
     exact = fingerprints(outputs)
@@ -62,7 +62,7 @@ def meanings(
 
 
 class _Filler:
-    """Makes programs of fragments. The subtrees for a hole have stood where its type is wanted, and they vary."""
+    """Makes programs of fragments. The subtrees for a hole have stood where its type is wanted."""
 
     def __init__(self, index: TreeIndex, behaviour: Behaviour, rng: np.random.Generator) -> None:
         self._behaviour, self._language = behaviour, index.programs.language
@@ -80,12 +80,12 @@ class _Filler:
                 self._fillers[name] = self._varied(index.subtrees(nodes).distinct().take(slice(CANDIDATES)))
 
     def _varied(self, subtrees: Population) -> list[list[Node]]:
-        """Those that differ from each other and are not constant, if there are any."""
+        """Those that differ from each other. A constant would hide what a fragment does, so it is a last resort."""
         outputs = self._behaviour.outputs(subtrees)
-        is_good = np.isfinite(outputs).all(axis=1) & ~is_constant(outputs)
-        is_good &= ~pd.Index(fingerprints(outputs, self._behaviour.has_scale)).duplicated()
+        is_distinct = ~pd.Index(fingerprints(outputs, self._behaviour.has_scale)).duplicated()
+        varies = is_distinct & np.isfinite(outputs).all(axis=1) & ~is_constant(outputs)
         nodes = list(zip(subtrees.symbols.tolist(), subtrees.constants.tolist(), strict=True))
-        chosen = np.flatnonzero(is_good) if is_good.any() else [0]
+        chosen = np.flatnonzero(varies if varies.sum() >= FILLINGS else is_distinct)
         return [nodes[subtrees.offsets[k] : subtrees.offsets[k + 1]] for k in chosen]
 
     def lone_symbols(self) -> list[Fragment]:
@@ -122,4 +122,4 @@ class _Filler:
 
     def _subtree(self, name: str, hole: int, filling: int) -> list[Node]:
         fillers = self._fillers[name]
-        return fillers[(hole + HOLES * filling) % len(fillers)]
+        return fillers[(hole + filling * max(len(fillers) // FILLINGS, 1)) % len(fillers)]

@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgb
 
 from evolve.programs.relatives import CONTEXT
-from popstat.evidence.verdicts import NOT_DETECTED, REAL
+from popstat.evidence.verdicts import LANGUAGE, NOT_DETECTED, REAL
 from popstat.plots import style
 
 
@@ -42,7 +42,10 @@ def plot_verdicts(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     _box(ax, "other", "other:\nthe baseline", "0.35", edgecolor="white")
     for row in verdicts.itertuples():
         text = f"{row.relation}\n{row.verdict}"
-        if row.verdict == REAL:
+        if row.cause == LANGUAGE:
+            text = f"{row.relation}\nlanguage, {row.strength:.2f}"
+            _box(ax, row.relation, text, "black", facecolor="0.9", edgecolor="0.6")
+        elif row.verdict == REAL:
             _shaded_box(
                 ax, row.relation, f"{text}, {row.strength:.2f}", row.strength / verdicts.strength.max()
             )
@@ -88,10 +91,12 @@ def _shaded_box(ax: Axes, name: str, text: str, share: float) -> None:
 
 
 def plot_strengths(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """Each relation's strength with its interval. A real one is blue."""
+    """Each relation's strength with its interval. A real one is blue, unless it is the language's."""
     ax = style.axes(ax, (style.COLUMN, 2.2))
     rows = np.arange(len(verdicts))
-    colours = np.where(verdicts.verdict == REAL, style.BLUE, style.GREY).tolist()
+    colours = np.where(
+        (verdicts.verdict == REAL) & (verdicts.cause != LANGUAGE), style.BLUE, style.GREY
+    ).tolist()
     ax.axvline(0, color="black", linewidth=0.7)
     ax.hlines(rows, verdicts.low, verdicts.high, colors=colours)
     ax.scatter(verdicts.strength, rows, 20, colours, zorder=3)

@@ -36,7 +36,7 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
         *filter(None, [checked(prior.symbols.context, grounds.relations)]),
         f"Whether a node branches {_dependence(prior, 'branching', grounds)}.",
         *(_class(role, found.members, found.novelty) for role, found in prior.classes.items()),
-        *([f"Real blocks: {_some(real)}."] if real else []),
+        *([f"Blocks that help: {_some(real)}."] if real else []),
         *([f"Subtrees that recur: {_some(recurring, 3)}."] if recurring else []),
     ]
 

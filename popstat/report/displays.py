@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from evolve.programs.display import CELL
 from evolve.programs.positions import Positions
+from popstat.evidence.causes import are_usual
 from popstat.plots import relations, trees
 from popstat.plots.comparisons import plot_curves
 from popstat.plots.notebook import LEAD, ROWS, TEXT, drawing, table
@@ -23,7 +24,10 @@ from popstat.words import counted
 def study_html(study: StudyTables) -> str:
     html = Markup(CELL.format(render("diagnosis", diagnosis=study.diagnosed)))
     html += LEAD.format(sentences.headline(study))
-    html += drawing(partial(relations.plot_verdicts, study.verdicts), "each relation's verdict", (3.4, 2.4))
+    if not are_usual(study.verdicts):
+        html += drawing(
+            partial(relations.plot_verdicts, study.verdicts), "each relation's verdict", (3.4, 2.4)
+        )
     if len(study.blocks):
         html += table(typeset_study.brief_blocks(study).head(ROWS))
     subject = study.problem_name or "Given populations"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import partial
 
+from popstat.evidence.causes import are_usual
 from popstat.profile.informed import changes
 from popstat.profile.words import told_alone
 from popstat.report.claims import Claims
@@ -41,7 +42,8 @@ def write_study_report(study: StudyTables) -> None:
         with_options=with_options,
         explained=typeset_study.explained(study),
         verdicts=typeset_study.brief_verdicts(study),
-        blocks=typeset_study.brief_blocks(study),
+        are_usual=are_usual(study.verdicts),
+        blocks=typeset_study.brief_blocks(study, with_reasons=True),
         groups=typeset_study.brief_groups(study),
         profile=told_alone(study.profile.bits),
         profile_source=typeset_study.profile_source(study),

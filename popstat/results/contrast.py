@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from popstat.evidence.differences import CURVE, CURVE_OF, ERRORS, KEYS, PROGRESS, differences
-from popstat.evidence.verdicts import REAL, UNTESTABLE
+from popstat.evidence.verdicts import LANGUAGE, REAL, UNTESTABLE
 from popstat.store import Folder
 from popstat.words import counted, listed
 
@@ -133,7 +133,8 @@ def own_findings(contrast: ContrastTables) -> pd.DataFrame:
         runs = contrast.generations.run[contrast.generations.setup == name].nunique()
         is_untested = (verdicts.verdict == UNTESTABLE).all()
         nothing = UNTESTABLE if is_untested else "none detected"
-        relations = ", ".join(verdicts.relation[verdicts.verdict == REAL])
+        real = verdicts[verdicts.verdict == REAL].reindex(columns=["relation", "cause"])
+        relations = ", ".join(real.relation.where(real.cause != LANGUAGE, real.relation + " (language)"))
         blocks = ", ".join(contrast.blocks.block[contrast.blocks.setup == name].head(NAMED))
         rows.append([name, runs, relations or nothing, blocks or ("-" if is_untested else nothing)])
     return pd.DataFrame(rows, columns=["set-up", "runs", "real relations", "first real blocks"])

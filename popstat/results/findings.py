@@ -1,11 +1,12 @@
-"""A study's findings in words. Only verdicts speak of the problem; counts only describe the populations."""
+"""A study's findings in words. Only verdicts speak of the problem, and only as far as their cause allows."""
 
 import pandas as pd
 
 from evolve.programs.relatives import CONTEXT
+from popstat.evidence.causes import are_usual, leading
 from popstat.evidence.experiments import NOISY_REPEATS, SHARE_FOR_BLOCKS, USUAL_FOR_RELATIONS
 from popstat.evidence.independent import EVALUATIONS, FIRST_GENERATIONS, LEAST, SEARCHES, SHARE_FOR_SEARCHES
-from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
+from popstat.evidence.verdicts import LANGUAGE, NOT_DETECTED, REAL, TARGET, UNKNOWN, UNTESTABLE
 from popstat.profile.words import checked
 from popstat.results.study import StudyTables
 from popstat.store.layout import DATA
@@ -21,7 +22,7 @@ def findings(study: StudyTables) -> list[tuple[str, str]]:
     """Topics and their sentences, the most important first. A topic with nothing to say is left out."""
     sentences = {
         "relations": _relations(study.verdicts),
-        "blocks": _blocks(study.blocks, study.testing["blocks_reason"]),
+        "blocks": _blocks(study),
         "groups": _groups(study.groups),
         "dependencies": _dependencies(study),
         "descent": _descent(study),
@@ -31,6 +32,8 @@ def findings(study: StudyTables) -> list[tuple[str, str]]:
         "recurrence": _recurrence(study),
         "cost": f"{_cost(study)} {_small_budget(study)}".strip(),
     }
+    if are_usual(study.verdicts):  # then they say less than the blocks
+        sentences = {"blocks": sentences["blocks"]} | sentences
     return [(topic, sentence) for topic, sentence in sentences.items() if sentence]
 
 
@@ -52,22 +55,52 @@ def _relations(verdicts: pd.DataFrame) -> str:
         if (baseline := verdicts.baseline.mean()) >= RUGGED:
             sentence += f". Even distant nodes reverse {baseline:.0%} of each other's choices"
         return f"{sentence}."
+    leads = leading(verdicts)[real.index]
+    sentences = []
+    if len(rows := real[real.cause == TARGET]):
+        sentences.append(f"The target couples {_these_relations(rows)}, more than shuffled targets do.")
+    if len(rows := real[leads & (real.cause == UNKNOWN)]):
+        sentences.append(
+            f"The problem couples {_these_relations(rows)}. Nearby nodes interact in almost any language, "
+            "but this stands out from that pattern. The cause is unknown, since no targets were shuffled."
+        )
+    if len(rows := real[real.cause == LANGUAGE]):
+        sentences.append(
+            f"Nearby nodes interact ({listed(rows.relation)}), but not clearly more than with shuffled targets, "
+            "so that is put down to the language."
+        )
+    if len(rows := real[~leads & (real.cause == UNKNOWN)]):
+        sentences.append(
+            f"Nearby nodes interact ({listed(rows.relation)}, by {listed(rows.evidence.unique())}), "
+            "as they do in almost any language, so the cause is unknown."
+        )
+    return " ".join(sentences)
+
+
+def _these_relations(real: pd.DataFrame) -> str:
     clauses = [
         f"{listed(rows.relation)} (by {evidence}{', strongest first' if len(rows) > 1 else ''})"
         for evidence, rows in real.groupby("evidence")
     ]
-    subject = "this relation" if len(real) == 1 else "these relations"
-    return f"The problem couples {subject}: {'; '.join(clauses)}."
+    return f"{'this relation' if len(real) == 1 else 'these relations'}: {'; '.join(clauses)}"
 
 
-def _blocks(blocks: pd.DataFrame, reason: str) -> str:
-    if reason:
+def _blocks(study: StudyTables) -> str:
+    if reason := study.testing["blocks_reason"]:
         return f"Building blocks cannot be tested: {reason}."
-    helpful = blocks.block[blocks.verdict == REAL].tolist()
-    if not helpful:
+    if study.testing.get("signal") is False:
+        return "No building block was detected: programs do not clearly fit the targets better than shuffled ones."
+    real = study.blocks[study.blocks.verdict == REAL]
+    if real.empty:
         return "No building block was detected."
-    subject = "this block" if len(helpful) == 1 else "these blocks"
-    return f"The problem rewards {subject}: {listed(_shortened(helpful, NAMED_BLOCKS))}."
+    subject = "this block" if len(real) == 1 else "these blocks"
+    names = listed(_shortened(real.block.tolist(), NAMED_BLOCKS))
+    if (real.cause == TARGET).all():
+        return f"The target rewards {subject}: {names}."
+    return (
+        f"Programs do better with {subject}: {names}. Some blocks help on any target, and it takes experiments "
+        "on a problem with targets, such as a table, to tell which."
+    )
 
 
 def _shortened(words: list[str], most: int) -> list[str]:
@@ -92,7 +125,10 @@ def _dependencies(study: StudyTables) -> str:
     parents = [f"{edge.relation} ({edge.bits:.2g} bits)" for edge in edges.itertuples()]
     found = f"depends on {listed(parents)}" if parents else "was not found to depend on any relative"
     real = study.verdicts.relation[study.verdicts.verdict == REAL].tolist()
-    return f"{among}, a node's symbol {found}. {checked(edges.relation.tolist(), real)}".strip()
+    remark = checked(edges.relation.tolist(), real)
+    if are_usual(study.verdicts):
+        remark = "The language alone can cause that." if parents else ""
+    return f"{among}, a node's symbol {found}. {remark}".strip()
 
 
 def _descent(study: StudyTables) -> str:
@@ -118,9 +154,10 @@ def _descent(study: StudyTables) -> str:
             "where one relation can stand in for another."
         )
     if missed:
+        is_notable = study.verdicts.relation[leading(study.verdicts)].isin(missed).any()
         sentences.append(
             f"Edges of {listed(missed)} occur only in the generations' networks, but the verdict there is real, "
-            "so they may come from the problem."
+            f"so they may come from the {'problem' if is_notable else 'language'}."
         )
     if lost:
         sentences.append(
@@ -137,9 +174,7 @@ def _causes(study: StudyTables, has_missed: bool) -> str:
     shape = "tree shape and types" if sample.programs.language.is_typed else "tree shape"
     causes = f"As far as this study can tell, they come from descent, the operators or {shape}."
     if len(study.groups) or study.verdicts.baseline.mean() >= RUGGED:
-        causes = (
-            "They may be descent, but this problem couples even distant nodes, so they may also come from it."
-        )
+        causes = "They may be descent, but even distant nodes interact here, so they may also come from that."
     elif has_missed:
         causes = "They may be descent, but this sample misses real relations, so it may miss these too."
     missed = "a weak dependency" if sample.source == SEARCHES else "even a strong dependency"

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from popstat.evidence.verdicts import REAL, UNTESTABLE
+from popstat.evidence.causes import are_usual
+from popstat.evidence.verdicts import LANGUAGE, REAL, UNTESTABLE
 from popstat.results.ancestry import ancestry_sentences
 from popstat.results.findings import description, findings
 from popstat.results.study import StudyTables
@@ -25,8 +26,11 @@ def details(study: StudyTables) -> str:
 
 
 def _verdict_table(verdicts: pd.DataFrame) -> str:
-    tested = verdicts[verdicts.verdict != UNTESTABLE]
-    return _as_text(tested[["relation", "verdict", "evidence", "strength", "low", "high"]])
+    if are_usual(verdicts):
+        return ""
+    tested = verdicts[(verdicts.verdict != UNTESTABLE) & (verdicts.cause != LANGUAGE)]
+    shown = tested.reindex(columns=["relation", "verdict", "evidence", "strength", "low", "high", "shuffled"])
+    return _as_text(shown.dropna(axis="columns", how="all"))
 
 
 def _block_table(blocks: pd.DataFrame) -> str:

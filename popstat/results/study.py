@@ -119,7 +119,7 @@ class StudyTables(AncestryTables):
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:
-        """For each relation, whether it couples nodes (`real`, `not detected` or `cannot be tested`), and the `cause`."""
+        """For each relation, a verdict on whether it couples nodes, and the `cause` of a real one."""
         return _with_cause(self._evidence["verdicts"])
 
     @cached_property

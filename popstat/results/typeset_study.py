@@ -63,22 +63,26 @@ def profile_source(study: StudyTables) -> str:
 
 
 def brief_verdicts(study: StudyTables) -> pd.DataFrame:
-    return pd.DataFrame(
+    shuffled = study.verdicts.reindex(columns=["shuffled"]).shuffled
+    table = pd.DataFrame(
         {
             "relation": row.relation,
             "verdict": row.verdict,
+            "cause": row.cause if row.verdict == REAL else "",
             "strength": _estimate(row.strength, row.low, row.high),
+            "shuffled": "" if pd.isna(shuffled[row.Index]) else f"{shuffled[row.Index]:z.3f}",
             "evidence": row.evidence,
         }
         for row in study.verdicts.itertuples()
     )
+    return table.drop(columns=[name for name in ("cause", "shuffled") if (table[name] == "").all()])
 
 
 def real_first(blocks: pd.DataFrame) -> pd.DataFrame:
     return blocks.sort_values("verdict", key=lambda verdicts: verdicts != REAL, kind="stable")
 
 
-def brief_blocks(study: StudyTables) -> pd.DataFrame:
+def brief_blocks(study: StudyTables, with_reasons: bool = False) -> pd.DataFrame:
     """The real ones first, and without the columns that are blank for all."""
     table = pd.DataFrame(
         {
@@ -91,6 +95,8 @@ def brief_blocks(study: StudyTables) -> pd.DataFrame:
             "first share": f"{row.first_share:.0%}",
             "last share": f"{row.last_share:.0%}",
             "evidence": row.evidence,
+            "cause": row.cause if row.verdict == REAL else "",
+            "why": row.reason if with_reasons else "",
         }
         for row in real_first(study.blocks).itertuples()
     )
@@ -114,6 +120,8 @@ def block_facts(study: StudyTables) -> list[dict[str, Any]]:
             sentences.insert(1, f"Effect: {effect}. A positive effect means that the block helps.")
         if not np.isnan(row.knockout):
             sentences.insert(1, f"Breaking it hurt in a net {row.knockout:z.0%} of the trials.")
+        if spellings := getattr(row, "spellings", ""):  # earlier releases merged none
+            sentences.append(f"The shares also count {spellings}.")
         facts.append({"text": row.block, "sentences": sentences, "example": row.example})
     return facts
 

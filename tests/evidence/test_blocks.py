@@ -157,7 +157,11 @@ class LoneSine(Problem):
 def test_a_lone_unary_function_is_knocked_out_by_dropping_it(evolved):
     runs, instances = evolved(LoneSine(), generations=2)
     table = find_blocks(runs, evaluators=list(map(Evaluator, instances))).table.set_index("block")
-    assert table.loc["(sin x)", ["verdict", "evidence", "reason"]].tolist() == ["real", "experiment", ""]
+    assert table.loc["(sin x)", ["verdict", "evidence", "cause"]].tolist() == [
+        "real",
+        "experiment",
+        "unknown",
+    ]
     assert table.verdict.get("(sin y)") != "real"
 
 
@@ -174,5 +178,5 @@ def test_a_block_with_no_fair_knock_out_is_never_ruled_out(evolved):
 
 def test_a_block_that_the_budget_leaves_to_the_log_says_so(runs):
     table = find_blocks(runs, evaluators=[Evaluator(Rewarding())] * 8, evaluations=300).table
-    assert ((table.evidence == "prediction") == (table.reason != "")).all()
+    assert ((table.evidence == "prediction") == table.reason.str.contains("knock-outs")).all()
     assert table.reason.str.contains("budget").any()

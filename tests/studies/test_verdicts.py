@@ -8,9 +8,9 @@ import pytest
 
 import popstat
 from evolve import InputError, random_trees
+from evolve.problems import find_problem
 from evolve.problems.known import LANGUAGE, planted
 from popstat.cli import main
-from popstat.profile.training import TrainingData
 from popstat.studies.verdicts import VerdictProcedure
 
 SMALL = {
@@ -121,9 +121,16 @@ def test_too_small_a_budget_names_one_that_is_enough(noise):
     assert set(enough.verdicts.evidence) == {"experiment"} and set(enough.verdicts.reason) == {""}
 
 
-def test_a_real_block_reaches_the_prior_whatever_its_effect_in_the_log():
-    blocks = pd.DataFrame({"block": list("abcd"), "effect": [1, -1, np.nan, 1], "verdict": "real"})
-    blocks.loc[3, "verdict"] = "not detected"
-    training = TrainingData()
-    training.add_study([], pd.DataFrame(columns=["relation", "verdict", "strength"]), blocks)
-    assert [block.symbol.name for block in training.blocks] == ["a", "b", "c"]
+def test_a_study_of_noise_credits_nothing_to_it_but_its_profile_keeps_what_helps(tmp_path):
+    noise = find_problem("pagie").shuffled(np.random.default_rng(0))
+    options = SMALL | {"runs": 6, "population": 150, "generations": 4, "controls": "none"}
+    result = popstat.study(noise, experiments=40_000, out=tmp_path, **options)
+    assert result.testing["signal"] is False and result.testing["evaluations"] <= 40_000
+    assert "parent" in real(result) and set(result.verdicts.query("verdict == 'real'").cause) == {"language"}
+    assert result.headline.startswith("No building block was detected") and "language" in result.headline
+    assert "strength" not in result.summary() and "real" not in set(result.blocks.verdict)
+    assert result.helpful_blocks and any(block.real for block in result.profile.prior.blocks)
+
+    logged = popstat.study(noise, experiments=0, out=tmp_path, **options)
+    assert set(logged.verdicts.cause) == set(logged.blocks.cause) == {"unknown"}
+    assert "rewards" not in logged.summary() and "problem couples" not in logged.summary()
