@@ -2,8 +2,8 @@
 
 python benchmarks/causes.py [nulls] [real] [planted] [--first=SEED] [--studies=N]
 
-A study has 6 runs of 200 programs for 11 generations, and up to 60,000 evaluations for experiments. Each has a seed and targets of
-its own. The methods were designed on seeds under 1,000.
+A study has 6 runs of 200 programs for 11 generations, and up to 60,000 evaluations for experiments.
+Each has a seed and targets of its own. The methods were designed on seeds under 1,000.
 """
 
 import argparse
