@@ -78,7 +78,7 @@ def twin(seed):
 def null(seed):
     rows = []
     for kind in "by spelling", "by size", "by behaviour":
-        tables = [arbitrary_study(kind, seed + k) for k in range(130)]
+        tables = [arbitrary_study(kind, seed + k) for k in range(200)]
         favoured = [(table.selection == FAVOURED).any() for table in tables]
         rows.append((kind, share(favoured), share([table.imitated.any() for table in tables])))
     return pd.DataFrame(rows, columns=["random errors", "any part favoured", "any imitation"])
