@@ -76,7 +76,7 @@ class BehavingParts:
         self.groupings, products = _regrouped(self.solution, language, few.has_scale)
         leaves = [Fragment(symbol) for symbol in language.symbols if not symbol.arity and symbol != CONSTANT]
         trees = list(dict.fromkeys([self.solution, *leaves, *sorted(products, key=lambda tree: tree.size)]))
-        programs = assembled((tree.nodes() for tree in trees), language)
+        programs = assembled((tree.nodes() for tree in trees), language.merged(solution.language))
         outputs, screened = self._many.outputs(programs), few.outputs(programs)
         varies = dict(zip(trees, ~is_constant(outputs), strict=True))
 

@@ -12,10 +12,12 @@ from popstat.evidence.causes import are_usual
 from popstat.plots import relations, trees
 from popstat.plots.comparisons import plot_curves
 from popstat.plots.notebook import LEAD, ROWS, TEXT, drawing, table
+from popstat.plots.solution import plot_solution, solution_size
 from popstat.report.markup import render
 from popstat.results import contrast, sentences, typeset, typeset_study, winners
 from popstat.results.comparison import ComparisonTables
 from popstat.results.findings import findings
+from popstat.results.solution import SolutionText
 from popstat.results.study import StudyTables
 from popstat.views.view import VIEWS
 from popstat.words import counted
@@ -23,6 +25,7 @@ from popstat.words import counted
 
 def study_html(study: StudyTables) -> str:
     html = Markup(CELL.format(render("diagnosis", diagnosis=study.diagnosed)))
+    html += _solution_html(study)
     html += LEAD.format(sentences.headline(study))
     if not are_usual(study.verdicts):
         html += drawing(
@@ -34,6 +37,19 @@ def study_html(study: StudyTables) -> str:
     html += TEXT.format(f"{subject}: {typeset_study.scope(study)} {typeset_study.explained(study)}")
     said = dict(findings(study))
     return html + TEXT.format(f"{said['dependencies']} {said.get('descent', '')}")
+
+
+def _solution_html(study: StudyTables) -> Markup:
+    text = SolutionText(study)
+    if not text.solution:
+        return TEXT.format(text.reference)
+    html = LEAD.format(f"The reference solution is {text.solution}")
+    html += TEXT.format(f"{text.reference} {text.variables}") + TEXT.format(f"{text.fates} {text.caveats}")
+    if len(tree := study.solution_tree):
+        html += drawing(
+            partial(plot_solution, tree), "the solution, with the fate of each part", solution_size(tree)
+        )
+    return html
 
 
 def network_html(network: nx.DiGraph) -> str:

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.plots import ancestry, measures, relations, style, trees, trends
 from popstat.plots.blocks import plot_block, plot_rise
+from popstat.plots.solution import plot_solution, solution_size
 from popstat.report.charts import Chart, Panel, draw_chart
 from popstat.results import curves
 from popstat.results.study import StudyTables
@@ -46,6 +47,8 @@ class _StudyFigures:
         study = self.study
         always = (self.measures, self.verdicts, self.relations, self.edges, self.findings, self.profile)
         found: dict[str, Callable[[], TableAndChart]] = {make.__name__: make for make in always}
+        if len(study.parts):
+            found["solution"] = self.solution
         if len(study.blocks):
             found["blocks"] = self.blocks
         if study.generations.best_error.notna().any():
@@ -71,6 +74,11 @@ class _StudyFigures:
         return table, Chart(
             [Panel(_CURVE, [plot]) for names, plot in parts if table.measure.isin(names).any()]
         )
+
+    def solution(self) -> TableAndChart:
+        table = self.study.solution_tree
+        width, height = solution_size(table)
+        return table, Chart([Panel(height, [partial(plot_solution, table)])], width=width)
 
     def verdicts(self) -> TableAndChart:
         table = self.study.verdicts

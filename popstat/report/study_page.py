@@ -15,6 +15,7 @@ from popstat.report.terms import CONTROL_MEANINGS, VIEW_MEANINGS
 from popstat.results import sentences, typeset, typeset_study
 from popstat.results.ancestry import ANCESTRY_TABLES, NO_PARENTS, ancestry_sentences, brief_operators
 from popstat.results.findings import findings
+from popstat.results.solution import SolutionText
 from popstat.results.study import TABLES, StudyTables
 
 SAMPLERS = ("ofgp", "ofgp-elite", "boap")  # whose settings from the profile are listed
@@ -23,7 +24,7 @@ SAMPLERS = ("ofgp", "ofgp-elite", "boap")  # whose settings from the profile are
 def write_study_report(study: StudyTables) -> None:
     """The figures come from the folder, so they must be drawn first."""
     claims = Claims.read(study.folder, "claims")  # which `reproduce hemberg` adds to its study
-    problem = study.problem_name
+    problem, solution = study.problem_name, SolutionText(study)
     write_page(
         study.folder,
         "study",
@@ -31,6 +32,8 @@ def write_study_report(study: StudyTables) -> None:
         command=_reproduction(study) if claims else command(study.folder.manifest),
         study=study,
         claims=claims,
+        solution=solution,
+        with_parts=partial(with_code, pieces=solution.pieces),
         headline=sentences.headline(study),
         details=sentences.details(study),
         scope=typeset_study.scope(study),

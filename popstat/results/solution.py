@@ -28,7 +28,9 @@ class SolutionText:
         reference = self._study.solution_record["reference"]
         if reference is None:
             return ""
-        return _cut(str(self._study.solution) if self.is_formula else lisp(reference["nodes"]), SOLUTION_WIDTH)
+        return _cut(
+            str(self._study.solution) if self.is_formula else lisp(reference["nodes"]), SOLUTION_WIDTH
+        )
 
     @property
     def fates(self) -> str:
@@ -41,7 +43,9 @@ class SolutionText:
         if len(lost := parts.part[parts.verdict == LOST]):
             sentences.append(f"The largest part that was often made and mostly lost is {lost.iloc[-1]}.")
         if (parts.verdict == BYPASSED).any():
-            sentences.append("Most of those runs ended without the bypassed parts, and so reached it in another way.")
+            sentences.append(
+                "Most of those runs ended without the bypassed parts, and so reached it in another way."
+            )
         likeness = "a correlation of {:.3g}" if self.is_formula else "the same output on {:.0%} of the cases"
         for row in self._parts[self._parts.imitated > 0].nlargest(NAMED_IMITATIONS, "imitated").itertuples():
             sentences.append(
@@ -55,7 +59,9 @@ class SolutionText:
         subject = "the whole solution" if self._record["cases"] else "the whole solution or a program as good"
         if not whole.made:
             return f"No run made {subject}."
-        sentence = f"{whole.made} of {counted(runs, 'run')} made {subject}, and {whole.kept or 'none'} kept it."
+        sentence = (
+            f"{whole.made} of {counted(runs, 'run')} made {subject}, and {whole.kept or 'none'} kept it."
+        )
         if rescaled := self._record["rescaled"]:
             sentence += f" {counted(rescaled, 'run')} made it but for its scale: the factor or the offset was always wrong."
         return sentence
@@ -66,7 +72,8 @@ class SolutionText:
         sentences = []
         if len(self._parts) and not self._record["cases"]:
             sentences.append(
-                "Parts are matched by their spelling, since popstat cannot see what this problem's subtrees compute."
+                "Parts are matched by their spelling, since popstat cannot see what this problem's subtrees compute. "
+                "Nor can it tell a part that suits the target from one that fits noise."
             )
         if self._record["has_gaps"]:
             sentences.append("Only some generations were seen, so a part may have been made in the others.")
@@ -85,7 +92,9 @@ class SolutionText:
     @property
     def pieces(self) -> list[str]:
         """The texts in Lisp that the sentences may quote."""
-        return [text for text in (*map(_cut, self._parts.part), *self._parts.imitation) if text.startswith("(")]
+        return [
+            text for text in (*map(_cut, self._parts.part), *self._parts.imitation) if text.startswith("(")
+        ]
 
     @property
     def _drawn(self) -> pd.DataFrame:
@@ -117,10 +126,16 @@ class SolutionText:
     def __str__(self) -> str:
         if not self.solution:
             return self.reference
-        lines = [f"The reference solution is {self.solution}", f"{self.reference} {self.variables}", self.fates]
+        lines = [
+            f"The reference solution is {self.solution}",
+            f"{self.reference} {self.variables}",
+            self.fates,
+        ]
         parts = self._drawn.head(LISTED_PARTS)
         if len(parts):
-            verdicts = parts.verdict + (parts.selection == FAVOURED).map({True: ", favoured by selection", False: ""})
+            verdicts = parts.verdict + (parts.selection == FAVOURED).map(
+                {True: ", favoured by selection", False: ""}
+            )
             lines.append(parts[["part", "made", "kept"]].assign(verdict=verdicts).to_string(index=False))
         if len(self._drawn) > len(parts):
             lines.append("These are the smallest parts. The table `parts` has them all.")

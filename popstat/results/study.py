@@ -25,6 +25,7 @@ from popstat.evidence.excess import (
     tally_pairs,
     with_confidence,
 )
+from popstat.evidence.fates import NO_PARTS
 from popstat.evidence.independent import FIRST_GENERATIONS, SEARCHES, IndependentPrograms, selected_at_start
 from popstat.evidence.measures import COLUMNS as MEASURES
 from popstat.evidence.measures import measures_table
@@ -48,11 +49,19 @@ from popstat.store.layout import (
     solution_file,
     statistics_file,
 )
-from popstat.store.records import EdgeRow, Evidence, ExperimentSummary, NetworkRow, SolutionRecord, ViewRecord
+from popstat.store.records import (
+    EdgeRow,
+    Evidence,
+    ExperimentSummary,
+    NetworkRow,
+    PartsRecord,
+    SolutionRecord,
+    ViewRecord,
+)
 from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, VIEWS, Local, View
 
 TABLES = (
-    *("diagnosis", "variables"),
+    *("diagnosis", "parts", "variables"),
     *("verdicts", "couplings", "blocks", "block_shares", "groups", "dependencies", "dependency_edges"),
     *("generations", "networks", "edges", "relations", "controls", "excess", "recurrence", "consensus"),
     "measures",
@@ -237,6 +246,21 @@ class StudyTables(AncestryTables):
     def missing_functions(self) -> list[str]:
         reference = self.solution_record["reference"]
         return reference["missing"] if reference else []
+
+    @property
+    def parts_record(self) -> PartsRecord:
+        return self.solution_record.get("parts", NO_PARTS)
+
+    @cached_property
+    def parts(self) -> pd.DataFrame:
+        """Each `part` of the solution, the whole last, with the runs that `made` and `kept` it and its `verdict`."""
+        return pd.DataFrame(self.parts_record["parts"])
+
+    @property
+    def solution_tree(self) -> pd.DataFrame:
+        """The figure's nodes in prefix order: each `symbol` and `arity`, with its row of `parts` if it has one."""
+        nodes = pd.DataFrame(self.parts_record["tree"], columns=["symbol", "arity", "row"])
+        return nodes.join(self.parts[["part", "made", "kept", "verdict"]], on="row").drop(columns="row")
 
     @cached_property
     def variables(self) -> pd.DataFrame:

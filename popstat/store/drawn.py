@@ -17,13 +17,13 @@ _FIGURES = {
         *("verdicts", "blocks", "couplings", "findings", "profile", "best_error"),
         *("edges", "relations", "connections", "consensus", "dependencies", "ancestry"),
         *("networks_raw", "networks_shape", "networks_labels"),
-        "measures",
+        *("measures", "solution"),
     ],
     "comparison": ["ranks", "targets", "places"],
     "contrast": ["contrast"],
 }
 _TABLES_OF_PAGE = {
-    "study": ["verdicts.tex", "groups.tex", "blocks.tex", "operators.tex"],
+    "study": ["verdicts.tex", "groups.tex", "blocks.tex", "operators.tex", "parts.tex", "variables.tex"],
     "comparison": ["ranks.tex", "tests.tex"],
     "contrast": ["differences.tex", "verdicts.tex"],
 }

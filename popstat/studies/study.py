@@ -11,6 +11,7 @@ from popstat.profile import Profile
 from popstat.results import explanations, following, sentences
 from popstat.results.ancestry import ANCESTRY_TABLES
 from popstat.results.explanations import Explanation
+from popstat.results.solution import SolutionText
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
 from popstat.store.layout import PROFILE
@@ -40,8 +41,9 @@ class Study(StudyTables):
         return printable(sentences.headline(self))
 
     def summary(self) -> str:
-        """The diagnosis and the verdicts, then what was studied and the networks' sizes."""
-        return printable(f"{self.diagnosed}\n\n{self.headline}\n\n{sentences.details(self)}")
+        """The diagnosis, the solution and the verdicts, then what was studied and the networks' sizes."""
+        sections = self.diagnosed, SolutionText(self), self.headline, sentences.details(self)
+        return printable("\n\n".join(map(str, sections)))
 
     def report(self, jobs: int | None = 1, figures: bool = True) -> None:
         """Write the tables and the profile into the folder.
