@@ -94,6 +94,8 @@ def findings(problem, algorithm, generations, seed):
 
 
 def share(hits):
+    if not len(hits):
+        return "none"
     _, low, high = share_interval(int(sum(hits)), len(hits))
     return f"{sum(hits)} of {len(hits)} ({low:.0%} to {high:.0%})"
 

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from contests import markdown
+from diagnosis import share
 
 import popstat
 from evolve import Numeric, problems, search
@@ -22,7 +23,6 @@ from evolve.algorithms import Algorithm
 from evolve.programs.identities import lacking, respelt
 from evolve.search import generator
 from popstat.evidence.evaluator import Evaluator
-from popstat.evidence.standings import share_interval
 from popstat.profile.best_programs import BestProgram
 from popstat.sources.formulas import FUNCTIONS
 from popstat.sources.problems import table_problem
@@ -34,7 +34,7 @@ ROWS, DEFAULT_PROGRAMS = 200, 140_000
 SET_UPS = {  # irrelevant variables, noise, the table's functions, and every how manieth law
     "tables": (0, 0, None, 1),
     "irrelevant": (2, 0, FUNCTIONS, 1),
-    "noisy": (2, 0.05, None, 2),
+    "noisy": (2, 0.05, None, 3),
 }
 
 
@@ -53,7 +53,9 @@ def studied(problem, seed, runs=3, programs=DEFAULT_PROGRAMS):
 
 
 def on_law(row, irrelevant, noise, functions, seed):
-    law = popstat.formulas(row, cases=ROWS, irrelevant=irrelevant, noise=noise, scaling=None, seed=seed)[0]
+    law = popstat.formulas(
+        row.reset_index(drop=True), cases=ROWS, irrelevant=irrelevant, noise=noise, scaling=None, seed=seed
+    )[0]
     table = pd.DataFrame({**law.training.interpreter.inputs, "target": law.training.targets})
     problem = table_problem(table, "target", functions=functions, classify=False)
     record, seconds = studied(problem, seed)
@@ -67,9 +69,10 @@ def on_law(row, irrelevant, noise, functions, seed):
     if reference:  # on 200 cases that the study never had
         fresh = {name: law.held_out.interpreter.inputs[original] for name, original in names.items()}
         values = reference["formula"].values(fresh, ROWS, {"asin": np.asin, "acos": np.acos})
-        is_law = np.std(values - law.held_out.targets) < 1e-6 * law.held_out.targets.std()
+        is_law = np.std(values - law.held_out.targets) < 1e-8 * law.held_out.targets.std()
     return {
         "law": law.target.text,
+        "source": row.index[0][0],
         "found": reference and str(reference["formula"]),
         "is_law": is_law,
         "exact": bool(reference and reference["is_exact"]),
@@ -81,13 +84,6 @@ def on_law(row, irrelevant, noise, functions, seed):
     }
 
 
-def share(outcomes):
-    if not len(outcomes):
-        return "none"
-    low, high = share_interval(int(sum(outcomes)), len(outcomes))
-    return f"{sum(outcomes)} of {len(outcomes)} ({low:.0%} to {high:.0%})"
-
-
 def on_laws(name, laws, args):
     *set_up, every = SET_UPS[name]
     rows = pd.DataFrame(on_law(laws[k : k + 1], *set_up, args.seed) for k in range(0, len(laws), every))
@@ -95,7 +91,10 @@ def on_laws(name, laws, args):
         is_odd = (~rows.is_law & (name != "noisy")) | rows.false_variable | (rows.needs != rows.missing)
         print(rows[is_odd | (rows.exact & ~rows.true_variables)].to_csv(), flush=True)
     return {
-        "the reference is the law": share(rows.is_law),
+        **{
+            f"the reference is the law: {source}": share(own)
+            for source, own in rows.is_law.groupby(rows.source)
+        },
         "it is called exact, and is not the law": share(rows.exact & ~rows.is_law),
         "exactly the true variables, if it is exact": share(rows.true_variables[rows.exact]),
         "exactly the true variables, of all": share(rows.true_variables),
@@ -132,7 +131,7 @@ def on_noise(args):
         for name, problem in noise_problems(np.random.default_rng(seed)).items():
             record, _ = studied(problem, seed, programs=750)
             rows.append((name, bool(record["reference"]), "real" in record["variables"]["verdict"]))
-    table = pd.DataFrame(rows, columns=["target", "a reference", "a real variable"])
+    table = pd.DataFrame(rows, columns=["target", "a reference, and so any part", "a real variable"])
     table = pd.concat([table, table.assign(target="all")])
     return table.groupby("target", sort=False).agg(share).reset_index()
 
@@ -145,9 +144,10 @@ if __name__ == "__main__":
     parser.add_argument("--verbose", action="store_true", help="list the laws on which something was missed")
     parser.add_argument("--studies", type=int, default=50, help="of each kind of noise")
     args = parser.parse_args()
-    args.seed = 0 if args.tuning else 1
-    files = args.feynman, Path(__file__).with_name("everyday_laws.csv")
-    laws = pd.concat(pd.read_csv(file)[args.seed :: 2] for file in files)[["name", "formula", "variables"]]
+    args.seed, first = (0, 0) if args.tuning else (7, 1)
+    files = {"Feynman's": args.feynman, "everyday": Path(__file__).with_name("everyday_laws.csv")}
+    laws = pd.concat({source: pd.read_csv(file)[first::2] for source, file in files.items()})
+    laws = laws[["name", "formula", "variables"]]
     if columns := {name: on_laws(name, laws, args) for name in args.parts if name in SET_UPS}:
         print(markdown(pd.DataFrame(columns).reset_index(names="")), flush=True)
     if "noise" in args.parts:

@@ -21,9 +21,7 @@ from popstat.evidence.verdicts import NOT_DETECTED, REAL
 
 COLUMNS = ("variable", "importance", "low", "high", "runs", "in_solution", "verdict")
 MOST_CASES, COPIES = 1000, 8
-KEPT_ERRORS = (
-    0.95  # larger errors than this share are cut down, so that one pole does not decide an importance
-)
+KEPT_ERRORS = 0.95  # the largest errors are cut down to this quantile, so that no pole decides an importance
 LEVEL = 0.01  # for all the variables together
 NEGLIGIBLE = 1e-6  # an importance that is only rounding
 CONSTANT_NATS = 3  # what the value of a constant adds to a program's length

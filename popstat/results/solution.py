@@ -117,7 +117,8 @@ class SolutionText:
             {
                 "variable": row.variable,
                 "verdict": row.verdict,
-                "importance": interval(row.importance, row.low, row.high, "z.2f"),
+                "to the solution": f"{row.in_solution:z.2f}",
+                "to the runs": interval(row.importance, row.low, row.high, "z.2f"),
                 "runs": row.runs,
             }
             for row in self._study.variables.itertuples()

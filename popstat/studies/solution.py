@@ -117,6 +117,7 @@ class SolutionStep:
         program = reference.program
         commutative = commutative_names(self.commutative, problem.language.symbols)
         record["parts"] = follow_parts(program, runs, problem, reference.is_exact, commutative)
+        record["evaluations"] += record["parts"]["evaluations"]
         return record
 
     def _tested(
@@ -130,9 +131,8 @@ class SolutionStep:
         ]
         search = ReferenceSearch(problem, rng)
         search.add([list(self._given().nodes(0))] if self.given else [], GIVEN)
-        search.add(
-            by_fold[0], RUNS
-        )  # the other folds' runs were trained on the cases that this one holds out
+        # The other folds' runs were trained on the cases that this one holds out.
+        search.add(by_fold[0], RUNS)
         search.estimate(budget)
         reference = search.reference
 

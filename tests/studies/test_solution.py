@@ -1,0 +1,201 @@
+"""A study's reference solution, its parts and its variables, where the answer is known."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import popstat
+from evolve import InputError, Numeric
+from evolve.problems import find_problem
+from popstat.cli import main
+from popstat.sources.problems import table_problem
+from popstat.sources.solutions import read_solution
+from popstat.studies.reference import ESTIMATOR, ReferenceSearch
+
+SMALL = {"runs": 3, "population": 60, "generations": 3, "views": "local", "controls": "none", "jobs": 1}
+SMALL |= {"experiments": 15_000, "trial_runs": 0, "figures": False}
+INPUTS = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (120, 4)), columns=list("abcd"))
+A, B, C, D = (INPUTS[name] for name in INPUTS)
+NOISE = np.random.default_rng(1).normal(size=120)
+FIXTURES = Path(__file__).parent.parent / "fixtures"
+
+
+def study_of(targets, **options):
+    return popstat.study(INPUTS.assign(y=targets), target="y", **SMALL | options)
+
+
+def real(study):
+    return set(study.variables.variable[study.variables.verdict == "real"])
+
+
+def values(study):
+    return study.solution.values({name: INPUTS[name].to_numpy() for name in INPUTS}, len(INPUTS), {})
+
+
+@pytest.fixture(scope="module")
+def law(tmp_path_factory):
+    return study_of(37.5 * A * B + 400, out=tmp_path_factory.mktemp("law"), figures=True)
+
+
+def test_a_law_is_its_own_reference_and_only_its_variables_are_real(law):
+    np.testing.assert_allclose(values(law), 37.5 * A * B + 400)
+    assert "It is exact on the held-out cases" in law.summary()
+    assert real(law) == {"a", "b"}
+    assert law.variables.set_index("variable").in_solution[["c", "d"]].tolist() == [0, 0]
+    assert (law.variables.low <= law.variables.importance).all()
+    assert (law.variables.importance <= law.variables.high).all()
+
+
+def test_a_law_that_was_made_but_for_its_scale_is_said_to_be(law):
+    assert law.parts.made.tolist() == [3]
+    assert "3 runs made it but for its scale" in law.summary()
+    assert "scale" in law.diagnosis.finding.tolist()
+    assert "missing-function" not in law.diagnosis.finding.tolist()
+
+
+def test_the_work_on_the_parts_is_charged():
+    record = study_of(A * B + C, solution="a*b + c").solution_record
+    assert record["evaluations"] > record["parts"]["evaluations"] > 500
+
+
+def test_a_folder_keeps_the_solution(law):
+    again = popstat.load(law.folder.path)
+    assert again.solution == law.solution
+    assert again.summary() == law.summary()
+    for name in "parts", "variables":
+        pd.testing.assert_frame_equal(getattr(again, name), getattr(law, name))
+        assert len(pd.read_csv(law.folder.path / f"{name}.csv")) == len(getattr(law, name))
+    assert (law.folder.path / "figures/solution.png").exists()
+    assert "The target depends on" in (law.folder.path / "report.html").read_text()
+
+
+def test_a_noisy_law_is_not_called_exact():
+    study = study_of(A * B + 0.5 * NOISE)
+    assert "It is not exact" in study.summary()
+    assert real(study) == {"a", "b"}
+
+
+@pytest.mark.parametrize("name", ["noise", "pagie", "multiplexer", "loan"])
+def test_noise_and_shuffled_targets_have_no_reference_no_part_and_no_variable(name):
+    if name == "noise":
+        study = study_of(NOISE)
+    else:
+        study = popstat.study(find_problem(name).shuffled(np.random.default_rng(0)), **SMALL)
+    assert study.solution is None
+    assert study.parts.empty
+    assert len(study.variables) > 1
+    assert not real(study)
+    assert not {"scale", "missing-function"} & set(study.diagnosis.finding)
+    assert "There is no reference solution" in study.summary()
+
+
+def test_a_function_that_the_language_lacks_is_named():
+    study = study_of(A * np.sin(B), functions="+,-,*")
+    [row] = study.diagnosis[study.diagnosis.finding == "missing-function"].itertuples()
+    assert row.advice == "Add sin to the functions."
+    assert row.option == "--functions '+,-,*,sin'"
+    assert study.parts.verdict.iloc[-1] == "never made"
+
+
+@pytest.mark.parametrize(
+    ("solution", "targets", "missing"),
+    [
+        ("max(a, b) * c", np.maximum(A, B) * C, ["max"]),
+        ("min(a, 3) + abs(b - c)", np.minimum(A, 3) + abs(B - C), ["abs", "min"]),
+        ("(if (- a 3) (* b c) b)", np.where(A > 3, B * C, B), ["if"]),
+        ("pow(a, b) + c", A**B + C, ["pow"]),
+    ],
+    ids=["max", "min and abs", "if", "pow"],
+)
+def test_a_reference_may_have_switches_and_powers(solution, targets, missing):
+    problem = table_problem(INPUTS.assign(y=targets), "y", functions="+,-,*")
+    search = ReferenceSearch(problem, np.random.default_rng(0))
+    search.add([read_solution(solution, problem)], ESTIMATOR)
+    assert (search.reference.is_exact, search.reference.missing) == (True, missing)
+
+    study = study_of(targets, functions="+,-,*", solution=solution)
+    np.testing.assert_allclose(values(study), targets)
+    assert real(study) == {"a", "b", "c"}
+    assert study.parts.verdict.iloc[-1] == "never made"
+    advice = study.diagnosis.set_index("finding").python["missing-function"]
+    assert advice == f"functions='+,-,*,{','.join(missing)}'"
+
+
+def test_a_multiplexer_has_the_parts_of_the_given_solution():
+    study = popstat.study("multiplexer", solution="(if a1 (if a0 d3 d2) (if a0 d1 d0))", **SMALL)
+    assert study.parts.part.tolist()[:2] == ["(if a0 d1 d0)", "(if a0 d3 d2)"]
+    assert len(real(study)) == 6
+    assert "It is the one that you gave. It is exact" in study.summary()
+
+
+def test_a_given_solution_that_is_no_better_than_a_constant_gives_no_parts():
+    study = study_of(A * B, solution="c * d")
+    assert study.solution is None
+    assert study.parts.empty
+    assert "the one that you gave was not shown to beat a constant" in study.summary()
+
+
+@pytest.mark.parametrize(
+    ("problem", "solution", "cause"),
+    [
+        ("pagie", "(+ x", "."),
+        ("pagie", "", "give it as text"),
+        ("pagie", 3, "give it as text"),
+        ("pagie", "x + z", "'z'"),
+        ("pagie", "gamma(x)", "'gamma'"),
+        ("pagie", "(sin x y)", "takes 1 argument"),
+        ("pagie", "x * 1e308 * 1e308", "no finite error"),
+        ("multiplexer", "(sin a0)", "'sin'"),
+        ("loan", "(and income employed)", "types"),
+    ],
+)
+def test_a_solution_that_cannot_be_used_is_refused_before_the_study(problem, solution, cause, tmp_path):
+    with pytest.raises(InputError, match=f"the solution cannot be used: .*{cause}"):
+        popstat.study(problem, solution=solution, out=tmp_path / "study", **SMALL)
+    assert not (tmp_path / "study").exists()
+
+
+def test_logs_have_a_solution_only_with_their_problem(law):
+    runs = [[law.population(run, generation) for generation in range(4)] for run in range(3)]
+    options = {"views": "local", "controls": "none", "jobs": 1, "experiments": 0}
+    assert "give `problem`" in popstat.analyze(runs, **options).solution_record["reason"]
+    with pytest.raises(InputError, match="give `problem` too"):
+        popstat.analyze(runs, solution="a*b", **options)
+    table = INPUTS.assign(y=37.5 * A * B + 400)
+    study = popstat.analyze(runs, problem=table, target="y", solution="37.5*a*b + 400", **options)
+    assert study.parts.made.tolist() == law.parts.made.tolist()
+
+
+def test_the_estimator_never_sees_the_held_out_cases():
+    known = table_problem(INPUTS.assign(y=A * B), "y")
+    inputs, targets = known.held_out.interpreter.inputs, known.held_out.targets
+    training = known.training.interpreter.inputs, known.training.targets
+    problem = Numeric("changed", known.language, training, (inputs, targets[::-1]))
+    search = ReferenceSearch(problem, np.random.default_rng(0))
+    search.estimate(20_000)
+    assert min(candidate.program.errors[0] for candidate in search.candidates) < 1e-9
+    assert search.reference is None
+
+
+def test_the_command_takes_a_solution_and_a_report_keeps_it(tmp_path, capsys):
+    small = "--runs 2 --population 40 --generations 2 --views local --controls none --jobs 1 --no-figures"
+    command = ["study", "koza-1", *small.split(), "--experiments", "0", "--out", str(tmp_path)]
+    assert main([*command, "--solution", "x^4 + x^3 + x^2 + x"]) == 0
+    assert "It is the one that you gave" in capsys.readouterr().out
+    assert main(["report", str(tmp_path), "--experiments", "2000", "--no-figures"]) == 0
+    assert "It is the one that you gave" in popstat.load(tmp_path).summary()
+    assert main(command) == 0
+    assert "It is the one that you gave" not in popstat.load(tmp_path).summary()
+
+
+def test_a_released_study_has_no_solution_and_says_how_to_get_one(tmp_path):
+    shutil.copytree(FIXTURES / "format2/study", tmp_path, dirs_exist_ok=True)
+    study = popstat.load(tmp_path)
+    assert study.solution is None
+    assert study.parts.empty
+    assert study.variables.empty
+    assert main(["report", str(tmp_path)]) == 0
+    assert "before popstat looked for one" in (tmp_path / "report.html").read_text()
