@@ -63,7 +63,9 @@ class SolutionText:
             f"{whole.made} of {counted(runs, 'run')} made {subject}, and {whole.kept or 'none'} kept it."
         )
         if rescaled := self._record["rescaled"]:
-            sentence += f" {counted(rescaled, 'run')} made it but for its scale: the factor or the offset was always wrong."
+            sentence += (
+                f" {counted(rescaled, 'run')} made it but for its scale, with a wrong factor or offset."
+            )
         return sentence
 
     @property
@@ -82,7 +84,8 @@ class SolutionText:
     @property
     def method(self) -> str:
         """How a part was recognised, and what the whole step cost."""
-        cost = f"The solution, its parts and its variables took {counted(self._study.solution_record['evaluations'], 'evaluation')}."
+        evaluations = counted(self._study.solution_record["evaluations"], "evaluation")
+        cost = f"The solution, its parts and its variables took {evaluations}."
         if not self._record["cases"]:
             return cost
         scale = ", but for a factor and an offset" if self.is_formula else ""
