@@ -155,7 +155,7 @@ if __name__ == "__main__":
     }
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--first", type=int, default=30_000)
+    parser.add_argument("--first", type=int, default=50_000)
     parser.add_argument("--studies", type=int)
     given = parser.parse_args()
     for part in given.parts:
