@@ -95,11 +95,12 @@ def brief_blocks(study: StudyTables, with_reasons: bool = False) -> pd.DataFrame
             "first share": f"{row.first_share:.0%}",
             "last share": f"{row.last_share:.0%}",
             "evidence": row.evidence,
-            "cause": row.cause if row.verdict == REAL else "",
             "why": row.reason if with_reasons else "",
         }
         for row in real_first(study.blocks).itertuples()
     )
+    if len(table) and (table.why != "").all():  # the reasons name the evidence, and need the room
+        table = table.drop(columns=["first share", "last share", "evidence"])
     return table.loc[:, (table != "").any()]
 
 

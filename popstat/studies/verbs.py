@@ -72,7 +72,7 @@ def study(
     progress: bool = False,
     **method: Any,
 ) -> Study:
-    """Evolve populations, test what the problem couples and rewards, and learn each generation's networks.
+    """Evolve populations, test which nodes interact and which blocks help, and learn each generation's networks.
 
     Args:
         problem: A built-in name, a Problem, its import path, or a table with its `target`.
