@@ -2,8 +2,8 @@
 
 python benchmarks/causes.py [nulls] [real] [planted] [--first=SEED] [--studies=N]
 
-A study has 6 runs of 200 programs for 11 generations, and up to 60,000 evaluations for experiments.
-Each has a seed and targets of its own. The methods were designed on seeds under 1,000.
+A study has 10 runs of 200 programs for 11 generations, and the default budget for experiments.
+Each has a seed and targets of its own. The methods were designed on seeds under 60,000.
 """
 
 import argparse
@@ -28,8 +28,8 @@ from popstat.evidence.experiments import experiment_findings, experiment_on_run
 from popstat.evidence.prediction import predict_relations
 from popstat.evidence.verdicts import RELATIONS
 
-RUNS, POPULATION, GENERATIONS = 6, 200, 11
-FOR_RELATIONS, FOR_BLOCKS = 30_000, 28_000
+RUNS, POPULATION, GENERATIONS = 10, 200, 11
+FOR_RELATIONS, FOR_BLOCKS = 400_000, 100_000
 ARITHMETIC = {"+": 2, "-": 2, "*": 2, "%": 2}
 WIDE = ARITHMETIC | dict.fromkeys(["sin", "cos", "exp", "log", "sqrt"], 1)
 
@@ -149,13 +149,13 @@ def planted(first, studies):
 
 if __name__ == "__main__":
     parts = {
-        "nulls": (partial(report, NULLS), 50),
-        "real": (partial(report, REAL), 8),
+        "nulls": (partial(report, NULLS), 100),
+        "real": (partial(report, REAL), 10),
         "planted": (planted, 3),
     }
     parser = argparse.ArgumentParser()
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--first", type=int, default=50_000)
+    parser.add_argument("--first", type=int, default=60_000)
     parser.add_argument("--studies", type=int)
     given = parser.parse_args()
     for part in given.parts:

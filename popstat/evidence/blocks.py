@@ -233,7 +233,7 @@ def _disguise(name: str, spellings: int, has_scale: bool) -> str:
     if name == CONSTANTS:
         return "it only builds a constant" + f", and stands for all {spellings} that do" * (spellings > 1)
     does = "it only passes on the subtree in a hole" if name == HOLE else f"it is only {name} in disguise"
-    return does + ", but for any factor or offset" * has_scale
+    return f"{does}, but for any {'factor or offset' if has_scale else 'negation or factor'}"
 
 
 def _with_causes(table: pd.DataFrame, q: pd.Series, has_test_set: bool) -> pd.DataFrame:

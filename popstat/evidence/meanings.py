@@ -48,14 +48,14 @@ def meanings(
     outputs = outputs.reshape(len(programs), -1)
 
     exact = fingerprints(outputs)
-    loose = exact
-    if behaviour.has_scale:
-        loose = np.where(standardised(outputs).any(axis=1), fingerprints(outputs, up_to_scale=True), exact)
-    own = len(fragments)
-    name_of = dict(zip(loose[own:].tolist(), names, strict=True))
-    disguised = np.where(
-        are_constants[:own], CONSTANTS, [name_of.get(key, "") for key in loose[:own].tolist()]
-    )
+    loose = np.where(standardised(outputs).any(axis=1), fingerprints(outputs, up_to_scale=True), exact)
+    own, terminals = len(fragments), [str(one) for one in lone if not one.holes]
+    disguised = np.full(own, "", object)
+    for row, name in enumerate(names, own):
+        # Among truth values, `(not a)` is only a variable, but `(not (and _ _))` is a new function.
+        keys = loose if behaviour.has_scale or name in terminals else exact
+        disguised[keys[:own] == keys[row]] = name
+    disguised[are_constants[:own]] = CONSTANTS
     lengths = pd.Series([fragment.size + fragment.holes for fragment in fragments])
     alike = pd.Series(exact[:own]).where(~are_constants[:own], 0)
     return pd.DataFrame({"smallest": lengths.groupby(alike).transform("idxmin"), "disguised": disguised})

@@ -40,9 +40,9 @@ def plot_verdicts(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """A node's relatives on a tree, each with the verdict on its relation to the node. Darker is stronger."""
     ax = _draw_tree(ax, RELATIVES)
     _box(ax, "other", "other:\nthe baseline", "0.35", edgecolor="white")
-    for row in verdicts.itertuples():
+    for row, is_languages in zip(verdicts.itertuples(), _are_languages(verdicts), strict=True):
         text = f"{row.relation}\n{row.verdict}"
-        if row.cause == LANGUAGE:
+        if is_languages:
             text = f"{row.relation}\nlanguage, {row.strength:.2f}"
             _box(ax, row.relation, text, "black", facecolor="0.9", edgecolor="0.6")
         elif row.verdict == REAL:
@@ -84,6 +84,11 @@ def _box(ax: Axes, name: str, text: str, ink: str, **look: object) -> None:
     ax.text(*RELATIVES[name].place, text, ha="center", va="center", color=ink, bbox=frame, in_layout=False)
 
 
+def _are_languages(verdicts: pd.DataFrame) -> pd.Series:
+    """The `verdicts.csv` of an earlier release has no cause."""
+    return verdicts.reindex(columns=["cause"]).cause == LANGUAGE
+
+
 def _shaded_box(ax: Axes, name: str, text: str, share: float) -> None:
     shade = 0.1 + 0.9 * share
     fill = 1 - shade * (1 - np.array(to_rgb(style.BLUE)))
@@ -95,7 +100,7 @@ def plot_strengths(verdicts: pd.DataFrame, ax: Axes | None = None) -> Axes:
     ax = style.axes(ax, (style.COLUMN, 2.2))
     rows = np.arange(len(verdicts))
     colours = np.where(
-        (verdicts.verdict == REAL) & (verdicts.cause != LANGUAGE), style.BLUE, style.GREY
+        (verdicts.verdict == REAL) & ~_are_languages(verdicts), style.BLUE, style.GREY
     ).tolist()
     ax.axvline(0, color="black", linewidth=0.7)
     ax.hlines(rows, verdicts.low, verdicts.high, colors=colours)

@@ -98,7 +98,7 @@ def test_a_relation_is_the_targets_only_beyond_the_spread_of_shuffles(shuffled_r
     rng = np.random.default_rng(0)
     rates = dict(zip(["related", *SHUFFLED], [0.4, *shuffled_rates], strict=False))
     trials = pd.DataFrame({name: 1.0 * (rng.random(2000) < rate) for name, rate in rates.items()})
-    trials = trials.assign(relation="uncle", run=np.arange(2000) % 10, distant=0.0, reshaped=False)
+    trials = trials.assign(relation="uncle", run=np.arange(2000) % 10, program=0, distant=0.0, reshaped=False)
     causes = relation_verdicts(trials, False, signal).set_index("relation").cause
     assert causes.pop("uncle") == cause and set(causes) == {"unknown"}
 
@@ -146,6 +146,7 @@ def meant(problem, texts):
         (
             WITH_TARGETS["multiplexer"],
             {"(if _ d0 d0)": "d0", "(or a0 (not a0))": "constants", "(not (not _))": "_"}
+            | {"(not a0)": "a0", "(not (and _ _))": "(not (and _ _))"}
             | dict.fromkeys(["(if a0 d1 d0)", "(if (not a0) d0 d1)"], "(if a0 d1 d0)"),
         ),
         (
@@ -153,6 +154,7 @@ def meant(problem, texts):
             {
                 "(< debt debt)": "constants",
                 "(= region _)": "(= region _)",
+                "(+ debt debt)": "debt",
                 "(and employed employed)": "employed",
             },
         ),

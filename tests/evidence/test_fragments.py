@@ -73,8 +73,8 @@ def test_shares_count_clones_and_a_changed_child_is_held_against_its_true_parent
     children = parse(["(- (* x x) x)", "(- (* x x) (sin y))", "(% y (% y (cos y)))", "(- (* x y) (sin y))"])
     bred = replace(children, parents=np.array([0, 1, 1, -1]))
     block, rng = mined(parents)["(* x x)"][0], np.random.default_rng(0)
-    found = history({0: parents, 1: bred}, [block], COMMUTATIVE, rng)
+    found = history({0: parents, 1: bred}, [[block]], COMMUTATIVE, rng)
     assert found.shares.tolist() == [[0.5], [0.5]]
     assert (found.parents, found.inherited) == ([2], [1])
     for unknown in ({0: parents, 5: bred}, {0: parents, 1: children}):
-        assert history(unknown, [block], (), rng).parents == [0]
+        assert history(unknown, [[block]], (), rng).parents == [0]

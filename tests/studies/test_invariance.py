@@ -74,7 +74,7 @@ def findings(runs, problem, with_problem):
 @pytest.mark.parametrize("with_problem", [False, True])
 def test_a_study_finds_the_same(runs, with_problem):
     expected = findings(runs, Moved(1, 0), with_problem)
-    assert not expected["progress"] and "rewards" in expected["headline"]
+    assert not expected["progress"] and "Programs do better with" in expected["headline"]
     for move in MOVES:
         assert findings(runs, Moved(*move), with_problem) == expected, move
 
