@@ -1,8 +1,8 @@
 """Whether a solution's parts are followed rightly, and whether the claims about them and about the scale hold.
 
-python benchmarks/parts.py [SECTION ...] [--seed 1000]
+python benchmarks/parts.py [SECTION ...] [--seed 2000]
 
-The sections are twin, null, planted, scale and studies. Seeds under 1000 were used while the method was written.
+The sections are twin, null, planted, scale and studies. Seeds under 2000 were used while the method was written.
 """
 
 import argparse
@@ -126,7 +126,7 @@ if __name__ == "__main__":
     sections = {section.__name__: section for section in (twin, null, planted, scale, studies)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", default=list(sections))
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=2000)
     options = parser.parse_args()
     for name in options.sections:
         print(markdown(sections[name](options.seed)), flush=True)

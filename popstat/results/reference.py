@@ -14,7 +14,7 @@ NOT_SOUGHT = (
 )
 MOST_NAMED = 8  # variables in a sentence
 _SOURCES = {
-    "runs": "It is the best program of the runs, without its dead code.",
+    "runs": "It is the best program of the runs, simplified.",
     "estimator": "The estimator found it from the training cases, and no run found one as good and as small.",
     "given": "It is the one that you gave.",
 }

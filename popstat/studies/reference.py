@@ -6,8 +6,9 @@
 4. One that needs a function which the language cannot build must be far better than all that do not.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ from evolve.programs.functions import function_set
 from evolve.programs.identities import lacking, respelt, spellings, without_detours
 from evolve.programs.interpreter import FUNCTIONS
 from evolve.programs.powers import Tree
+from popstat.evidence.behaviour import Behaviour
+from popstat.evidence.evaluator import translated
+from popstat.evidence.shortening import CASES, shortened
 from popstat.evidence.variables import InputShuffles, description_length
 from popstat.profile.best_programs import MARGIN
 from popstat.sources.solutions import in_wider_language, takes_any_function
@@ -82,6 +86,16 @@ class ReferenceSearch:
             self.candidates.append(
                 Candidate(program, source, float(errors[k]), bool(exact[k]), missing, log_p[k])
             )
+
+    def shorten(self, populations: Iterable[Population]) -> None:
+        """With these programs' subtrees. A formula is left to the estimator, which writes it more plainly."""
+        best, behaviour = self.reference, Behaviour.of(self.problem, CASES)
+        if best is None or best.source != RUNS or behaviour is None or behaviour.has_scale:
+            return
+        program = shortened(translated(best.program, self.problem.language), list(populations), behaviour)
+        self.evaluations += ceil(behaviour.evaluations)
+        if program.sizes[0] < best.program.sizes[0]:
+            self.add([list(program.nodes(0))], RUNS)
 
     def estimate(self, budget: int) -> None:
         """First with the language's functions, since with more it finds odd ways to write what those can."""

@@ -92,7 +92,7 @@ class SolutionStep:
         )
         if record["has_cases"]:
             budget = min(PER_EXPERIMENT * self.experiments, PER_PROGRAM * programs)
-            reference, own_error = self._tested(bests, budget, record)
+            reference, own_error = self._tested(bests, runs, budget, record)
         else:
             reference, own_error = self._untested(bests, errors, record), np.nan
         if reference is None:
@@ -121,7 +121,7 @@ class SolutionStep:
         return record
 
     def _tested(
-        self, bests: Sequence[BestProgram], budget: int, record: SolutionRecord
+        self, bests: Sequence[BestProgram], runs: Sequence[Run], budget: int, record: SolutionRecord
     ) -> tuple[Candidate | None, float]:
         """The reference, and the least error within the language. The record gets the variables and the cost."""
         problem, rng = self.instance(0), generator(self.seed, 0, "solution")
@@ -133,6 +133,7 @@ class SolutionStep:
         search.add([list(self._given().nodes(0))] if self.given else [], GIVEN)
         # The other folds' runs were trained on the cases that this one holds out.
         search.add(by_fold[0], RUNS)
+        search.shorten(run[max(run)] for run in runs)
         search.estimate(budget)
         reference = search.reference
 
