@@ -32,4 +32,4 @@ def shortened(program: Population, others: Sequence[Population], behaviour: Beha
         children = children.take(is_well_typed(children))
         if not len(children):
             return program
-        program = children.take([children.sizes.argmin()])
+        program = children.take([int(children.sizes.argmin())])
