@@ -75,9 +75,9 @@ def findings() -> None:
 
     figure = pyplot.figure(figsize=(7.6, 2.9), layout="constrained")
     left, right = figure.subfigures(1, 2, width_ratios=[3.4, 4.2])
-    left.suptitle("Which nodes the problem couples", weight="bold")
+    left.suptitle("Which nodes interact, and why", weight="bold")
     plot_verdicts(study.verdicts, left.subplots())
-    right.suptitle("Which blocks it rewards, and how they spread", weight="bold")
+    right.suptitle("Which blocks the target rewards", weight="bold")
     for block, (above, below) in zip(blocks, right.subplots(2, 3).T, strict=True):
         plot_block(block, above).set_title(block, loc="center")
         plot_rise(shares[shares.block == block], ax=below).label_outer()

@@ -106,7 +106,7 @@ class StudySteps:
         def meanwhile() -> None:
             if conclude:
                 conclude()
-                contents["solution"] = procedure.store_solution(folder, runs)
+                contents["solution"] = procedure.store_solution(folder, contents["evidence"], runs)
 
         self._analyse(folder, keys, views, positions, meanwhile)
 

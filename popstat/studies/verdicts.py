@@ -133,11 +133,11 @@ class VerdictProcedure:
         if self.solution is not None:
             self._solution_step().check()
 
-    def store_solution(self, folder: Folder, runs: int) -> str | None:
+    def store_solution(self, folder: Folder, evidence: str, runs: int) -> str | None:
         """Once the evidence is stored. It gives the name under which the folder keeps the solution, if it has one."""
         if self.problem is None:
             return None
-        return self._solution_step().store(folder, self._name(runs), _StoredRuns(folder, runs, self.problem))
+        return self._solution_step().store(folder, evidence, _StoredRuns(folder, runs, self.problem))
 
     def _calls(self, folder: Folder, runs: int, workers: Workers, pace: Pace) -> ProblemCalls:
         calls = ProblemCalls(self._instance, runs, workers.suited_to(self.problem), pace, self.experiments)
@@ -327,7 +327,7 @@ def replace_verdicts(folder: Folder, progress: bool, problem: Any = None, **opti
             procedure = replace(procedure.checked(_first_population(folder)), forecast=forecast)
         name, conclude = procedure.experiment(folder, runs, workers)
         conclude()
-        solution = procedure.store_solution(folder, runs)
+        solution = procedure.store_solution(folder, name, runs)
     folder.note(evidence=name, solution=solution)
 
 
