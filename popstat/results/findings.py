@@ -64,14 +64,15 @@ def _relations(verdicts: pd.DataFrame) -> str:
             f"The problem couples {_these_relations(rows)}. Nearby nodes interact in almost any language, "
             "but this stands out from that pattern. The cause is unknown, since no targets were shuffled."
         )
+    nearby = "Other nearby" if sentences else "Nearby"
     if len(rows := real[real.cause == LANGUAGE]):
         sentences.append(
-            f"Nearby nodes interact ({listed(rows.relation)}), but not clearly more than with shuffled targets, "
+            f"{nearby} nodes interact ({listed(rows.relation)}), but not clearly more than with shuffled targets, "
             "so that is put down to the language."
         )
     if len(rows := real[~leads & (real.cause == UNKNOWN)]):
         sentences.append(
-            f"Nearby nodes interact ({listed(rows.relation)}, by {listed(rows.evidence.unique())}), "
+            f"{nearby} nodes interact ({listed(rows.relation)}, by {listed(rows.evidence.unique())}), "
             "as they do in almost any language, so the cause is unknown."
         )
     return " ".join(sentences)
