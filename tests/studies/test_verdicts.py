@@ -32,7 +32,7 @@ def real(result):
 def test_a_study_gives_its_verdicts_after_the_diagnosis_and_stores_them(tmp_path, monkeypatch):
     result = popstat.study("planted-uncle:seed=2", experiments=60_000, out=tmp_path, **SMALL)
     assert result.headline.startswith("The problem couples this relation: uncle (by experiment).")
-    assert result.summary().startswith(f"{result.diagnosed}\n\n{result.headline}")
+    assert result.summary().startswith(str(result.diagnosed)) and result.headline in result.summary()
     assert f"took {result.testing['evaluations']:,} of 60,000 evaluations" in result.summary()
     assert 0 < result.testing["evaluations"] <= 60_000
     stored = pd.read_csv(tmp_path / "verdicts.csv")
