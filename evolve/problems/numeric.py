@@ -142,6 +142,11 @@ class Numeric(Problem):
         return self.held_out is not None or type(self).test_errors is not Numeric.test_errors
 
     @property
+    def has_plain_outputs(self) -> bool:
+        """Whether the programs' own outputs meet the targets, with nothing fitted or changed in between."""
+        return type(self).outputs is Numeric.outputs and not self.is_fitted
+
+    @property
     def has_classes(self) -> bool:
         return self.loss is share_wrong
 

@@ -33,8 +33,12 @@ class StudySetup(NamedTuple):
             settings.pop("max_height", None)
         if settings.get("selection") == "lexicase":  # which holds no tournaments
             settings.pop("tournament", None)
-        kind = type(self.problem)
-        if all(getattr(kind, name, None) is getattr(Numeric, name) for name in ("outputs", "test_errors")):
+        problem = self.problem
+        if (
+            isinstance(problem, Numeric)
+            and problem.has_plain_outputs
+            and type(problem).test_errors is Numeric.test_errors
+        ):
             settings[SCALING] = None
         return settings | ({FUNCTIONS: self.missing} if self.missing else {})
 

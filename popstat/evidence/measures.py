@@ -183,12 +183,10 @@ def _searched_constant(evaluator: Evaluator, limit: int) -> float:
 
 def _scaled_errors(run: Run, bests: dict[int, Population], problem: Problem) -> pd.Series:
     """The least error with linear scaling, of each generation's best and of those that it suits on a few cases."""
-    is_plain = all(
-        getattr(type(problem), name, None) is getattr(Numeric, name) for name in ("errors", "outputs")
-    )
     if not (
         isinstance(problem, Numeric)
-        and is_plain
+        and problem.has_plain_outputs
+        and type(problem).errors is Numeric.errors
         and _is_built_in(problem)
         and problem.loss in (rmse, summed_error)
     ):

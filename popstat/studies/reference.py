@@ -100,7 +100,7 @@ class ReferenceSearch:
     def estimate(self, budget: int) -> None:
         """First with the language's functions, since with more it finds odd ways to write what those can."""
         problem = self.problem.unscaled if isinstance(self.problem, Scaled) else self.problem
-        if not takes_any_function(problem) or type(problem).outputs is not Numeric.outputs:
+        if not (takes_any_function(problem) and problem.has_plain_outputs):
             return
         given = self._given
         if given and not given.missing:

@@ -84,7 +84,9 @@ def test_the_keyboard_reaches_edges_positions_and_generations(planted, visit):
 def test_a_block_shows_its_verdict_and_an_example(rewarded, visit):
     page, best = visit(report_of(rewarded), **PHONE), rewarded.blocks.iloc[0]
     page.select_option("[name=chosen]", f"block {best.block}")
-    expect(page.locator("#detail")).to_contain_text(f"{best.block}Verdict: {best.verdict}, by prediction.")
+    expect(page.locator("#detail")).to_contain_text(
+        f"{best.block}Verdict: {best.verdict}, by prediction, since"
+    )
     expect(page.locator("#detail")).to_contain_text(f"Example: {best.example}")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 

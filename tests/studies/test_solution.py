@@ -199,3 +199,10 @@ def test_a_released_study_has_no_solution_and_says_how_to_get_one(tmp_path):
     assert study.variables.empty
     assert main(["report", str(tmp_path)]) == 0
     assert "before popstat looked for one" in (tmp_path / "report.html").read_text()
+
+
+def test_a_problem_that_fits_the_scale_itself_is_not_said_to_lack_it():
+    study = study_of(37.5 * A * B + 400, hints=popstat.Hints(scaling="linear"))
+    np.testing.assert_allclose(values(study), 37.5 * A * B + 400)
+    assert study.measures.scaled_error.isna().all()
+    assert "but for its scale" not in study.summary()
