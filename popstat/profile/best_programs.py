@@ -79,7 +79,10 @@ class BestProgram(NamedTuple):
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "BestProgram":
         language = Language(tuple(Symbol(*symbol) for symbol in record["symbols"]))
-        return cls(assembled(record["program"], language), *(record[name] for name in cls._fields[1:]))
+        trees = [
+            [(label, arity) for label, arity in tree] for tree in record["program"]
+        ]  # JSON has only lists
+        return cls(assembled(trees, language), *(record[name] for name in cls._fields[1:]))
 
 
 def _lone_terminals(language: Language) -> Population:
