@@ -68,7 +68,7 @@ def follow_parts(
     parts = (
         BehavingParts(solution, problem, behaviour, is_exact)
         if problem and behaviour
-        else SpeltParts(solution, commutative)
+        else SpeltParts(solution, commutative, problem.rounding if problem else 0)
     )
     fates = [_run_fates(run, parts) for run in runs]
     count, first = len(parts.parts), pd.DataFrame([run.first for run in fates])

@@ -43,9 +43,10 @@ class SpeltParts:
 
     cases, evaluations = 0, 0.0
 
-    def __init__(self, solution: Population, commutative: Collection[str]) -> None:
+    def __init__(self, solution: Population, commutative: Collection[str], rounding: float) -> None:
         self.solution = _tree([solution.language.symbols[code] for code in solution.symbols])
         self.groupings, self._commutative, self._error = Groupings((), 0), commutative, solution.errors[0]
+        self._error += rounding * (abs(self._error) < rounding)  # all errors so near to zero tie
         self.parts = [
             part for part in self.groupings.parts(self.solution) if part.size > 1 or part == self.solution
         ]
@@ -90,9 +91,15 @@ class BehavingParts:
         names = dict(
             zip(trees, map(frozenset, zip(*map(self._fingerprints, both_ways), strict=True)), strict=True)
         )
-        disguised = {names[tree] for tree in trees if tree in leaves or not varies[tree]} - {
-            names[self.solution]
-        }
+        # A part that is a variable within the tolerance of a match would be held by every program with that variable.
+        on_leaves = outputs[[trees.index(leaf) for leaf in leaves]]
+        from_leaves = self._distances(outputs, on_leaves[None]).min(axis=1, initial=1)
+        is_near = (from_leaves <= SAME_BUT_FOR_FITTING) & (few.has_scale and not is_exact)
+        disguised = {
+            names[tree]
+            for tree, near in zip(trees, is_near, strict=True)
+            if near or tree in leaves or not varies[tree]
+        } - {names[self.solution]}
         distinct = [name for name in dict.fromkeys(names.values()) if name not in disguised]
         rows = list(map(list(names.values()).index, distinct))
         self.parts = [trees[row] for row in rows]

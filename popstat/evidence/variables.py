@@ -17,7 +17,7 @@ from evolve import Population
 from evolve.problems.base import CaseTable
 from evolve.t_test import SampleMean
 from popstat.evidence.evaluator import order
-from popstat.evidence.verdicts import NOT_DETECTED, REAL
+from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 
 COLUMNS = ("variable", "importance", "low", "high", "runs", "in_solution", "verdict")
 MOST_CASES, COPIES = 1000, 8
@@ -88,11 +88,16 @@ def description_length(programs: Population) -> np.ndarray:
 
 
 def variables_table(
-    of_runs: Sequence[InputShuffles], solution: InputShuffles | None, is_exact: bool, is_held_out: bool
+    of_runs: Sequence[InputShuffles],
+    solution: InputShuffles | None,
+    is_exact: bool,
+    is_held_out: bool,
+    is_given: bool = False,
 ) -> pd.DataFrame:
     """The runs' best programs give the importance and its interval. The reference solution gives the verdict.
 
     Runs often miss a variable that matters, and share a useless one that happens to fit the training cases.
+    A given solution that is not exact says nothing of a variable that it leaves out, since no search chose that.
     """
     variables = list(dict.fromkeys(name for shuffles in of_runs for name in shuffles.variables))
     used = [name for name in variables if solution and solution.uses(name)[0]]
@@ -104,8 +109,8 @@ def variables_table(
         if solution and in_solution > NEGLIGIBLE:
             fitted = 0 if is_held_out else description_length(solution.programs)[0]
             is_real = is_exact or solution.log_p(name)[0] + fitted <= np.log(LEVEL / len(used))
-        rows.append(
-            (name, mean.value, *mean.interval(), runs, in_solution, REAL if is_real else NOT_DETECTED)
-        )
+        is_tested = solution and (is_exact or not is_given or name in used)
+        verdict = REAL if is_real else NOT_DETECTED if is_tested else UNTESTABLE
+        rows.append((name, mean.value, *mean.interval(), runs, in_solution, verdict))
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.sort_values(["verdict", "in_solution", "importance"], ascending=False, ignore_index=True)

@@ -89,7 +89,8 @@ def _these_relations(real: pd.DataFrame) -> str:
 def _blocks(study: StudyTables) -> str:
     if reason := study.testing["blocks_reason"]:
         return f"Building blocks cannot be tested: {reason}."
-    if study.testing.get("signal") is False:
+    # With a few held-out cases the test fails even for an exact solution, which the sentence would contradict.
+    if study.testing.get("signal") is False and study.solution is None:
         return "No building block was detected: programs do not clearly fit the targets better than shuffled ones."
     real = study.blocks[study.blocks.verdict == REAL]
     if real.empty:

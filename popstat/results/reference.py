@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from popstat.evidence.variables import COLUMNS
-from popstat.evidence.verdicts import REAL
+from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 from popstat.store.records import SolutionRecord
 from popstat.words import listed, scored
 
@@ -13,9 +13,10 @@ NOT_SOUGHT = (
     "this folder was made before popstat looked for one; `popstat report --experiments 500000` adds it"
 )
 MOST_NAMED = 8  # variables in a sentence
+CLEARLY_BETTER = 0.8  # times the error of a given solution
 _SOURCES = {
-    "runs": "It is the best program of the runs, simplified.",
-    "estimator": "The estimator found it from the training cases, and no run found one as good and as small.",
+    "runs": "It comes from the best programs of the runs.",
+    "estimator": "A separate search found it from the training cases, and no run found one as good and as small.",
     "given": "It is the one that you gave.",
 }
 
@@ -35,9 +36,9 @@ def about_reference(record: SolutionRecord, maximized: bool) -> str:
     cases = "held-out cases" if record["has_test_set"] else "training cases, since none are held out"
     constant = reference["constant_error"]
     if not record["has_cases"]:
-        quality = "It solves the problem" if reference["is_exact"] else "It is not known to be exact"
+        quality = "It solves the problem, with" if reference["is_exact"] else "It has"
         quality += (
-            f", with {scored(reference['error'], maximized)}. It could be compared with lone terminals only, "
+            f" {scored(reference['error'], maximized)}. It could be compared with lone terminals only, "
         )
         quality += "since popstat cannot see this problem's cases."
     elif reference["is_exact"]:
@@ -45,6 +46,11 @@ def about_reference(record: SolutionRecord, maximized: bool) -> str:
     else:
         quality = f"It is not exact. It has {scored(reference['error'], maximized)} on the {cases}"
         quality += "." if np.isnan(constant) else f", and a constant has {constant:.4g}."
+        if (
+            reference["source"] == "given"
+            and 0 <= reference["own_error"] < CLEARLY_BETTER * reference["error"]
+        ):
+            quality += f" The study found a better program, with {scored(reference['own_error'], maximized)}."
     return f"{_SOURCES[reference['source']]} {quality}"
 
 
@@ -54,13 +60,18 @@ def about_variables(record: SolutionRecord) -> str:
     if record["reference"] is None:
         return ""
     if not record["has_cases"]:
-        return "To learn which variables matter, give the cases as a table or an `evolve.Numeric`."
+        return "Variables are tested only where there are cases, as in a table or an `evolve.Numeric`."
     is_real = table.verdict == REAL
     if not is_real.any():
         return "No single variable was shown to matter."
     sentences = [f"The target depends on {_named(table.variable[is_real])}."]
-    if not is_real.all():
-        sentences.append(f"No effect was detected of {_named(table.variable[~is_real])}.")
+    # A variable that adds nothing may still have an effect, such as a copy of one that the solution uses.
+    if len(others := table.variable[table.verdict == NOT_DETECTED]):
+        is_exact = record["reference"]["is_exact"]
+        claim = "The solution is exact without" if is_exact else "No further effect was detected of"
+        sentences.append(f"{claim} {_named(others)}.")
+    if len(untested := table.variable[table.verdict == UNTESTABLE]):
+        sentences.append(f"It may also depend on {_named(untested)}, which your solution leaves out.")
     if len(unused := table.variable[is_real & (table.runs == 0)]):
         sentences.append(f"No run's best program uses {_named(unused)}.")
     return " ".join(sentences)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from evolve.programs.formulas.infix import with_bare_names
 from evolve.programs.printing import lisp
 from popstat.evidence.fates import BYPASSED, FAVOURED, LOST, NEVER_MADE, TALLEST
 from popstat.results.reference import about_reference, about_variables
@@ -18,6 +19,7 @@ class SolutionText:
 
     def __init__(self, study: StudyTables) -> None:
         self._study, self._record, self._parts = study, study.parts_record, study.parts
+        self._solution = study.solution_record["reference"]
         self.is_formula = self._record["has_scale"]
         self.reference = about_reference(study.solution_record, study.maximized)
         self.variables = about_variables(study.solution_record)
@@ -25,12 +27,12 @@ class SolutionText:
     @property
     def solution(self) -> str:
         """In infix if it is a formula, and otherwise in Lisp. Empty if there is none."""
-        reference = self._study.solution_record["reference"]
-        if reference is None:
+        if self._solution is None:
             return ""
-        return _cut(
-            str(self._study.solution) if self.is_formula else lisp(reference["nodes"]), SOLUTION_WIDTH
+        text = (
+            with_bare_names(str(self._study.solution)) if self.is_formula else lisp(self._solution["nodes"])
         )
+        return _cut(text, SOLUTION_WIDTH)
 
     @property
     def fates(self) -> str:
@@ -63,9 +65,7 @@ class SolutionText:
             f"{whole.made} of {counted(runs, 'run')} made {subject}, and {whole.kept or 'none'} kept it."
         )
         if rescaled := self._record["rescaled"]:
-            sentence += (
-                f" {counted(rescaled, 'run')} made it but for its scale, with a wrong factor or offset."
-            )
+            sentence += f" In {counted(rescaled, 'run')} it only ever had a wrong factor or offset."
         return sentence
 
     @property
@@ -77,6 +77,8 @@ class SolutionText:
                 "Parts are matched by their spelling, since popstat cannot see what this problem's subtrees compute. "
                 "Nor can it tell a part that suits the target from one that fits noise."
             )
+        elif len(self._drawn) and self._solution and not self._solution["is_exact"]:
+            sentences.append("Since the solution is not exact, the true one may have other parts.")
         if self._record["has_gaps"]:
             sentences.append("Only some generations were seen, so a part may have been made in the others.")
         return " ".join(sentences)

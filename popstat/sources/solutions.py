@@ -1,13 +1,15 @@
 """A solution that the user gives as text. Our own parser reads it, so it is never run as Python."""
 
+import re
 from math import e, pi
 from typing import TypeGuard
 
-from evolve import InputError, Language, Numeric, Population, Problem, parse
+from evolve import CONSTANT, InputError, Language, Numeric, Population, Problem, parse
 from evolve.errors import check_choice
 from evolve.programs.assembly import assembled, call, number
+from evolve.programs.formulas.infix import with_bare_names
 from evolve.programs.functions import function_set
-from evolve.programs.identities import IDENTITIES, power, respelt
+from evolve.programs.identities import IDENTITIES, lacking, power, respelt
 from evolve.programs.interpreter import FUNCTIONS
 from evolve.programs.parsing import ParseError
 from evolve.programs.powers import Tree
@@ -26,29 +28,37 @@ def read_solution(text: str, problem: Problem) -> Tree:
     """
     if not isinstance(text, str) or not text.strip():
         raise InputError("give it as text, such as 'x*y + 1' or '(+ (* x y) 1)'")
+    if re.match(r"\s*\w+\s*=[^=]", text):
+        raise InputError("give only what follows the '='")
     try:
-        nodes = parse([text]).nodes(0)
+        nodes = parse([with_bare_names(text)]).nodes(0)
     except ParseError as error:
         raise InputError(error.cause) from None
     symbols = problem.language.symbols
     own = {protected_name(name): name for name, arity in symbols if arity}
     others = {**FUNCTIONS, **dict.fromkeys(FROM_NUMPY.split(","), 1)} if takes_any_function(problem) else {}
+    functions = dict.fromkeys([*own.values(), *others, *(IDENTITIES if others else ())])
+    terminals = [symbol.name for symbol in symbols if not symbol.arity and symbol != CONSTANT]
 
     def combine(label: str, arguments: list[Tree]) -> Tree:
         if (label, len(arguments)) in symbols or NUMBER.fullmatch(label):
             return call(label, *arguments)
         if not arguments:
-            check_choice("terminal", label, [*(name for name, arity in symbols if not arity), *_NUMBERS])
+            if label not in _NUMBERS:
+                check_choice("terminal", label, terminals)
             return number(_NUMBERS[label])
         name = "neg" if (label, len(arguments)) == ("-", 1) else protected_name(label)
         name = name.replace("arc", "a") if name.replace("arc", "a") in IDENTITIES else name
-        check_choice("function", name, [*own, *others, *IDENTITIES])
+        if name not in own and name not in IDENTITIES:
+            check_choice("function", name, functions)
         arities = [arity for known, arity in symbols if known == own.get(name)] or [FUNCTIONS.get(name, 1)]
         if len(arguments) not in arities:
             raise InputError(f"the function {label!r} takes {arities[0]} arguments, not {len(arguments)}")
         return power(*arguments) if (name, len(arguments)) == ("pow", 2) else call(name, *arguments)
 
     tree = respelt(fold(nodes, combine) or [], [*own, *own.values(), *others])
+    for name in lacking(tree, own):  # what the language could not build
+        check_choice("function", name, functions)
     return [
         (own.get(label, label) if arity and (label, arity) not in symbols else label, arity)
         for label, arity in tree

@@ -103,6 +103,8 @@ class SolutionStep:
             record["reason"] = (
                 f"{subject} shown to beat a constant {cases if record['has_cases'] else ''}".strip()
             )
+            if self.given and np.isfinite(constant := problem.constant_error(held_out=True)):
+                record["reason"] += f". Its error is {own_error:.4g}, and a constant's is {constant:.4g}"
             return record
         record["reference"] = ReferenceRecord(
             nodes=list(reference.program.nodes(0)),
@@ -123,7 +125,10 @@ class SolutionStep:
     def _tested(
         self, bests: Sequence[BestProgram], runs: Sequence[Run], budget: int, record: SolutionRecord
     ) -> tuple[Candidate | None, float]:
-        """The reference, and the least error within the language. The record gets the variables and the cost."""
+        """The reference and the least error within the language, or else the error of a given one that failed.
+
+        The record gets the variables and the cost.
+        """
         problem, rng = self.instance(0), generator(self.seed, 0, "solution")
         by_fold = [
             [list(best.program.nodes(0)) for best in bests[fold :: self._folds] if len(best.program)]
@@ -144,12 +149,13 @@ class SolutionStep:
                 of_runs.append(shuffles_of(instance, instance.model(assembled(trees, problem.language)), rng))
         solution = shuffles_of(problem, reference.program, rng) if reference else None
         is_exact = bool(reference and reference.is_exact)
-        record["variables"] = variables_table(of_runs, solution, is_exact, problem.has_test_set).to_dict(
-            "list"
-        )
+        variables = variables_table(of_runs, solution, is_exact, problem.has_test_set, bool(self.given))
+        record["variables"] = variables.to_dict("list")
         shuffling = sum(shuffles.evaluations for shuffles in (*of_runs, solution) if shuffles)
         record["evaluations"] = search.evaluations + shuffling
-        return reference, search.least_own_error
+        return reference, search.candidates[
+            0
+        ].error if self.given and not reference else search.least_own_error
 
     def _untested(
         self, bests: Sequence[BestProgram], errors: Sequence[float], record: SolutionRecord

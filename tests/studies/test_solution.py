@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 import popstat
-from evolve import InputError, Numeric
+from evolve import InputError, Numeric, parse
 from evolve.problems import find_problem
 from popstat.cli import main
+from popstat.evidence.parts import SpeltParts
 from popstat.sources.problems import table_problem
 from popstat.sources.solutions import read_solution
 from popstat.studies.reference import ESTIMATOR, ReferenceSearch
@@ -51,7 +52,7 @@ def test_a_law_is_its_own_reference_and_only_its_variables_are_real(law):
 
 def test_a_law_that_was_made_but_for_its_scale_is_said_to_be(law):
     assert law.parts.made.tolist() == [3]
-    assert "3 runs made it but for its scale" in law.summary()
+    assert "In 3 runs it only ever had a wrong factor or offset" in law.summary()
     assert "scale" in law.diagnosis.finding.tolist()
     assert "missing-function" not in law.diagnosis.finding.tolist()
 
@@ -87,7 +88,7 @@ def test_noise_and_shuffled_targets_have_no_reference_no_part_and_no_variable(na
     assert study.solution is None
     assert study.parts.empty
     assert len(study.variables) > 1
-    assert not real(study)
+    assert set(study.variables.verdict) == {"cannot be tested"}
     assert not {"scale", "missing-function"} & set(study.diagnosis.finding)
     assert "There is no reference solution" in study.summary()
 
@@ -136,6 +137,10 @@ def test_a_given_solution_that_is_no_better_than_a_constant_gives_no_parts():
     assert study.solution is None
     assert study.parts.empty
     assert "the one that you gave was not shown to beat a constant" in study.summary()
+    problem = table_problem(INPUTS.assign(y=A * B), "y")
+    assert (
+        f"Its error is {problem.test_errors(parse(['(* c d)'], problem.language))[0]:.4g}," in study.summary()
+    )
 
 
 @pytest.mark.parametrize(
@@ -148,7 +153,10 @@ def test_a_given_solution_that_is_no_better_than_a_constant_gives_no_parts():
         ("pagie", "gamma(x)", "'gamma'"),
         ("pagie", "(sin x y)", "takes 1 argument"),
         ("pagie", "x * 1e308 * 1e308", "no finite error"),
-        ("multiplexer", "(sin a0)", "'sin'"),
+        ("multiplexer", "(sin a0)", "'sin'.*choose from and, or, not, if$"),
+        ("multiplexer", "(xor a0 a1)", "choose from and, or, not, if$"),
+        ("pagie", "x + q", "choose from x, y(, [^<]*)?$"),
+        ("pagie", "z = x + y", "only what follows the '='"),
         ("loan", "(and income employed)", "types"),
     ],
 )
@@ -205,4 +213,47 @@ def test_a_problem_that_fits_the_scale_itself_is_not_said_to_lack_it():
     study = study_of(37.5 * A * B + 400, hints=popstat.Hints(scaling="linear"))
     np.testing.assert_allclose(values(study), 37.5 * A * B + 400)
     assert study.measures.scaled_error.isna().all()
-    assert "but for its scale" not in study.summary()
+    assert "a wrong factor or offset" not in study.summary()
+
+
+def test_a_wrong_given_solution_is_no_evidence_against_the_variables_that_it_leaves_out():
+    study = study_of(A * B + C, solution="a*b + 3")
+    assert study.variables.set_index("variable").verdict["c"] == "cannot be tested"
+    assert "It may also depend on c and d, which your solution leaves out" in study.summary()
+    assert "was detected of" not in study.summary()
+
+
+def test_a_given_solution_that_the_runs_beat_is_said_to_be():
+    assert "The study found a better program" in study_of(A * B, solution="a*b + 0.2*c").summary()
+    assert "The study found a better program" not in study_of(A * B + NOISE, solution="a*b").summary()
+
+
+def test_a_copy_of_a_variable_is_not_said_to_have_no_effect():
+    summary = popstat.study(INPUTS.assign(c=A, y=A * B), target="y", solution="a*b", **SMALL).summary()
+    assert "The solution is exact without c and d" in summary.replace("d and c", "c and d")
+
+
+def test_a_part_that_is_nearly_a_variable_is_not_listed():
+    study = study_of(A * B + C + 0.1 * NOISE, solution="a*b + (c + 0.001*d)")
+    assert "(* a b)" in study.parts.part.tolist()
+    assert "(+ c (* 0.001 d))" not in study.parts.part.tolist()
+    assert "the true one may have other parts" in study.summary()
+
+
+def test_a_tiny_table_with_an_exact_solution_is_not_said_to_be_like_noise():
+    summary = popstat.study(INPUTS.assign(y=A * B)[:6], target="y", **SMALL).summary()
+    assert "It is exact" in summary
+    assert "do not clearly fit" not in summary
+
+
+def test_a_solution_with_a_name_that_sympy_reserves_is_shown_plainly_and_can_be_given_back():
+    table = INPUTS.assign(y=A * B).rename(columns={"a": "lambda"})
+    study = popstat.study(table, target="y", solution="Symbol('lambda') * b", **SMALL)
+    assert str(study.solution) == "Symbol('lambda') * b"
+    assert "The reference solution is lambda * b" in study.summary()
+
+
+def test_errors_that_differ_only_by_rounding_are_as_good_as_the_solutions():
+    programs = parse(["(f x x)", "(g x)", "x"]).scored([0, 1e-30, 1e-3])
+    parts = SpeltParts(programs.take([0]), (), rounding=1e-9)
+    assert parts.holders(programs).part[:, 0].tolist() == [True, True, False]

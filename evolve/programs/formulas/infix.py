@@ -58,6 +58,11 @@ def as_infix(nodes: Nodes, digits: int) -> str:
     return (fold(nodes, combine) or Term("")).text
 
 
+def with_bare_names(text: str) -> str:
+    """Each `Symbol('E')` becomes `E`, for a reader other than SymPy."""
+    return re.sub(r"\bSymbol\('(\w+)'\)", r"\1", text)
+
+
 def _is_free(name: str) -> bool:
     """Whether `sympify` takes the name for a variable, and not for syntax, a constant or a function."""
     if _PLAIN_NAME.fullmatch(name):
