@@ -22,7 +22,7 @@ def render(template: str, **values: Any) -> Markup:
 
 def with_options(sentence: str) -> Markup:
     """A sentence whose options, such as `experiments`, are set as code."""
-    return Markup(re.sub(r"`(\w+)`", r"<code>\1</code>", str(escape(sentence))))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 
 
 def with_code(sentence: str, pieces: Iterable[str]) -> Markup:

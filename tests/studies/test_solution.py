@@ -71,6 +71,7 @@ def test_a_folder_keeps_the_solution(law):
         assert len(pd.read_csv(law.folder.path / f"{name}.csv")) == len(getattr(law, name))
     assert (law.folder.path / "figures/solution.png").exists()
     assert "The target depends on" in (law.folder.path / "report.html").read_text()
+    assert "since <code>trial_runs</code> is 0" in (law.folder.path / "report.html").read_text()
 
 
 def test_a_noisy_law_is_not_called_exact():
@@ -207,6 +208,7 @@ def test_a_released_study_has_no_solution_and_says_how_to_get_one(tmp_path):
     assert study.variables.empty
     assert main(["report", str(tmp_path)]) == 0
     assert "before popstat looked for one" in (tmp_path / "report.html").read_text()
+    assert "<code>popstat report --experiments 500000</code>" in (tmp_path / "report.html").read_text()
 
 
 def test_a_problem_that_fits_the_scale_itself_is_not_said_to_lack_it():
