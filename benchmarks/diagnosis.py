@@ -10,7 +10,6 @@ and takes the first 20 suitable laws in place of the last 20.
 
 import argparse
 from collections import Counter
-from copy import copy
 from itertools import islice
 
 import numpy as np
@@ -42,11 +41,7 @@ def law(row, scaling="linear", **options):
 
 
 def shuffled(problem):
-    problem, rng = copy(problem), np.random.default_rng(0)
-    for name in "training", "held_out":
-        sample = getattr(problem, name)
-        setattr(problem, name, sample._replace(targets=rng.permutation(sample.targets)))
-    return Scaled(problem)
+    return Scaled(problem.shuffled(np.random.default_rng(0)))
 
 
 def is_suitable(problem):

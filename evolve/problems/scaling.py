@@ -1,5 +1,7 @@
 """Problems that fit a few constants to each program's outputs, so that a sampler need only find its shape."""
 
+from typing import TypeVar
+
 import numba
 import numpy as np
 
@@ -16,6 +18,7 @@ from evolve.programs.printing import Nodes
 
 NEGLIGIBLE = 1e-13  # of the targets' size: a term this small is only rounding
 FLAT = 1e-10  # outputs that vary by less than this share of their size count as constant
+Kind = TypeVar("Kind", bound=Problem)
 
 
 class Line:
@@ -61,7 +64,7 @@ class Scaled(Numeric):
 
     def __init__(self, problem: Problem, scaling: str = "linear") -> None:
         check_choice("scaling", scaling, SCALINGS)
-        problem = problem.unscaled if isinstance(problem, Scaled) else problem
+        problem = without_scaling(problem)
         if not isinstance(problem, Numeric) or type(problem).errors is not Numeric.errors:
             raise InputError(
                 f"scaling needs a problem that compares numbers with targets, and {problem.name} is none"
@@ -133,3 +136,7 @@ def _moments(
         squares += deviation * deviation
         products += deviation * (targets[case] - mean_target)
     return mean, squares / cases, products / cases
+
+
+def without_scaling(problem: Kind) -> Kind | Numeric:
+    return problem.unscaled if isinstance(problem, Scaled) else problem

@@ -5,8 +5,9 @@ from typing import cast
 
 import numpy as np
 
-from evolve import InputError, Numeric, Problem, Scaled, parse
+from evolve import InputError, Numeric, Problem, parse
 from evolve.problems.power_law import log_error
+from evolve.problems.scaling import without_scaling
 from evolve.programs.assembly import assembled
 from evolve.search import generator
 from popstat.results.comparison import listed_runs
@@ -66,7 +67,7 @@ def _possible_errors(text: str, problem: Numeric) -> np.ndarray:
     Scaling wrote its constants into the program, perhaps with functions that the problem lacks. They are not
     fitted again, since new ones could fit other data.
     """
-    problem = problem.unscaled if isinstance(problem, Scaled) else problem
+    problem = without_scaling(problem)
     program = assembled([parse([text]).nodes(0)], problem.language)
     scorers = [problem] if program.language == problem.language else []
     if type(problem).errors is Numeric.errors:  # no other can be scaled

@@ -27,9 +27,7 @@ from popstat.evidence.verdicts import LANGUAGE, NOT_DETECTED, REAL, TARGET, UNKN
 ALPHA = 0.02  # the chance of any false `real` among the relations
 TARGET_ALPHA = 0.01  # and of crediting any to the target that is no stronger than with shuffled targets
 SHUFFLES = Shuffles(5)
-SHUFFLED = [
-    f"shuffled{number}" for number in range(SHUFFLES.sets)
-]  # a trial's columns of related less distant
+SHUFFLED = [f"shuffled{k}" for k in range(SHUFFLES.sets)]  # a trial's columns of related less distant
 PROGRAMS_IN_TRIAL = 8  # with its control
 SPARES = 8  # pairs drawn for each trial, since not all have a control
 MIN_TRIALS = 100

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evolve import Population, Problem, Scaled
+from evolve import Numeric, Population, Problem
 from evolve.programs.printing import Nodes, lisp
 from evolve.programs.syntax import NUMBER
 from evolve.t_test import SampleMean
@@ -85,8 +85,9 @@ def follow_parts(
     table["part"] = [_text(part.nodes()) for part in parts.parts]
     table["size"] = [part.size for part in parts.parts]
     table["verdict"] = [_fate(row.made, row.kept, len(runs)) for row in table.itertuples()]
-    if table.verdict[0] == KEPT:  # then a part that is missing was not needed
-        table.loc[table.verdict != KEPT, "verdict"] = BYPASSED
+    if table.verdict[0] == KEPT:  # then a part that most of those runs lack was not needed
+        beside_whole = np.mean([run.kept[:count] for run in fates if run.kept[0]], axis=0)
+        table.loc[(table.verdict != KEPT) & (beside_whole < 0.5), "verdict"] = BYPASSED
     table["selection"] = np.select([table.p <= LEVEL, table.p.notna()], [FAVOURED, NOT_DETECTED], UNTESTABLE)
     table = table.assign(imitation="", imitated=0, likeness=np.nan)
     if isinstance(parts, BehavingParts):  # whatever is like the whole is no imitation, but a good fit
@@ -100,12 +101,13 @@ def follow_parts(
     table["drawn"] = table.index.isin([number for _, number in nodes])
     order = [*table[1:].sort_values(["size", "part"]).index, 0]  # the whole is last
     rescaled = sum(not np.isnan(run.first[0]) and not run.is_unscaled for run in fates)
+    is_scale_free = isinstance(problem, Numeric) and (problem.is_fitted or problem.has_classes)
     return PartsRecord(
         parts=table.loc[order, list(COLUMNS)].to_dict("list"),
         tree=[(*symbol, order.index(k) if k >= 0 else -1) for symbol, k in nodes],
         cases=parts.cases,
         has_scale=bool(behaviour and behaviour.has_scale),
-        rescaled=0 if isinstance(problem, Scaled) else rescaled,
+        rescaled=0 if is_scale_free else rescaled,
         has_gaps=any(run.has_gaps for run in fates),
         evaluations=ceil(parts.evaluations),
     )

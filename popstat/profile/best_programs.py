@@ -79,9 +79,7 @@ class BestProgram(NamedTuple):
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "BestProgram":
         language = Language(tuple(Symbol(*symbol) for symbol in record["symbols"]))
-        trees = [
-            [(label, arity) for label, arity in tree] for tree in record["program"]
-        ]  # JSON has only lists
+        trees = [list(map(tuple, tree)) for tree in record["program"]]  # JSON has only lists
         return cls(assembled(trees, language), *(record[name] for name in cls._fields[1:]))
 
 

@@ -1,4 +1,4 @@
-"""On first use, the networks' kernels compile on another core while the populations are made."""
+"""On first use, the networks' kernels and then the estimator's compile on another core while the runs go."""
 
 import os
 import subprocess
@@ -28,18 +28,20 @@ class EarlyCompiler:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
             )
             weakref.finalize(self, _stop, self._process)
 
     def wait(self) -> None:
-        if self._process:
-            self._process.wait()
+        """For the networks' kernels, which each worker would otherwise compile for itself."""
+        if self._process and self._process.stdout:
+            self._process.stdout.read()
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
     process.kill()
-    process.wait()
+    process.communicate()
 
 
 def _learn_small_networks() -> None:
@@ -51,5 +53,14 @@ def _learn_small_networks() -> None:
         edge_bits(structure.families, structure.parents)
 
 
+def _fit_small_formula() -> None:
+    from popstat.estimators.scikit import Regressor  # scikit-learn is slow to import
+
+    inputs = np.random.default_rng(0).uniform(1, 2, (40, 3))
+    Regressor(evaluations=300_000, random_state=0).fit(inputs[:, 1:], inputs.sum(axis=1))
+
+
 if __name__ == "__main__":
     _learn_small_networks()
+    os.close(1)  # which ends the study's wait
+    _fit_small_formula()

@@ -15,6 +15,7 @@ import numpy as np
 
 from evolve import InputError, Numeric, Population, Problem, Scaled
 from evolve.problems.numeric import relative_tolerance, rmse
+from evolve.problems.scaling import without_scaling
 from evolve.programs.definitions import Definition
 from evolve.programs.functions import function_set
 from evolve.programs.identities import lacking, respelt, spellings, without_detours
@@ -32,6 +33,7 @@ LEVEL = 0.005  # of the test against a constant, for all the candidates together
 AS_GOOD, FAR_BETTER = 1.05, 2  # ratios of held-out errors
 SMALL = 20  # nodes. A larger formula that is not exact may use a function only to bend a curve
 OWN_SHARE = 0.6  # of the estimator's budget, for its search with the language's own functions
+FEW_VALUES = 3  # targets that have no more are as easily met by luck as classes
 FEWEST_EVALUATIONS = 1000  # that the estimator takes
 _ARITHMETIC = ("-", "%", "square", "sqrt", "pow")  # which it also gets if the language can build them
 
@@ -72,8 +74,7 @@ class ReferenceSearch:
         errors, exact = problem.test_errors(programs), self._are_exact(problem, programs)
         shuffles = shuffles_of(self.problem, programs, self._rng)
         log_p = shuffles.log_p() + (0 if problem.has_test_set else description_length(programs))
-        if self._is_regression or not problem.has_test_set:  # a few classes can be right by luck
-            log_p[exact] = -np.inf
+        log_p[exact & self._is_exactness_proof] = -np.inf
         is_no_better = errors >= (1 - MARGIN) * problem.constant_error(held_out=True)
         log_p[is_no_better | ~np.isfinite(errors)] = 0
         self.evaluations += 3 * len(programs) + shuffles.evaluations
@@ -99,7 +100,7 @@ class ReferenceSearch:
 
     def estimate(self, budget: int) -> None:
         """First with the language's functions, since with more it finds odd ways to write what those can."""
-        problem = self.problem.unscaled if isinstance(self.problem, Scaled) else self.problem
+        problem = without_scaling(self.problem)
         if not (takes_any_function(problem) and problem.has_plain_outputs):
             return
         given = self._given
@@ -121,13 +122,13 @@ class ReferenceSearch:
     @property
     def reference(self) -> Candidate | None:
         """Its `missing` is empty unless nothing within the language comes near it."""
-        own = best_of(self._within_language)
         best = self._given or best_of(self._passed)
         if best is None or not any(best is candidate for candidate in self._passed):
             return None
-        if best.missing and (own is None or _is_far_better(best, own)):
+        if best.missing and self._is_far_better(best):
             return best
-        return best._replace(missing=()) if best.source == GIVEN else own
+        own = None if best.source == GIVEN else best_of(self._within_language)
+        return own or best._replace(missing=())
 
     @property
     def least_own_error(self) -> float:
@@ -147,17 +148,35 @@ class ReferenceSearch:
     def _within_language(self) -> list[Candidate]:
         return [candidate for candidate in self._passed if not candidate.missing]
 
+    @property
+    def _is_exactness_proof(self) -> bool:
+        """A few classes can be right by luck, unless the cases are all that there are, as in a whole truth table."""
+        if not isinstance(self.problem, Numeric):
+            return not self.problem.has_test_set
+        interpreter, targets = self.problem.training
+        if self._is_regression and len(np.unique(targets)) > FEW_VALUES:
+            return True
+        columns = interpreter.inputs.values()
+        return len(targets) == 2 ** len(columns) and all(len(np.unique(one)) == 2 for one in columns)
+
+    def _is_far_better(self, best: Candidate) -> bool:
+        """Than all that the language can build, whether or not those were shown to beat a constant."""
+        if any(each.is_exact and not each.missing for each in self.candidates):
+            return False
+        is_small = best.program.sizes[0] <= SMALL
+        return best.is_exact or (is_small and 0 <= FAR_BETTER * best.error < self.least_own_error)
+
     def _fit(
         self, functions: Mapping[str, int | Definition], evaluations: int, widened: bool = False
     ) -> None:
         """The estimator gets the training cases as bare arrays, and nothing else of the problem."""
-        if evaluations < FEWEST_EVALUATIONS:
-            return
-        from popstat.estimators import scikit  # scikit-learn is slow to import
-
         assert isinstance(self.problem, Numeric)
         interpreter, targets = self.problem.training
         names = [name for name in interpreter.inputs if (name, 0) in self.problem.language.symbols]
+        if evaluations < FEWEST_EVALUATIONS or not names:
+            return
+        from popstat.estimators import scikit  # scikit-learn is slow to import
+
         estimator = (scikit.Regressor if self._is_regression else scikit.Classifier)(
             evaluations=evaluations,
             functions={**function_set(scikit.FUNCTIONS), **functions} if widened else functions,
@@ -196,7 +215,7 @@ def as_written(problem: Problem, programs: Population) -> Problem:
     """The problem that scores these programs as they stand, with no scaling, whichever symbols they have."""
     if not takes_any_function(problem):
         return problem
-    plain = (problem.unscaled if isinstance(problem, Scaled) else problem).in_language(programs.language)
+    plain = without_scaling(problem).in_language(programs.language)
     plain.loss = problem.loss
     return plain
 
@@ -205,9 +224,3 @@ def shuffles_of(problem: Problem, programs: Population, rng: np.random.Generator
     cases = as_written(problem, programs).held_out_cases()
     assert cases is not None
     return InputShuffles(programs, cases, rng)
-
-
-def _is_far_better(best: Candidate, own: Candidate) -> bool:
-    if best.is_exact or own.is_exact:
-        return not own.is_exact
-    return best.program.sizes[0] <= SMALL and 0 <= FAR_BETTER * best.error < own.error

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evolve import InputError, Population, Problem, Scaled
+from evolve import InputError, Population, Problem
 from evolve.fingerprint import fingerprint
 from evolve.problems.classification import FOLDS, CrossValidated
+from evolve.problems.scaling import without_scaling
 from evolve.programs.assembly import assembled
 from evolve.programs.constants import with_constants_in_range
 from evolve.programs.typechecking import is_well_typed
@@ -86,10 +87,8 @@ class SolutionStep:
             return no_solution(_DRAWN_ANEW)
         problem = self.instance(0)
         record = no_solution("")
-        record["has_cases"], record["has_test_set"] = (
-            bool(problem.held_out_cases()),
-            bool(problem.has_test_set),
-        )
+        record["has_cases"] = bool(problem.held_out_cases())
+        record["has_test_set"] = bool(problem.has_test_set)
         if record["has_cases"]:
             budget = min(PER_EXPERIMENT * self.experiments, PER_PROGRAM * programs)
             reference, own_error = self._tested(bests, runs, budget, record)
@@ -187,8 +186,6 @@ class SolutionStep:
     @property
     def _folds(self) -> int:
         """How many instances the runs share one target between, or 0 if each run has a target of its own."""
-        if isinstance(
-            self.problem.unscaled if isinstance(self.problem, Scaled) else self.problem, CrossValidated
-        ):
+        if isinstance(without_scaling(self.problem), CrossValidated):
             return FOLDS
         return int(self.instance(0) is self.problem)

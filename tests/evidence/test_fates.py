@@ -10,6 +10,7 @@ from plain_parts import LAWS, both_fates, evolved, plain_fates
 
 from evolve import Language, Numeric, Scaled, parse, random_trees
 from evolve.problems import find_problem
+from evolve.problems.numeric import share_wrong
 from evolve.programs.assembly import assembled
 from evolve.programs.functions import function_set
 from evolve.programs.interpreter import Interpreter
@@ -114,6 +115,20 @@ def test_each_fate_and_when_a_part_was_made():
     assert table.generation[:3].tolist() == [2, 1, 0]
     other_way = run_of(law("(* a (+ b c))"), ["(+ (* a b) (* a c))"])
     assert table_of("(* a (+ b c))", [other_way], law("a")).verdict.tolist() == ["bypassed", "kept"]
+
+
+def test_a_part_that_came_with_the_whole_is_not_bypassed():
+    solution = "(* c (sin a))"
+    problem = law(solution)
+    runs = [run_of(problem, ["(sin a)"], [solution], [last]) for last in (solution, "d")]
+    runs += [run_of(problem, ["(sin a)"], ["d"], ["d"]) for _ in range(2)]
+    assert table_of(solution, runs, problem).verdict.tolist() == ["made and lost", "kept"]
+
+
+def test_a_classifier_has_no_wrong_factor():
+    problem = Numeric("classes", LANGUAGE, (INPUTS, INPUTS["a"] > INPUTS["b"]), loss=share_wrong)
+    record = follow_parts(parse(["(* 3.2 (- a b))"]), [run_of(problem, ["(- a b)"])], problem, True)
+    assert record["parts"]["made"] == [1] and record["rescaled"] == 0
 
 
 def test_a_solution_made_but_for_its_scale_is_counted():

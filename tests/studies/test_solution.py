@@ -8,13 +8,14 @@ import pandas as pd
 import pytest
 
 import popstat
-from evolve import InputError, Numeric, parse
+from evolve import InputError, Language, Numeric, parse
 from evolve.problems import find_problem
+from evolve.problems.numeric import rmse, share_wrong
 from popstat.cli import main
 from popstat.evidence.parts import SpeltParts
 from popstat.sources.problems import table_problem
 from popstat.sources.solutions import read_solution
-from popstat.studies.reference import ESTIMATOR, ReferenceSearch
+from popstat.studies.reference import ESTIMATOR, RUNS, ReferenceSearch
 
 SMALL = {"runs": 3, "population": 60, "generations": 3, "views": "local", "controls": "none", "jobs": 1}
 SMALL |= {"experiments": 15_000, "trial_runs": 0, "figures": False}
@@ -259,3 +260,40 @@ def test_errors_that_differ_only_by_rounding_are_as_good_as_the_solutions():
     programs = parse(["(f x x)", "(g x)", "x"]).scored([0, 1e-30, 1e-3])
     parts = SpeltParts(programs.take([0]), (), rounding=1e-9)
     assert parts.holders(programs).part[:, 0].tolist() == [True, True, False]
+
+
+def test_an_exact_fit_to_a_few_random_classes_is_no_reference():
+    inputs = {name: INPUTS[name].to_numpy()[:8] for name in INPUTS}
+    language = Language.of({"-": 2, "*": 2, "<": 2}, inputs)
+    for loss in share_wrong, rmse:
+        problem = Numeric("flips", language, (inputs, 1.0 * (inputs["a"] < inputs["b"])), loss=loss)
+        search = ReferenceSearch(problem, np.random.default_rng(0))
+        search.add([read_solution("(< a b)", problem)], RUNS)
+        assert search.candidates[0].is_exact
+        assert search.reference is None
+
+
+def test_an_exact_fit_to_a_whole_truth_table_needs_no_test():
+    inputs = {"a": np.array([0, 0, 1, 1]), "b": np.array([0, 1, 0, 1])}
+    problem = Numeric("and", Language.of({"*": 2}, inputs), (inputs, [0, 0, 0, 1]), loss=share_wrong)
+    search = ReferenceSearch(problem, np.random.default_rng(0))
+    search.add([read_solution("a * b", problem)], RUNS)
+    assert search.reference.is_exact
+
+
+def test_a_function_is_not_missing_if_an_unproven_program_does_as_well_without_it():
+    inputs = {name: INPUTS[name].to_numpy()[:40] for name in INPUTS}
+    targets = np.sqrt(inputs["a"]) + 0.02 * NOISE[:40]
+    problem = Numeric("root", Language.of({"+": 2, "*": 2}, inputs), (inputs, targets))
+    cubic = "0.42 + a * (0.66 + a * (-0.086 + a * 0.0054)) + 0 * b + 0 * c"
+    search = ReferenceSearch(problem, np.random.default_rng(0))
+    search.add([read_solution("sqrt(a)", problem)], ESTIMATOR)
+    assert search.reference.missing == ["sqrt"]
+    search.add([read_solution(cubic, problem)], ESTIMATOR)
+    assert search.reference.program.text(0) == "(sqrt a)"
+    assert not search.reference.missing
+
+
+def test_a_language_without_variables_has_no_reference():
+    problem = Numeric("blind", Language.of({"+": 2, "*": 2}, ["1.0"]), ({"a": A}, A))
+    assert popstat.study(problem, **SMALL).solution is None
