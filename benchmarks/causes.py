@@ -1,6 +1,6 @@
 """How often a relation or a block is credited to the target, on noise, on shuffled targets and on real ones.
 
-python benchmarks/causes.py [nulls] [real] [planted] [--first=SEED] [--studies=N]
+python benchmarks/causes.py [nulls] [together] [real] [planted] [--first=SEED] [--studies=N]
 
 A study has 10 runs of 200 programs for 11 generations, and the default budget for experiments.
 Each has a seed and targets of its own. The methods were designed on seeds under 60,000.
@@ -13,6 +13,7 @@ from itertools import islice
 
 import numpy as np
 
+import popstat
 from evolve import Language, parse, search
 from evolve.gp import GP
 from evolve.problems import find_problem, known
@@ -129,6 +130,28 @@ def report(cases, first, studies):
         print("|", " | ".join(map(str, [name, studies, *counts, commonest or "-"])), "|", flush=True)
 
 
+def together(first, studies):
+    """Whole studies, on the targets of `nulls`. A part or a real variable needs a reference."""
+    print("| problem | studies | a relation | a block | a reference solution | any of them |")
+    options = {
+        "views": "local",
+        "controls": "none",
+        "trial_runs": 0,
+        "jobs": 1,
+        "generations": GENERATIONS - 1,
+    }
+    algorithm = f"gp:population={POPULATION}:max_height=6:max_size=60"
+    for number, (name, make) in enumerate(NULLS.items()):
+        counts = np.zeros(4, int)
+        for seed in range(first + 100 * number, first + 100 * number + studies):
+            problem = make(generator(seed, 0, "targets"))
+            study = popstat.study(problem, algorithm=algorithm, runs=RUNS, seed=seed, **options)
+            credited = [(rows.cause == "target").any() for rows in (study.verdicts, study.blocks)]
+            credited.append(study.solution is not None)
+            counts += [*credited, any(credited)]
+        print("|", " | ".join(map(str, [name, studies, *counts])), "|", flush=True)
+
+
 def planted(first, studies):
     print("| planted | studies | it alone leads, by experiment | by prediction |")
     for number, name in enumerate(RELATIONS):
@@ -150,6 +173,7 @@ def planted(first, studies):
 if __name__ == "__main__":
     parts = {
         "nulls": (partial(report, NULLS), 100),
+        "together": (together, 20),
         "real": (partial(report, REAL), 10),
         "planted": (planted, 3),
     }

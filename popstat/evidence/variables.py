@@ -31,13 +31,14 @@ class InputShuffles:
     """Some programs' errors on held-out cases, as these are and with variables shuffled.
 
     Attributes:
-        variables: The inputs that differ between cases.
+        variables: The language's inputs that differ between cases.
         evaluations: The runs of a program on the cases so far.
     """
 
     def __init__(self, programs: Population, cases: CaseTable, rng: np.random.Generator) -> None:
         self.programs, self._cases = programs, cases
-        self.variables = [name for name, column in cases.inputs.items() if (column != column[0]).any()]
+        varying = (name for name, column in cases.inputs.items() if (column != column[0]).any())
+        self.variables = [name for name in varying if (name, 0) in programs.language.symbols]
         self.evaluations = 0
         self._rows = rng.permutation(len(cases.targets))[:MOST_CASES]
         self._donors = np.concatenate([self._rows, *(rng.permutation(self._rows) for _ in range(COPIES))])
@@ -105,12 +106,13 @@ def variables_table(
     for name in variables:
         mean = SampleMean.of(np.concatenate([shuffles.importance(name) for shuffles in of_runs]))
         runs = sum(int(shuffles.uses(name).sum()) for shuffles in of_runs)
-        in_solution, is_real = solution.importance(name)[0] if solution else np.nan, False
+        in_solution = solution.importance(name)[0] if solution else np.nan
+        verdict = NOT_DETECTED if solution and (is_exact or not is_given or name in used) else UNTESTABLE
         if solution and in_solution > NEGLIGIBLE:
             fitted = 0 if is_held_out else description_length(solution.programs)[0]
             is_real = is_exact or solution.log_p(name)[0] + fitted <= np.log(LEVEL / len(used))
-        is_tested = solution and (is_exact or not is_given or name in used)
-        verdict = REAL if is_real else NOT_DETECTED if is_tested else UNTESTABLE
+            # The correction for fitting is so strict that to fail it says nothing against a variable.
+            verdict = REAL if is_real else NOT_DETECTED if is_held_out else UNTESTABLE
         rows.append((name, mean.value, *mean.interval(), runs, in_solution, verdict))
     table = pd.DataFrame(rows, columns=COLUMNS)
     return table.sort_values(["verdict", "in_solution", "importance"], ascending=False, ignore_index=True)

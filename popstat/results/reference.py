@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from popstat.evidence.variables import COLUMNS
+from popstat.evidence.variables import COLUMNS, NEGLIGIBLE
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 from popstat.store.records import SolutionRecord
 from popstat.words import listed, scored
@@ -38,9 +38,9 @@ def about_reference(record: SolutionRecord, maximized: bool) -> str:
     if not record["has_cases"]:
         quality = "It solves the problem, with" if reference["is_exact"] else "It has"
         quality += (
-            f" {scored(reference['error'], maximized)}. It could be compared with lone terminals only, "
+            f" {scored(reference['error'], maximized)}. Since popstat cannot see this problem's cases, "
         )
-        quality += "since popstat cannot see this problem's cases."
+        quality += "it was compared with lone terminals only, and it and its parts may be a fit to noise."
     elif reference["is_exact"]:
         quality = f"It is exact on the {cases}."
     else:
@@ -61,20 +61,25 @@ def about_variables(record: SolutionRecord) -> str:
         return ""
     if not record["has_cases"]:
         return "Variables are tested only where there are cases, as in a table or an `evolve.Numeric`."
-    is_real = table.verdict == REAL
+    is_real, is_untested = table.verdict == REAL, table.verdict == UNTESTABLE
     if not is_real.any():
         return "No single variable was shown to matter."
-    sentences = [f"The target depends on {_named(table.variable[is_real])}."]
+    is_exact, is_used = record["reference"]["is_exact"], table.in_solution > NEGLIGIBLE
+    # An inexact solution may use a variable only in place of one that it correlates with.
+    real = "The target depends on {}." if is_exact else "The solution's accuracy rests on {}."
     # A variable that adds nothing may still have an effect, such as a copy of one that the solution uses.
-    if len(others := table.variable[table.verdict == NOT_DETECTED]):
-        is_exact = record["reference"]["is_exact"]
-        claim = "The solution is exact without" if is_exact else "No further effect was detected of"
-        sentences.append(f"{claim} {_named(others)}.")
-    if len(untested := table.variable[table.verdict == UNTESTABLE]):
-        sentences.append(f"It may also depend on {_named(untested)}, which your solution leaves out.")
-    if len(unused := table.variable[is_real & (table.runs == 0)]):
-        sentences.append(f"No run's best program uses {_named(unused)}.")
-    return " ".join(sentences)
+    others = "The solution is exact without {}." if is_exact else "No further effect was detected of {}."
+    claims = {
+        real: is_real,
+        "It also uses {}, but without held-out cases that cannot be told from a fit to noise.": is_untested
+        & is_used,
+        others: table.verdict == NOT_DETECTED,
+        "The target may also depend on {}, which your solution leaves out.": is_untested & ~is_used,
+        "No run's best program uses {}.": is_real & (table.runs == 0),
+    }
+    return " ".join(
+        claim.format(_named(table.variable[rows])) for claim, rows in claims.items() if rows.any()
+    )
 
 
 def _named(variables: pd.Series) -> str:

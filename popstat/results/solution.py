@@ -45,9 +45,7 @@ class SolutionText:
         if len(lost := parts.part[parts.verdict == LOST]):
             sentences.append(f"The largest part that was often made and mostly lost is {lost.iloc[-1]}.")
         if (parts.verdict == BYPASSED).any():
-            sentences.append(
-                "Most of those runs ended without the bypassed parts, and so reached it in another way."
-            )
+            sentences.append("Most runs that kept the whole solution did so without the bypassed parts.")
         likeness = "a correlation of {:.3g}" if self.is_formula else "the same output on {:.0%} of the cases"
         for row in self._parts[self._parts.imitated > 0].nlargest(NAMED_IMITATIONS, "imitated").itertuples():
             sentences.append(
@@ -74,8 +72,7 @@ class SolutionText:
         sentences = []
         if len(self._parts) and not self._record["cases"]:
             sentences.append(
-                "Parts are matched by their spelling, since popstat cannot see what this problem's subtrees compute. "
-                "Nor can it tell a part that suits the target from one that fits noise."
+                "Parts are matched by their spelling, since popstat cannot see what this problem's subtrees compute."
             )
         elif len(self._drawn) and self._solution and not self._solution["is_exact"]:
             sentences.append("Since the solution is not exact, the true one may have other parts.")

@@ -7,7 +7,7 @@ import weakref
 
 import numpy as np
 
-from evolve import Language, random_trees
+from evolve import Language, parse, random_trees
 from evolve.kernel import awaits_compiling
 from evolve.programs.positions import Positions, occupancy
 from popstat.networks.strength import edge_bits
@@ -56,8 +56,9 @@ def _learn_small_networks() -> None:
 def _fit_small_formula() -> None:
     from popstat.estimators.scikit import Regressor  # scikit-learn is slow to import
 
+    parse(["x"])  # as the identities between functions are
     inputs = np.random.default_rng(0).uniform(1, 2, (40, 3))
-    Regressor(evaluations=300_000, random_state=0).fit(inputs[:, 1:], inputs.sum(axis=1))
+    Regressor(evaluations=20_000, random_state=0).fit(inputs[:, 1:], inputs.sum(axis=1))
 
 
 if __name__ == "__main__":

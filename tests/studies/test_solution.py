@@ -222,7 +222,7 @@ def test_a_problem_that_fits_the_scale_itself_is_not_said_to_lack_it():
 def test_a_wrong_given_solution_is_no_evidence_against_the_variables_that_it_leaves_out():
     study = study_of(A * B + C, solution="a*b + 3")
     assert study.variables.set_index("variable").verdict["c"] == "cannot be tested"
-    assert "It may also depend on c and d, which your solution leaves out" in study.summary()
+    assert "The target may also depend on c and d, which your solution leaves out" in study.summary()
     assert "was detected of" not in study.summary()
 
 
@@ -297,3 +297,19 @@ def test_a_function_is_not_missing_if_an_unproven_program_does_as_well_without_i
 def test_a_language_without_variables_has_no_reference():
     problem = Numeric("blind", Language.of({"+": 2, "*": 2}, ["1.0"]), ({"a": A}, A))
     assert popstat.study(problem, **SMALL).solution is None
+
+
+def test_without_held_out_cases_a_variable_of_the_solution_is_not_said_to_have_no_effect():
+    inputs = {name: INPUTS[name].to_numpy() for name in INPUTS}
+    targets = A * B + 0.2 * C + 0.5 * NOISE
+    problem = Numeric("no test set", Language.of({"+": 2, "*": 2}, list("abc")), (inputs, targets))
+    study = popstat.study(problem, solution="a*b + 0.2*c", **SMALL)
+    verdicts = study.variables.set_index("variable").verdict.to_dict()
+    assert verdicts == {"a": "real", "b": "real", "c": "cannot be tested"}  # no program can use d
+    assert "also uses c, but without held-out cases" in study.summary()
+
+
+def test_the_target_is_not_said_to_depend_on_a_variable_that_stands_in_for_another():
+    table = INPUTS.assign(b=A + 0.1 * NOISE[::-1], y=A * A + NOISE)
+    summary = popstat.study(table, target="y", solution="b*b", **SMALL).summary()
+    assert "The solution's accuracy rests on b." in summary
