@@ -17,10 +17,10 @@ _TEMPLATES = Environment(
 
 
 def render(template: str, **values: Any) -> Markup:
-    return Markup(_TEMPLATES.get_template(f"{template}.html").render(**values))
+    return Markup(_TEMPLATES.get_template(f"{template}.html").render(**values, with_options=_with_options))
 
 
-def with_options(sentence: str) -> Markup:
+def _with_options(sentence: str) -> Markup:
     """A sentence whose options, such as `experiments`, are set as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
 

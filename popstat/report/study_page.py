@@ -9,7 +9,7 @@ from popstat.profile.words import told_alone
 from popstat.report.claims import Claims
 from popstat.report.explorer import explorer_values
 from popstat.report.frame import write_page
-from popstat.report.markup import with_code, with_options
+from popstat.report.markup import with_code
 from popstat.report.repeat import command
 from popstat.report.terms import CONTROL_MEANINGS, VIEW_MEANINGS
 from popstat.results import sentences, typeset, typeset_study
@@ -42,7 +42,6 @@ def write_study_report(study: StudyTables) -> None:
         operators=brief_operators(study),
         findings=defaultdict(str, findings(study)),
         with_blocks=partial(with_code, pieces=study.blocks.block),
-        with_options=with_options,
         explained=typeset_study.explained(study),
         verdicts=typeset_study.brief_verdicts(study),
         are_usual=are_usual(study.verdicts),

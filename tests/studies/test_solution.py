@@ -75,6 +75,12 @@ def test_a_folder_keeps_the_solution(law):
     assert "since <code>trial_runs</code> is 0" in (law.folder.path / "report.html").read_text()
 
 
+def test_a_notebook_shows_the_solution_and_sets_options_as_code(law):
+    html = law._repr_html_()
+    assert "The reference solution is" in html
+    assert "since <code>trial_runs</code> is 0" in html
+
+
 def test_a_noisy_law_is_not_called_exact():
     study = study_of(A * B + 0.5 * NOISE)
     assert "It is not exact" in study.summary()
