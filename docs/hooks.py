@@ -1,5 +1,6 @@
 """What the site adds to the Markdown: the README as its home page, the figures, and the generated reference."""
 
+import inspect
 import io
 import re
 from contextlib import redirect_stdout, suppress
@@ -10,6 +11,7 @@ from typing import Any
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
+from evolve.algorithms import ALGORITHMS, Algorithm
 from popstat.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -28,6 +30,7 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
     markdown = markdown.replace("](docs/", "](")
     markdown = re.sub(r"\]\(((?:\.\./)*)\.\./(?=figures/|notebooks/|[A-Z]+\b)", r"](\1", markdown)
     markdown = re.sub(r"<!-- every name in (\w+) -->", lambda match: _public_names(match[1]), markdown)
+    markdown = re.sub("<!-- every sampler -->", lambda _: "\n\n".join(map(_sampler, ALGORITHMS)), markdown)
     return re.sub("<!-- every command -->", lambda _: _commands(), markdown)
 
 
@@ -35,6 +38,21 @@ def _public_names(package: str) -> str:
     module = import_module(package)
     members = [getattr(module, name) for name in sorted(module.__all__, key=str.swapcase)]
     return "\n\n".join(f"::: {member.__module__}.{member.__name__}" for member in members if callable(member))
+
+
+def _sampler(name: str) -> str:
+    """Its defaults and its docstring, with those of the base classes that describe more of its settings."""
+    algorithm = Algorithm.find(name)
+    sampler = algorithm.sampler
+    own, *inherited = (inspect.getdoc(kind) or "" for kind in getattr(sampler, "__mro__", [sampler]))
+    more = [text[text.index("Args:") :] for text in inherited if "Args:" in text]
+    defaults = ", ".join(
+        f"`{setting}={('/'.join(value) or 'none') if isinstance(value, tuple) else value}`"
+        for setting, value in algorithm.defaults.items()
+    )
+    description = "\n\n".join([own, *more])
+    heading = f"## {name}\n\nThe class is `{ALGORITHMS[name]}`. Its defaults are {defaults}."
+    return f"{heading}\n\n```text\n{description}\n```"
 
 
 def _commands() -> str:

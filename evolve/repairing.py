@@ -1,4 +1,8 @@
-"""The one way in which any sampler searches a typed language."""
+"""The one way in which any sampler searches a typed language.
+
+`Algorithm.start` puts it around any sampler. For one that is built by hand, `search` still repairs what it asks
+for, but does not count that, and the sampler's `population` is then what it drew.
+"""
 
 from typing import Any
 

@@ -35,7 +35,22 @@ MODELS = {"trees": 0.2, "empty": 0.2, "none": 0.9}  # and the share of the popul
 class BaseBOAP(Configurable, ABC):
     """An EDA that learns a Bayesian network with decision trees over linear genomes.
 
-    docs/method/samplers/boap.md defines the settings. `model` and `genomes` are those of the latest generation.
+    The attributes `model` and `genomes` are those of the latest generation.
+
+    Args:
+        evaluations: The budget, from which the default population is worked out.
+        max_size: The most nodes in a program. It also limits a genome, which never has more than 128 leaves.
+        model: `trees` learns dependencies, `empty` learns none, and `none` uses no model at all.
+        crossover: The share of a generation that is crossed.
+        penalty: What a split in a decision tree must gain, in units of ln(rows) / 2.
+        width: A constant's noise, as a multiple of its leaf's range over the root of the leaf's count.
+        combinators: Those of I, K, W, B, S and P that may be leaves, as in `SW`. They make decoding much slower.
+        initial_size: The first genomes are well-typed chains of up to 2/3 to 4/3 of this size.
+        relevance: A weight for each relation, which `+profile` supplies. A split gets a bonus if the nodes of its
+            two positions tend to be related in that way. Only zigzag genomes get the bonus.
+        prior: The largest such bonus, in units of ln(rows) / 2.
+        flat: Whether every split gets the mean bonus instead, as a control.
+        first_generation: Programs that stand in for the random first ones.
     """
 
     evaluations: int = integer(25_000, 1)

@@ -21,7 +21,20 @@ WINDOW = 20  # rivals in a restricted tournament
 
 
 class BOAP(BaseBOAP):
-    """BOA programming: it keeps the top half, samples the rest from a model, and crosses some of them."""
+    """BOA programming: it keeps the top half, samples the rest from a model, and crosses some of them.
+
+    The default population is a 25th of the budget, which gives that of each of the thesis's experiments. The
+    default `crossover` is 0.2, or 0.9 with `model=none`, which copies the top half in place of sampling.
+
+    Args:
+        selection: The share that is modelled. The thesis says only "the promising instances", and names the top
+            half as what survives.
+        replacement: `half`, or `tournament`, in which a new genome replaces the nearest of 20 random members if it
+            is better.
+        genome: `zigzag`, or an encoding that the thesis rejects: `gep` (gene expression programming) or `curried`
+            (any binary tree of applications). It gives each only a paragraph, so their crossovers are ours.
+        head: The length of the part of a `gep` string that may hold functions. The default is ours.
+    """
 
     selection: float = number(0.1, 0, 1)
     replacement: str = choice("half", REPLACEMENTS)

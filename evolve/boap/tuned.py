@@ -20,7 +20,17 @@ REMEMBERED = 1 << 20  # programs, at most
 class TunedBOAP(BaseBOAP):
     """BOAP on a small elite, whose members have a stretch redrawn from the model, or swap short substrings.
 
-    docs/method/samplers/boap.md defines the settings, and docs/results/boap.md says what each departure gains.
+    It fits no constants and does no scaling. The default population is a fiftieth of the budget, from 100 to 4,000.
+    docs/results/boap.md says what each departure from the thesis gains.
+
+    Args:
+        elite: How many genomes are kept. The best half as many are kept too, and equal errors count once.
+        by_size: Whether the elite are those with the fewest better genomes of no greater size.
+        span: The mean length of a swapped substring. With 0, its ends are uniform.
+        stretch: The mean number of positions that are redrawn. With 0, whole genomes are sampled.
+        smoothing: The rows that are added to each leaf of a symbol's decision tree, spread over all symbols.
+        jitter: The most further noise on a constant, as a share of the constants' range.
+        repeats: Whether programs that were seen before, and empty ones, are evaluated.
     """
 
     max_size: int = integer(48, 1)

@@ -59,10 +59,16 @@ class GP(Configurable):
     are left out, and random programs make up any shortfall.
 
     `operators` is `standard` (breed by crossover 0.9, for two children, or by subtree mutation 0.1, for
-    one), or only `crossover`, `mutation` or `point` mutation. A child past a limit becomes its parent.
+    one), or only `crossover`, `mutation` or `point` mutation. So 5.3% of the standard children are mutants.
+    A child that passes a limit or breaks the types becomes its parent.
 
     To replace an operator, register another `select`, `mate` or `mutate` in `toolbox`, with DEAP's signature.
     `pset` is the primitive set. `population` carries each program's parent, donor and operator.
+
+    `mate` must return a tuple of two trees, and `mutate` a tuple of one. If `select` returns copies, their
+    children's parents are unknown. A tree's `fitness.values` holds its error, and with lexicase its `case_errors`
+    holds those by case. A node's symbol is `language.symbols[ord(node.name) - 256]`. DEAP's own operators draw from
+    the global `random`, which popstat's seed does not set.
     """
 
     population_size: int = population_setting(2000)

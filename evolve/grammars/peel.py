@@ -1,4 +1,8 @@
-"""Program evolution with explicit learning (after Shan, McKay, Abbass and Essam 2003)."""
+"""Program evolution with explicit learning (after Shan, McKay, Abbass and Essam 2003).
+
+The trail, the splits by place and keeping no population come from the opening of "Program Evolution with Explicit
+Learning", and from its descriptions by Looks (2005, section 3.2.2) and by Hasegawa and Iba. The rest is ours.
+"""
 
 import numpy as np
 from scipy.special import xlogy

@@ -1,4 +1,8 @@
-"""Program distribution estimation with a grammar that is learned by description length (after Shan et al.)."""
+"""Program distribution estimation with a grammar that is learned by description length (after Shan et al.).
+
+Looks (2005, section 3.2.2) describes PRODIGY as a scheme for any learner of grammars. Ours follows Hasegawa and
+Iba's description of the same group's GMPE. The way of merging, its price and the defaults are ours.
+"""
 
 import numpy as np
 
@@ -11,6 +15,8 @@ from evolve.settings import number
 
 class PRODIGY(GrammarSampler):
     """A grammar EDA: each grammar starts as the best programs themselves, and is made general by merging.
+
+    A nonterminal has one rule for each symbol, so unlike PAGE it cannot make two arguments depend on each other.
 
     Args:
         selection: The share of a generation that is learned from, and lives on.

@@ -17,12 +17,16 @@ MAX_LENGTH = 10_000
 class NGramGP(Configurable):
     """An EDA of linear programs. It draws a length, and then each instruction given the n - 1 before it.
 
+    `n` and `selection` are the paper's, and the other defaults are ours. The paper adds a fixed amount for each
+    n-gram and then normalises. We give each generation a fixed share, which means the same in every language.
+
     Args:
         max_height: The greatest height of a program's tree.
         max_size: The most nodes in a program's tree.
         n: The instructions in an n-gram.
         max_length: The most instructions in a program.
-        registers: By default the greatest arity, and at least two.
+        registers: By default the greatest arity, and at least two. Then two arguments cannot be computed apart,
+            as (a + b)(c + d) needs. One more register allows that, at the price of more n-grams.
         selection: The share of a generation that is learned from.
         rate: The weight of each generation's n-grams against all that was learned before.
         length_rate: The same for the lengths. With both rates 0, nothing is learned.

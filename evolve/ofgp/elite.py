@@ -25,6 +25,9 @@ class EliteOFGP(GenerationalEDA):
     A program that was sampled before is not evaluated again. `extra_context` follows `context`, so it is
     the first to be dropped on backing off. In a typed language, where the order of arguments usually matters,
     `slot` follows `parent` unless `context` has it elsewhere.
+
+    `noise` is the share of each arity's probability that is spread evenly over its symbols. `initial_size`,
+    `smoothing`, `first_generation` and `first_counts` are as in `ofgp`.
     """
 
     population_size: int = population_setting(2000)

@@ -18,6 +18,17 @@ class OFGP(GenerationalEDA):
 
     An n-gram is a node and its n - 1 ancestors. A `context` such as `parent/slot` takes the ancestors' place,
     and then the model backs off unless told otherwise.
+
+    Args:
+        initial_size: The mean size of the first shapes. Later ones have the mean size of the selected programs.
+        context: Any of `parent`, `grandparent`, `ancestor3` to `ancestor64`, `sibling`, `uncle`, `slot` and
+            `depth`, joined by slashes, or `none`.
+        smoothing: The pseudo-counts of each context.
+        backoff: Whether those follow the chances in a shorter context. Otherwise they are spread evenly.
+        accumulate: Whether each generation's counts are added to the old ones.
+        max_height: The paper has no limit on height or size, and runs on Pagie never meet the defaults.
+        first_generation: Programs that stand in for the random first ones.
+        first_counts: Programs that are counted in every generation, with a fifth of the weight of the selected.
     """
 
     population_size: int = population_setting(2000)

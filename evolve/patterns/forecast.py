@@ -3,6 +3,9 @@
 If a child's outputs are its parent's p plus a change d, the mean squared residual grows by the mean of
 d (d + 2p - 2t). That is linear in the unknown targets t, so the errors of past children let a regression
 estimate them. The estimate also absorbs how the probe's cases stand in for all the others.
+
+The form is exact for RMSE and for the share of wrong signs, and approximate for other losses. It takes no account
+of linear scaling.
 """
 
 import numba

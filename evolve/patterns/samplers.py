@@ -74,7 +74,8 @@ class EliteGP(EditingSearch):
             in a typed language, where the two may differ in type.
         cases: Of the probe, or 0 for none. By default, as many as pay for themselves.
         probe: The problem's `probe`.
-        restart: Whether a search that has stalled takes turns with fresh starts.
+        restart: Whether a search that has stalled takes turns with fresh starts, which then get about half of a
+            long budget. Turn it off to refine one approximation.
     """
 
     population_size: int | None = population_setting(None)
@@ -198,7 +199,7 @@ class Patterns(EliteGP):
     ancestors to the outputs on the probe, and predicts the error. The other settings are those of `EliteGP`.
 
     Args:
-        candidates: Edits drawn for each child.
+        candidates: Edits drawn for each child. Raise it when evaluations are dear and there are many cases.
         variants: Donors tried at each site and operator.
         context: The relatives of a site that the table reads.
         table: Whether to use the table.
@@ -221,7 +222,11 @@ class Patterns(EliteGP):
         self._forecast = Forecast(self._probe) if self.forecast and self._probe else None
 
     def learned(self, tried: int = 5) -> "DataFrame":
-        """Each edit in each context that was tried at least `tried` times, those that most beat chance first."""
+        """Each edit in each context that was tried at least `tried` times, those that most beat chance first.
+
+        `tried` and `paid` count recent children, and `expected` is how many would have paid at the average rate.
+        `weight` is what the row adds to the log-odds. Weights are hashed, so a rare row may share one.
+        """
         rows = listing(self._table, self.kept)
         return rows[rows.tried >= tried].reset_index(drop=True)
 

@@ -9,7 +9,11 @@ from evolve.settings import integer, population_setting
 
 
 class ECGP(PrototypeEDA):
-    """Extended compact GP: it finds independent groups of positions, and copies each from a tournament winner."""
+    """Extended compact GP: it finds independent groups of positions, and copies each from a tournament winner.
+
+    It has no mutation and no elitism, and also models the positions that a program does not reach. The defaults are
+    ours. `functions` is the first chance of a function.
+    """
 
     population_size: int = population_setting(2000)
     tournament: int = integer(4, 1, 1000)

@@ -1,4 +1,8 @@
-"""GP-GOMEA (Virgolin, Alderliesten, Witteveen and Bosman 2017 and 2021)."""
+"""GP-GOMEA (Virgolin, Alderliesten, Witteveen and Bosman 2017 and 2021).
+
+The papers were not to hand. This follows the authors' code (marcovirgolin/GP-GOMEA on GitHub), and a third party's
+summary of both papers and of Koch, Alderliesten and Bosman's "Introns and Templates Matter" (arXiv 2602.02311).
+"""
 
 from collections.abc import Mapping
 
@@ -20,6 +24,10 @@ PROXIMITY_SHARE = 0.1  # of the strongest coupling: it orders the pairs that a p
 
 class GOMEA(PrototypeSampler):
     """Optimal mixing over a linkage tree on the prototype, in interleaved populations that double in size.
+
+    The populations double because no one size suits every problem. These choices are ours: the half-full first
+    generation, the test of convergence, one height for all populations, no forced improvement, and constants that
+    are copied but never changed. A study's generation is one batch, with one candidate for each member.
 
     Args:
         population: The members of the first population.

@@ -1,4 +1,8 @@
-"""Hierarchical PIPE (after Salustowicz and Schmidhuber 1998)."""
+"""Hierarchical PIPE (after Salustowicz and Schmidhuber 1998).
+
+Their abstract confines hierarchical instructions to the top, and has skip nodes switch parts on and off. Looks
+(2005, section 3.2.1) adds that subtrees are stored at positions. The form that these take here is ours.
+"""
 
 import numpy as np
 
@@ -14,7 +18,8 @@ JOINING = ("+", "-", "or", "por", "xor", "join", "progn2")  # functions that add
 class HPIPE(PIPE):
     """PIPE whose top levels only join parts or skip them, and which stores a subtree for each part.
 
-    It has all of PIPE's settings too.
+    It has all of PIPE's settings too. If the optimum needs other functions at the top, at its full height, name them
+    in `top`: the problem `max` needs `hpipe:top=*`.
 
     Args:
         max_height: The height of the prototype tree, top levels included.

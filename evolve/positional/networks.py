@@ -15,7 +15,18 @@ Network = dict[int, tuple[int, ...]]  # each position's parents, which come earl
 
 
 class EDP(PrototypeEDA):
-    """Estimation of distribution programming (Yanai and Iba 2003): a symbol depends on its ancestors."""
+    """Estimation of distribution programming (Yanai and Iba 2003): a symbol depends on its ancestors.
+
+    The details follow Schweim (GECCO 2018). Counts are weighted by fitness, which we take as 1 / (1 + error). All
+    the defaults but that of `ancestors` are ours.
+
+    Args:
+        functions: The first chance of a function.
+        ancestors: How many a symbol depends on. With 2 the grandparent counts too, as in Schweim's study.
+        selection: The share of a generation that is learned from.
+        elite: The share that lives on.
+        alpha: The chance that a symbol is drawn uniformly.
+    """
 
     population_size: int = population_setting(1000)
     ancestors: int = integer(1, 0)
@@ -44,6 +55,11 @@ class POLE(PrototypeEDA):
     """Program optimisation with linkage estimation (Hasegawa and Iba 2008), on the expanded parse tree.
 
     A position's parents are learned among those before it in the subtree that starts `reach` levels up.
+
+    The defaults and the BIC score are those of Hasegawa and Iba's paper on PAGE. In our reading, terminals stand
+    only on the last level, and a position above it holds a function or passes its first argument through. Hemberg
+    et al. give each position one parent, which is `max_parents=1`. `functions`, `selection` and `elite` are as in
+    `edp`.
     """
 
     population_size: int = population_setting(4000)

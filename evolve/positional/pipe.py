@@ -23,7 +23,22 @@ class ScoredGenome(NamedTuple):
 
 
 class PIPE(PrototypeSampler):
-    """An EDA in which each position has its own distribution, which moves towards each generation's best."""
+    """An EDA in which each position has its own distribution, which moves towards each generation's best.
+
+    The defaults are those that the documentation of ExprOptimization.jl quotes, but for `population` and
+    `functions`. It is our choice to allocate the tree whole, to shrink the other symbols' chances in proportion
+    while one rises, and to learn from the smallest of equally good programs.
+
+    Args:
+        functions: The first chance of a function. The quoted 0.2 keeps trees too small for ORDER.
+        learning_rate: The best program's chance P rises by (1 - P) times this, times (`epsilon` + the least error
+            ever) / (`epsilon` + its error).
+        elitist: The chance of a step towards the best program ever, which costs no evaluation.
+        mutation: Each symbol at each node of the best program is raised with this chance, divided by the number of
+            symbols and by the root of the program's size.
+        mutation_rate: How far its chance then moves towards 1.
+        prune: Once a symbol is this likely, the arguments that it does not take return to their first chances.
+    """
 
     functions: float = number(0.9, 0, 1)
     learning_rate: float = number(0.05, 0, 1)

@@ -35,6 +35,11 @@ class StockGP(DeapLoop):
 
     Initial trees are `genHalfAndHalf` of height 1 to `initial_height`. Mutation is `mutUniform`, with a
     `genFull` subtree of height 0 to `mutation_height`.
+
+    `crossover` is `one-point` (`cxOnePoint`) or `leaf-biased` (`cxOnePointLeafBiased`, with 10% terminals). `cxpb`
+    and `mutpb` are the chances of crossover and mutation. Given `lambda_`, the loop is `eaMuPlusLambda`. With
+    `random_selection`, `selRandom` replaces `selTournament`. The programs that a profile's guide finds do not join
+    the population.
     """
 
     max_height: int = integer(17, 1)

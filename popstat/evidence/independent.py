@@ -1,4 +1,8 @@
-"""Selected programs that share no ancestor. What their symbols have in common cannot be descent."""
+"""Selected programs that share no ancestor. What their symbols have in common cannot be descent.
+
+The two sources are never mixed. Well selected programs have better symbols everywhere, so a mixture would make all
+nodes seem to depend on each other.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -58,7 +58,7 @@ def friedman_test(standings: pd.DataFrame) -> FriedmanTest:
     def statistic(*algorithms: np.ndarray, axis: int) -> np.ndarray:
         return scale * sum(column.sum(axis=axis) ** 2 for column in algorithms)
 
-    test = stats.permutation_test(
+    test = stats.permutation_test(  # the usual chi-squared p is too small with few problems
         centred.T,
         statistic,
         permutation_type="samples",

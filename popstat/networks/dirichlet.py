@@ -30,7 +30,11 @@ class DirichletScores(FamilyScores):
 
 
 class K2(DirichletScores):
-    """Cooper and Herskovits's score, in which every pseudo-count is 1."""
+    """Cooper and Herskovits's score, in which every pseudo-count is 1.
+
+    It is the textbook's. pgmpy 1.1's differs when a configuration of the parents is unseen, as most are in GP
+    tables.
+    """
 
     def __init__(self, counts: Counts) -> None:
         ones = np.ones(counts.values.shape)

@@ -1,4 +1,8 @@
-"""Search over node orders: annealing, while the parent sets near each network are scored."""
+"""Search over node orders: annealing, while the parent sets near each network are scored.
+
+A study has hundreds of networks, and pgmpy's searches take seconds for each. Every generation starts afresh: in
+`raw`, a short search from the last generation's network scores worse than a fresh one of the same length.
+"""
 
 import math
 

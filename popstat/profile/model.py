@@ -107,7 +107,12 @@ class Profile:
 
     @property
     def network(self) -> "DiscreteBayesianNetwork":
-        """The prior's model of a node's symbol, for pgmpy. The parents of its variable `node` are the context."""
+        """The prior's model of a node's symbol, for pgmpy. The parents of its variable `node` are the context.
+
+        The states of `node` are the roles, and a relative may also be `absent`. The model lacks the context for
+        branching, so `simulate` draws single nodes and not programs: for those, use `initializer`. Store it with
+        `save("network.bif")`. pgmpy's XMLBIF writer turns names such as `+` into `_`, and cannot read them back.
+        """
         from popstat.profile.network import bayesian_network
 
         return bayesian_network(self._needed_prior())
