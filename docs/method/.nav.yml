@@ -1,0 +1,14 @@
+nav:
+  - index.md
+  - diagnosis.md
+  - measures.md
+  - solution.md
+  - blocks.md
+  - verdicts.md
+  - networks.md
+  - dependencies.md
+  - profile.md
+  - comparisons.md
+  - fitting.md
+  - types.md
+  - Samplers: samplers
