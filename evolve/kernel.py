@@ -21,7 +21,8 @@ _OPTIONS: dict[str, Any] = {
 def kernel(function: Function) -> Function:
     """Compile on first call, and cache on disk where a folder is writable.
 
-    It allows no fastmath, because evolved programs give NaN and infinity.
+    It sets no fastmath option, because evolved programs give NaN and infinity. A few sums are compiled apart with
+    the one option `reassoc`, which leaves those values alone, but lets the last digits differ between processors.
     """
     compiled: Any = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # raised when no cache folder is writable

@@ -26,6 +26,9 @@ class BOAP(BaseBOAP):
     The default population is a 25th of the budget, which gives that of each of the thesis's experiments. The
     default `crossover` is 0.2, or 0.9 with `model=none`, which copies the top half in place of sampling.
 
+    The thesis does not state `selection`, `penalty`, `width` or `initial_size`, so their defaults are ours. So is
+    the choice to align genomes at the root.
+
     Args:
         selection: The share that is modelled. The thesis says only "the promising instances", and names the top
             half as what survives.

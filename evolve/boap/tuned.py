@@ -21,7 +21,7 @@ class TunedBOAP(BaseBOAP):
     """BOAP on a small elite, whose members have a stretch redrawn from the model, or swap short substrings.
 
     It fits no constants and does no scaling. The default population is a fiftieth of the budget, from 100 to 4,000.
-    docs/results/boap.md says what each departure from the thesis gains.
+    `benchmarks/boap_settings.py departures` measures what each departure from the thesis gains.
 
     Args:
         elite: How many genomes are kept. The best half as many are kept too, and equal errors count once.

@@ -55,6 +55,10 @@ class GP(Configurable):
     `selection` is `tournament`, `lexicase`, which needs errors by case, or `double`, a tournament that also
     favours small trees. The `elite` programs of least error pass to the next generation unchanged.
 
+    For lexicase selection, a case is a training row, a row of a truth table, or one value of a DEAP fitness. A loss
+    that needs several rows, such as a correlation, has no cases. The errors by case stay in memory, and a run for
+    which they would not fit stops at its first generation.
+
     The programs of `first_generation` stand in for the random first ones. Those that break a limit or the types
     are left out, and random programs make up any shortfall.
 
@@ -63,7 +67,8 @@ class GP(Configurable):
     A child that passes a limit or breaks the types becomes its parent.
 
     To replace an operator, register another `select`, `mate` or `mutate` in `toolbox`, with DEAP's signature.
-    `pset` is the primitive set. `population` carries each program's parent, donor and operator.
+    `pset` is the primitive set. `population` carries each program's parent, donor and operator. To change only a
+    default, give it a plain value in a subclass, such as `tournament = 2`.
 
     `mate` must return a tuple of two trees, and `mutate` a tuple of one. If `select` returns copies, their
     children's parents are unknown. A tree's `fitness.values` holds its error, and with lexicase its `case_errors`

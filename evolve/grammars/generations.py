@@ -1,4 +1,9 @@
-"""What the grammar samplers share: each generation is sampled from a grammar of the best programs so far."""
+"""What the grammar samplers share: each generation is sampled from a grammar of the best programs so far.
+
+These choices are ours: the first generation, the limits, drawing a terminal where a rule would pass a limit, and
+copying most constants from the selected programs. In a typed language a nonterminal uses only the rules that fit
+its place, so a repair is needed only where a limit cuts off a branch whose type has no terminal.
+"""
 
 from abc import abstractmethod
 

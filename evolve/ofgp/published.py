@@ -19,6 +19,14 @@ class OFGP(GenerationalEDA):
     An n-gram is a node and its n - 1 ancestors. A `context` such as `parent/slot` takes the ancestors' place,
     and then the model backs off unless told otherwise.
 
+    Where the paper is silent or says two things, we read it as follows. `n` counts the node itself, as in section
+    4.1, although the caption of Fig. 7 calls it the number of ancestors. A size counts all nodes, and the first is
+    the mean size of GP's first generation. Each generation's counts replace the last. Every context has one
+    pseudo-count, which the symbols of the needed arity share evenly.
+
+    Types rule out most random shapes. So in a typed language the model chooses the shapes, the first generation is
+    ramped half-and-half, and `initial_size` has no effect.
+
     Args:
         initial_size: The mean size of the first shapes. Later ones have the mean size of the selected programs.
         context: Any of `parent`, `grandparent`, `ancestor3` to `ancestor64`, `sibling`, `uncle`, `slot` and

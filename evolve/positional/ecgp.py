@@ -1,4 +1,7 @@
-"""Extended compact genetic programming (Sastry and Goldberg 2003)."""
+"""Extended compact genetic programming (Sastry and Goldberg 2003).
+
+Only the paper's abstract was to hand. The details follow Hemberg et al. (2012, section 2).
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""EDP and POLE: Bayesian networks over the positions, one fixed and one learned."""
+"""EDP and POLE: Bayesian networks over the positions, one fixed and one learned.
+
+The original papers were not to hand. The details follow Hemberg et al. (2012, section 2), Schweim's "An Analysis of
+the Bias of Variation Operators of Estimation of Distribution Programming", and Hasegawa and Iba's "Latent Variable
+Model for Estimation of Distribution Algorithm Based on a Probabilistic Context-Free Grammar", which presents PAGE.
+"""
 
 from functools import cache
 

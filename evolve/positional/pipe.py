@@ -1,4 +1,7 @@
-"""Probabilistic incremental program evolution (Salustowicz and Schmidhuber 1997)."""
+"""Probabilistic incremental program evolution (Salustowicz and Schmidhuber 1997).
+
+Only the paper's abstract was to hand. The details follow Hemberg et al. (2012, section 2).
+"""
 
 from bisect import bisect_left
 from typing import NamedTuple

@@ -22,7 +22,7 @@ FINEST = 1e-3  # their steps are log-uniform, from this share of the constants' 
 USUAL_SIZES = {size: size**-2.0 for size in range(3, 22)}  # for a prior that has none
 LARGEST = 2000  # nodes, whatever the limit
 SPARE = 3  # draws for each program of a sample, since some fail or repeat
-COMPLETE = 0.5  # the share of new programs that leave no variable out
+COMPLETE = 0.5  # the share of new programs that leave no variable out. A new problem may have irrelevant ones
 MOST_LEFT_OUT = 0.6  # the others leave each one out with a chance of up to this
 
 

@@ -40,6 +40,9 @@ class StockGP(DeapLoop):
     and `mutpb` are the chances of crossover and mutation. Given `lambda_`, the loop is `eaMuPlusLambda`. With
     `random_selection`, `selRandom` replaces `selTournament`. The programs that a profile's guide finds do not join
     the population.
+
+    As in DEAP, an individual that no operator touched is not evaluated again, and `staticLimit` replaces a child
+    that passes a limit with one of its parents.
     """
 
     max_height: int = integer(17, 1)

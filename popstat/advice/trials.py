@@ -6,6 +6,9 @@
    algorithm comes last.
 
 The best of several noisy results flatters its change, so no run of step 2 is part of a reported error.
+
+A trial run ends when its evaluations are spent, and a study after its generations. So a change that evaluates more
+programs in a generation, as more mutation does in DEAP, costs somewhat more when it is typed than it did here.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

@@ -176,7 +176,10 @@ class LearningRuns:
     def _in_rounds(
         self, problems: Sequence[Problem], workers: Workers, folder: Folder, files: list[list[str]]
     ) -> list[list[BestProgram]]:
-        """Each round has the prior of those before it, so that easy problems help with hard ones."""
+        """Each round has the prior of those before it, so that easy problems help with hard ones.
+
+        The price is that the problems' good programs are not wholly independent when each is held out in turn.
+        """
 
         def recorded_best(index: int, record: Record) -> BestProgram:
             program = translated(recorded_population(record.pop("program")), problems[index].language)

@@ -1,4 +1,7 @@
-"""`+profile` with no profile at hand: the run's first tenth learns one."""
+"""`+profile` with no profile at hand: the run's first tenth learns one.
+
+Its good programs all come from one run, so the edges of its network may be due to descent.
+"""
 
 from collections.abc import Generator
 from dataclasses import replace
