@@ -45,14 +45,17 @@ def _sampler(name: str) -> str:
     algorithm = Algorithm.find(name)
     sampler = algorithm.sampler
     own, *inherited = (inspect.getdoc(kind) or "" for kind in getattr(sampler, "__mro__", [sampler]))
-    more = [text[text.index("Args:") :] for text in inherited if "Args:" in text]
-    defaults = ", ".join(
-        f"`{setting}={('/'.join(value) or 'none') if isinstance(value, tuple) else value}`"
-        for setting, value in algorithm.defaults.items()
-    )
-    description = "\n\n".join([own, *more])
+    more = ["Further settings:" + text.partition("Args:")[2] for text in inherited if "Args:" in text]
+    defaults = ", ".join(f"`{setting}={_as_typed(value)}`" for setting, value in algorithm.defaults.items())
+    description = "\n\n".join([own.replace("Args:", "Settings:"), *more])
     heading = f"## {name}\n\nThe class is `{ALGORITHMS[name]}`. Its defaults are {defaults}."
     return f"{heading}\n\n```text\n{description}\n```"
+
+
+def _as_typed(value: Any) -> str:
+    if isinstance(value, tuple):
+        return "/".join(value) or "none"
+    return str(value) or '""'
 
 
 def _commands() -> str:

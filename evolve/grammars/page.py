@@ -12,7 +12,8 @@ from evolve.settings import integer, population_setting
 class PAGE(GrammarSampler):
     """A grammar EDA: each node has a hidden annotation, and EM finds what each annotation stands for.
 
-    The defaults are the paper's. There is no mutation, so a run that has converged stays where it is.
+    The defaults are the paper's, but for the limits. There is no mutation, so a run that has converged stays where
+    it is.
 
     Args:
         annotations: The number of nonterminals. With 1 the model is a plain stochastic grammar.

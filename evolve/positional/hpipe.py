@@ -23,8 +23,8 @@ class HPIPE(PIPE):
 
     Args:
         max_height: The height of the prototype tree, top levels included.
-        top: The functions of the top levels, typed as `+/-`. By default they are those of JOINING that the
-            language has or, if it has none, all of its functions.
+        top: The functions of the top levels, typed as `+/-`. By default they are the language's functions that
+            add one part to another, such as `+` and `or`. If it has none, they are all of its functions.
         levels: How many top levels there are. By default two, or one in a tree too low for that.
         skips: The first chance that a top position is a skip, which switches all but one of its parts off.
         recall: The chance that a part is the subtree stored for it, and not drawn afresh.
