@@ -45,11 +45,11 @@ def _sampler(name: str) -> str:
     algorithm = Algorithm.find(name)
     sampler = algorithm.sampler
     own, *inherited = (inspect.getdoc(kind) or "" for kind in getattr(sampler, "__mro__", [sampler]))
-    more = ["Further settings:" + text.partition("Args:")[2] for text in inherited if "Args:" in text]
+    more = [text[text.index("Args:") :] for text in inherited if "Args:" in text]
     defaults = ", ".join(f"`{setting}={_as_typed(value)}`" for setting, value in algorithm.defaults.items())
-    description = "\n\n".join([own.replace("Args:", "Settings:"), *more])
-    heading = f"## {name}\n\nThe class is `{ALGORITHMS[name]}`. Its defaults are {defaults}."
-    return f"{heading}\n\n```text\n{description}\n```"
+    description = "\n\n".join([own, *more]).replace("Args:\n", "")
+    description = re.sub(r"^ {4}(\w+):", r"- `\1`:", description, flags=re.MULTILINE)
+    return f"## {name}\n\n{description}\n\nThe class is `{ALGORITHMS[name]}`. Its defaults are {defaults}."
 
 
 def _as_typed(value: Any) -> str:
