@@ -19,6 +19,7 @@ _ACCENTS = dict(
         strict=True,
     )
 )
+_SIGNS = {"\u00d7": "times", "·": "cdot", "≤": "leq", "≥": "geq", "≈": "approx", "→": "to", "∞": "infty"}
 _LATEX_ESCAPES = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"},
@@ -26,6 +27,9 @@ _LATEX_ESCAPES = {
     **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}"},
     **{"\u00b5": r"\ensuremath{\mu}", "°": r"\ensuremath{{}^\circ}", "±": r"\ensuremath{\pm}"},
     **{"²": r"\ensuremath{{}^2}", "³": r"\ensuremath{{}^3}", "\u2013": "--", "\u2212": r"\ensuremath{-}"},
+    **{"…": r"\dots{}", "“": "``", "”": "''", "\u2018": "`", "\u2019": "'", "\u2014": "---", "\u00a0": "~"},
+    **{sign: rf"\ensuremath{{\{name}}}" for sign, name in _SIGNS.items()},
+    "†": r"$^\dagger$",
 }
 
 

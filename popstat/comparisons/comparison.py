@@ -6,6 +6,7 @@ from evolve.errors import printable
 from popstat.results import typeset, winners
 from popstat.results.comparison import KIND, ComparisonTables
 from popstat.results.ioh import ioh_files
+from popstat.results.latex_tables import latex_table
 from popstat.store import Folder, PathLike
 
 
@@ -42,7 +43,7 @@ class Comparison(ComparisonTables):
         folder.write_table("summary.csv", self.standings)
         folder.write(
             "summary.tex",
-            typeset.latex_table(typeset.brief(self.standings, self.unit, self.maximized)).encode(),
+            latex_table(typeset.brief(self.standings, self.unit, self.maximized)).encode(),
         )
         folder.write("best.tex", typeset.latex_programs(self.best, self.maximized).encode())
         marks = typeset.marked(self.standings, self.tests, self.unit)

@@ -32,7 +32,7 @@ STYLE: Any = {
     "svg.hashsalt": "popstat",
     "text.parse_math": False,  # a `$` in a user's name is text
 }
-_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_UNDATED: dict[str, Any] = {"svg": {"Date": None}}
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 

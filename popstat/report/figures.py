@@ -8,6 +8,7 @@ import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure, SubFigure
 
+from popstat.plots.paper import as_pdf, lowered
 from popstat.plots.style import COLUMN, STYLE, rendered
 from popstat.store import Folder
 from popstat.store.drawn import IMAGE_FORMATS
@@ -39,6 +40,8 @@ def saved_panels(
 
 
 def stacked(figure: Figure, heights: Sequence[float]) -> list[SubFigure]:
+    heights = lowered(heights)
+    figure.set_figheight(sum(heights))
     panels = list(figure.subfigures(len(heights), 1, squeeze=False, height_ratios=heights, hspace=0).flat)
     for index, (panel, height) in enumerate(zip(panels, heights, strict=True)):
         panel.set_gid(f"panel{index}-{72 * height:.2f}pt")
@@ -54,4 +57,6 @@ def in_every_format(figure: Figure) -> dict[str, bytes]:
     if layout := figure.get_layout_engine():
         layout.execute(figure)  # once: left to `savefig`, it costs a further drawing for each format
         figure.set_layout_engine(None)
-    return {suffix: rendered(figure, suffix) for suffix in IMAGE_FORMATS}
+    return {
+        suffix: as_pdf(figure) if suffix == "pdf" else rendered(figure, suffix) for suffix in IMAGE_FORMATS
+    }

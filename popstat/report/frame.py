@@ -13,7 +13,7 @@ from popstat.plots.notebook import svg_address
 from popstat.report.figures import panel_heights
 from popstat.report.markup import render
 from popstat.report.mathml import mathml
-from popstat.results.typeset import latex_table
+from popstat.results.latex_tables import latex_table
 from popstat.store import Folder
 from popstat.store.drawn import IMAGE_FORMATS, REPORT
 

@@ -8,6 +8,7 @@ import pandas as pd
 from evolve.programs.printing import escape_latex
 from popstat.evidence.standings import KEYS, as_wins
 from popstat.profile.informed import Change
+from popstat.results.latex_tables import latex_table
 from popstat.words import score_name, scored
 
 _COST_STYLES = {"evaluations": ",.0f", "seconds": ".3g"}
@@ -125,40 +126,22 @@ def marked(standings: pd.DataFrame, tests: pd.DataFrame, unit: str) -> pd.DataFr
 
 
 def latex_league(marks: pd.DataFrame, ranks: pd.DataFrame, unit: str) -> str:
-    """A tabular of problems by algorithms, with significance marks and the mean ranks."""
-    cells = marks.cell.mask(marks.is_first, r"\textbf{" + marks.cell + "}")
-    cells = cells.mask(marks.is_beaten, cells + r"$^\dagger$")
-    grid = (
-        marks.assign(cell=cells).pivot_table("cell", "problem", "algorithm", "first", sort=False).fillna("--")
-    )
+    """A table of problems by algorithms, with significance marks, the mean ranks and a key."""
+    marks = marks.assign(cell=marks.cell.mask(marks.is_beaten, marks.cell + "†"))
+    grid = marks.pivot_table("cell", "problem", "algorithm", "first", sort=False).fillna("\N{EN DASH}")
     mean_ranks = ranks.set_index("algorithm").mean_rank.reindex(grid.columns)
+    rows = [*grid.itertuples(), ("mean rank", *(f"{rank:.2f}" for rank in mean_ranks))]
+    firsts = marks[marks.is_first]
+    bold = zip(
+        grid.index.get_indexer(firsts.problem), grid.columns.get_indexer(firsts.algorithm) + 1, strict=True
+    )
     key = (
-        f"% Median errors, on the test set where there is one, or the median {unit} in which runs succeed.\n"
-        "% Bold: first place. Dagger: beaten by the first (Mann-Whitney, with Holm's correction).\n"
+        f"“in N” means that most runs solved the problem, and that the median run took N {unit}. "
+        "Any other number in a problem's row is the median error, on the test set where there is one. "
+        "Bold marks first place. A dagger (†) marks an algorithm that the first clearly beats "
+        "(Mann-Whitney test, with Holm's correction). The best possible mean rank is 1."
     )
-    return key + _tabular(
-        "l" + "r" * grid.shape[1],
-        [["problem", *map(_latex_cell, grid.columns)]],
-        [[_latex_cell(problem), *row] for problem, *row in grid.itertuples()],
-        [["mean rank", *(f"{rank:.2f}" for rank in mean_ranks)]],
-    )
-
-
-def latex_table(table: pd.DataFrame) -> str:
-    """A tabular for the booktabs package. The first two columns are names, and the rest numbers."""
-    head, *body = ([_latex_cell(cell) for cell in row] for row in [table.columns, *table.to_numpy()])
-    return _tabular("ll" + "r" * (table.shape[1] - 2), [head], body)
-
-
-def _latex_cell(text: str) -> str:
-    """After a row's end, LaTeX would take a bracket or a star for an option."""
-    escaped = escape_latex(text)
-    return f"{{{escaped}}}" if escaped[:1] in "[*" else escaped
-
-
-def _tabular(alignment: str, *sections: list[list[str]]) -> str:
-    rows = "\\midrule\n".join("".join(" & ".join(row) + " \\\\\n" for row in section) for section in sections)
-    return f"\\begin{{tabular}}{{{alignment}}}\n\\toprule\n{rows}\\bottomrule\n\\end{{tabular}}\n"
+    return latex_table(pd.DataFrame(rows, columns=["problem", *grid.columns]), key, set(bold), has_foot=True)
 
 
 def latex_programs(best: pd.DataFrame, maximized: bool = False) -> str:

@@ -1,12 +1,12 @@
 """A comparison judges as a user would: on held-out cases, with ties that tie and all work charged."""
 
 import json
-import shutil
-import subprocess
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 
 from evolve import Language, Numeric, Problem, parse
 from evolve.algorithms import Algorithm
@@ -198,6 +198,7 @@ def test_many_problems_give_mean_ranks_and_a_marked_table(league):
     assert "The lead over b & c is within the critical difference of 1.66" in league.headline
     table = (league.folder.path / "league.tex").read_text()
     assert r"line 0\% & \textbf{in 2} & 0.37$^\dagger$ & 0.526$^\dagger$ \\" in table
+    assert "Bold marks first place" in re.sub("(?m)^%.*", "", table)
 
 
 def test_the_report_of_many_problems_opens_with_the_overall_verdict(league):
@@ -211,6 +212,7 @@ def test_the_report_of_many_problems_opens_with_the_overall_verdict(league):
     assert "critical difference 1.66" in (league.folder.path / "figures/ranks.svg").read_text(
         encoding="utf-8"
     )
+    assert_fit_for_a_paper(league.folder.path)
 
 
 @pytest.mark.parametrize("finished", [0, 2])
@@ -231,17 +233,6 @@ def test_failed_runs_leave_a_comparison_that_reads(tmp_path, finished):
         compare(line(), small, algorithms=algorithms, out=tmp_path, figures=False, **SMALL)
     assert len(failure.value.comparison.results) == finished
     assert ("Too few of the 2 problems" if finished else "no runs") in failure.value.comparison.summary()
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_the_tables_compile(league):
-    inputs = r"\input{league.tex}\input{summary.tex}\input{best.tex}"
-    document = (
-        rf"\documentclass{{article}}\usepackage{{booktabs,amsmath}}\begin{{document}}{inputs}\end{{document}}"
-    )
-    subprocess.run(
-        ["pdflatex", "-halt-on-error", document], cwd=league.folder.path, check=True, capture_output=True
-    )
 
 
 def test_curves_are_exported_as_iohprofiler_has_them(league):
