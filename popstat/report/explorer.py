@@ -1,6 +1,7 @@
 """An explorer of a study's networks and blocks. It is plain HTML, and needs neither a kernel nor a server."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,18 +9,22 @@ import numpy as np
 from markupsafe import Markup
 
 from evolve.errors import check_count
+from evolve.programs.fragments import Fragment
+from popstat.evidence.blocks import commutative_names
+from popstat.evidence.verdicts import NOT_DETECTED, REAL
 from popstat.plots import relations, trees
 from popstat.plots.notebook import drawing
 from popstat.report.markup import render
-from popstat.report.packing import pack_runs, packed
+from popstat.report.packing import pack_runs, packed, run_name
 from popstat.report.terms import VIEW_MEANINGS
 from popstat.results.study import StudyTables
 from popstat.results.typeset_study import block_facts
-from popstat.views.view import View
+from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, View
+from popstat.words import listed
 
 # A notebook that is not trusted drops the frame, and then shows what follows it.
 _CELL = Markup(
-    '<iframe class="popstat" title="explorer" sandbox="allow-scripts" width="100%" height="760" '
+    '<iframe class="popstat" title="explorer" sandbox="allow-scripts" width="100%" height="900" '
     'style="border:0" srcdoc="{page}"></iframe>'
     "<div>{still}<p>This is a still picture. Trust the notebook, or run this cell again, to explore.</p></div>"
     "<style>iframe.popstat + div {{ display: none }}</style>"
@@ -42,30 +47,53 @@ class Explorer:
 def explorer_values(
     study: StudyTables, view: str | None = None, runs: Sequence[int] | None = None
 ) -> dict[str, Any]:
-    """What the template explorer.html needs. It opens on `view` in the first of `runs`."""
-    first = study.view(view) if view else study.lead_view
+    """What the template explorer.html needs. It offers `runs`, and opens on `view` if that is given."""
     runs = list(runs or range(study.runs))
     for run in runs:
         check_count("run", run, 0, study.runs - 1)
+    run, first, generation = _opening(study, view, runs)
     outline = {
-        "firstView": first.name,
+        "opening": {
+            "run": run_name(run),
+            "view": first.name,
+            "generation": "last" if generation is None else generation,
+        },
         "views": {name: _describe(study, study.view(name)) for name in study.views},
-        "blocks": block_facts(study),
+        "positions": _tree(study, RAW),
+        "blocks": _blocks(study),
     }
     still = Markup()
     if study.positional_views:
         drawn = first.name if first.is_positional else None
-        plot = partial(trees.plot_network, study, runs[0], None, drawn)
+        plot = partial(trees.plot_network, study, run, generation, drawn)
         still = drawing(plot, "a network on the tree of positions", (3.4, 2.0))
     return {
         "packed": {"outline": packed(outline), "runs": pack_runs(study, runs)},
         "colours": trees.RELATION_COLOURS,
         "still": still,
+        "tested": _tested(study),
     }
 
 
-def _describe(study: StudyTables, view: View) -> dict[str, Any]:
-    """A view's columns, their places in the unit square, and the relation of each pair of them."""
+def _opening(study: StudyTables, view: str | None, runs: Sequence[int]) -> tuple[int, View, int | None]:
+    """The run, view and generation of a network that has edges, if any has. None is the last generation.
+
+    It prefers the first run, then the view that tree shape misleads least, then the latest generation.
+    """
+    preferred = [one.name for one in (LABELS, LOCAL, RAW, SHAPE) if one.name in study.views]
+    views = [study.view(name) for name in ([view] if view else preferred)]
+    for run in runs:
+        edges = study.run_edges(run)
+        last = study.generations.generation[study.generations.run == run].max()
+        for candidate in views:
+            generations = edges.generation[edges["view"] == candidate.name]
+            if len(generations):
+                return run, candidate, None if generations.max() == last else int(generations.max())
+    return runs[0], views[0], None
+
+
+def _tree(study: StudyTables, view: View) -> dict[str, Any]:
+    """A view's columns, with their places in the unit square and their parents in the drawing."""
     columns = view.columns(study.positions)
     if view.is_positional:
         points = trees.layout(study.positions) * [1, -2]
@@ -74,16 +102,68 @@ def _describe(study: StudyTables, view: View) -> dict[str, Any]:
     else:
         places = np.array([relations.RELATIVES[name].place for name in columns])
         parents = [relations.RELATIVES[name].parent for name in columns]
+    return {
+        "isPositional": view.is_positional,
+        "columns": columns,
+        "places": places.round(4).tolist(),
+        "parents": [columns.index(parent) if parent else None for parent in parents],
+    }
+
+
+def _describe(study: StudyTables, view: View) -> dict[str, Any]:
+    """A view's tree, and the relation of each pair of its columns."""
+    columns = view.columns(study.positions)
     sources, targets = np.indices((len(columns), len(columns))).reshape(2, -1)
     names, codes = np.unique(view.relations(study.positions, sources, targets), return_inverse=True)
     return {
+        **_tree(study, view),
         "meaning": VIEW_MEANINGS[view.name],
-        "isPositional": view.is_positional,
         "isConditional": view.is_conditional,
-        "columns": columns,
         "numbers": [view.number_in(column) for column in columns],
-        "places": places.round(4).tolist(),
-        "parents": [columns.index(parent) if parent else None for parent in parents],
-        "relations": [{"name": name, "colour": trees.colour_of(name)} for name in names],
+        "relations": [
+            {"name": name, "colour": trees.colour_of(name), "tested": _tested_relation(study, name)}
+            for name in names
+        ],
         "relationOf": codes.tolist(),
     }
+
+
+def _tested(study: StudyTables) -> str:
+    """What the tests on errors found, which is what a reader should trust in place of the edges."""
+    verdicts = study.verdicts
+    if real := list(verdicts.relation[verdicts.verdict == REAL]):
+        return f"Trust the study's tests on errors instead. They found that a node interacts with its {listed(real)}."
+    if (verdicts.verdict == NOT_DETECTED).any():
+        return "The study's tests on errors, which are the better guide, detected no relation whose nodes interact."
+    return "Only a test on errors can show which nodes interact, and none could be made here."
+
+
+def _tested_relation(study: StudyTables, relation: str) -> str:
+    verdict = dict(zip(study.verdicts.relation, study.verdicts.verdict, strict=True)).get(relation)
+    if verdict == REAL:
+        return "Tests on errors found that nodes in this relation interact, though any one edge may still be inherited."
+    if verdict == NOT_DETECTED:
+        return "Tests on errors did not detect that nodes in this relation interact, so the edge may only record tree shape or descent."
+    return "This relation has no test on errors, so the edge may only record tree shape or descent."
+
+
+def _blocks(study: StudyTables) -> list[dict[str, Any]]:
+    """Each block's facts, and the `fragments` by which the page finds its copies."""
+    if study.blocks.empty:
+        return []
+    [option] = study.folder.manifest.get("inputs", {}).get("options", {}).get("commutative", [None])
+    archive = study.archive(0)
+    commutative = commutative_names(option, archive[max(archive)].language.symbols)
+    others = dict(zip(study.blocks.block, study.blocks.get("spellings", []), strict=False))
+    blocks = block_facts(study)
+    for block in blocks:
+        spellings = [block["text"], *filter(None, re.split(r", (?=\()", others.get(block["text"], "")))]
+        fragments = filter(None, map(Fragment.parse, spellings))
+        block["fragments"] = [_nested(fragment, commutative) for fragment in fragments]
+    return blocks
+
+
+def _nested(fragment: Fragment, commutative: Collection[str]) -> dict[str, Any]:
+    name = fragment.symbol.name
+    parts = [part and _nested(part, commutative) for part in fragment.arguments]
+    return {"name": name, "commutes": name in commutative, "parts": parts}

@@ -27,13 +27,17 @@ def pack_runs(study: StudyTables, runs: Sequence[int]) -> list[dict[str, str]]:
         statistics = study.generations[study.generations.run == run]
         networks = _fitted(study, study.run_edges(run), statistics.generation.to_numpy(), room)
         samples = packed(_samples(study, run, statistics, SAMPLED_NODES // len(runs)))
-        series.append({"name": f"run {run}", "networks": networks, "samples": samples})
+        series.append({"name": run_name(run), "networks": networks, "samples": samples})
     if study.runs > 1:
         shared = study.pairs.query("confidence >= 0.5")
         shared = shared.assign(bits=shared.bits / shared.runs)
         networks = _fitted(study, shared, np.unique(study.generations.generation), room)
         series.append({"name": "half the runs or more", "networks": networks})
     return series
+
+
+def run_name(run: int) -> str:
+    return f"run {run}"
 
 
 def packed(value: Any) -> str:

@@ -71,3 +71,43 @@ function combinations(rows) {
     return { ...example, count: group.length, expected: shares.reduce((product, share) => product * share, peers.length) };
   });
 }
+
+// What the two columns of these combinations tell about each other, with no regard to any third.
+function mutualBits(pairs) {
+  const sum = (value) => pairs.reduce((total, pair) => total + value(pair), 0);
+  return sum(({ count, expected }) => count * Math.log2(count / expected)) / sum(({ count }) => count);
+}
+
+// The nodes of the copy of a fragment that starts at `node`, or null if none does. A fragment of null is a hole.
+function copyAt(fragment, node) {
+  if (!fragment) return [];
+  if (fragment.name !== node.name || fragment.parts.length !== node.arity) return null;
+  const fill = (parts, children) => {
+    if (!parts.some(Boolean)) return [];
+    for (const child of fragment.commutes ? children : children.slice(0, 1)) {
+      const first = copyAt(parts[0], child);
+      const rest = first && fill(parts.slice(1), children.filter((other) => other !== child));
+      if (rest) return [...first, ...rest];
+    }
+    return null;
+  };
+  const below = fill(fragment.commutes ? fragment.parts.filter(Boolean) : fragment.parts, node.children);
+  return below && [node, ...below];
+}
+
+function positionOf(node) {
+  const slots = [];
+  for (let step = node; step.parent; step = step.parent) slots.push(step.slot);
+  return ["r", ...slots.reverse()].join(".");
+}
+
+// For each program that has the block, its first copy; and for each position, how many copies start there.
+function copiesOf(block, sample) {
+  const programs = programsOf(sample), starts = new Map();
+  const carriers = programs.flatMap((program) => {
+    const copies = program.map((node) => block.fragments.map((fragment) => copyAt(fragment, node)).find(Boolean)).filter(Boolean);
+    for (const position of copies.map(([root]) => positionOf(root))) starts.set(position, (starts.get(position) ?? 0) + 1);
+    return copies.length ? { program, nodes: copies[0] } : [];
+  });
+  return { carriers, starts, size: programs.length };
+}
