@@ -142,9 +142,10 @@ def _tested_relation(study: StudyTables, relation: str) -> str:
     verdict = dict(zip(study.verdicts.relation, study.verdicts.verdict, strict=True)).get(relation)
     if verdict == REAL:
         return "Tests on errors found that nodes in this relation interact, though any one edge may still be inherited."
+    doubt = "so the edge may only record tree shape or descent."
     if verdict == NOT_DETECTED:
-        return "Tests on errors did not detect that nodes in this relation interact, so the edge may only record tree shape or descent."
-    return "This relation has no test on errors, so the edge may only record tree shape or descent."
+        return f"Tests on errors did not detect that nodes in this relation interact, {doubt}"
+    return f"This relation has no test on errors, {doubt}"
 
 
 def _blocks(study: StudyTables) -> list[dict[str, Any]]:

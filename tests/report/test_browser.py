@@ -37,8 +37,8 @@ COUNT = """window.count = (ends) => {
   return combinations(rows).map((row) => [...row.states, row.count, row.expected]);
 };"""
 # The elements that are out of sight, or that reach beyond the page, even inside a box that could scroll.
-CUT = """() => [...document.querySelectorAll("td, figure, .panels svg, math, pre, #network, .key span")].filter((node) =>
-  !node.checkVisibility() || node.getBoundingClientRect().right > innerWidth + 1
+CUT = """() => [...document.querySelectorAll("td, figure, .panels svg, math, pre, #network, .key span")]
+.filter((node) => !node.checkVisibility() || node.getBoundingClientRect().right > innerWidth + 1
   || (node.matches("pre, math") && node.scrollWidth > node.clientWidth + 1)
 ).map((node) => node.outerHTML.slice(0, 80))"""
 A4 = {"width": 680, "height": 1010}  # in pixels, within the margins
