@@ -3,7 +3,7 @@
 from typing import Self
 
 from evolve.errors import printable
-from popstat.results import typeset, winners
+from popstat.results import standings, typeset, winners
 from popstat.results.comparison import KIND, ComparisonTables
 from popstat.results.ioh import ioh_files
 from popstat.results.latex_tables import latex_table
@@ -41,25 +41,22 @@ class Comparison(ComparisonTables):
         for name in ("results", "curves", "tests", "best", "changes", "ranks", "targets"):
             folder.write_table(f"{name}.csv", getattr(self, name))
         folder.write_table("summary.csv", self.standings)
-        folder.write(
-            "summary.tex",
-            latex_table(typeset.brief(self.standings, self.unit, self.maximized)).encode(),
-        )
+        folder.write("summary.tex", latex_table(standings.brief(self, self.problems)).encode())
         folder.write("best.tex", typeset.latex_programs(self.best, self.maximized).encode())
-        marks = typeset.marked(self.standings, self.tests, self.unit)
+        marks = standings.league_marks(self)
         folder.write_table("league.csv", marks)
         folder.write("league.tex", typeset.latex_league(marks, self.ranks, self.unit).encode())
         for name, text in ioh_files(self):
             folder.write(f"ioh/{name}", text)
 
     def summary(self) -> str:
-        """Who wins, the standings and the pairs that differ, as plain text."""
+        """What was compared, who wins and the standings, as plain text that fits a screen."""
         return printable(winners.summary(self)) if self.records else "<Comparison of no runs>"
 
     def __repr__(self) -> str:
         return self.summary()
 
     def _repr_html_(self) -> str | None:
-        from popstat.report.displays import comparison_html
+        from popstat.report.comparison_page import comparison_html
 
         return comparison_html(self) if self.records else None

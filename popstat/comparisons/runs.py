@@ -16,6 +16,7 @@ from popstat.comparisons.algorithms import ComparedAlgorithm
 from popstat.evidence.progress import RunProgress
 from popstat.profile import informed
 from popstat.profile.pilot import Piloted
+from popstat.results.descriptions import problem_in_words
 from popstat.store.origin import behaviour
 from popstat.store.records import RunRecord
 
@@ -67,13 +68,15 @@ class RunSetup:
                 self._start(problem, run=0)
             behaviour(self.problem)  # evaluates a few programs
         except Exception as error:
-            raise InputError(f"{self.label} cannot run on {self.problem.name}: {_cause(error)}") from error
+            name = problem_in_words(self.problem.name)
+            raise InputError(f"the algorithm {self.label} cannot run on {name}: {_cause(error)}") from error
 
     def attempt(self, run: int) -> RunRecord | RunFailure:
         try:
             return self.run(run)
         except Exception as error:
-            message = f"{self.label} failed in run {run} on {self.problem.name}: {_cause(error)}"
+            name = problem_in_words(self.problem.name)
+            message = f"{self.label} failed in run {run} on {name}: {_cause(error)}"
             return RunFailure(message, traceback.format_exc())
 
     def run(self, run: int) -> RunRecord:
@@ -84,9 +87,10 @@ class RunSetup:
         meter = Meter()
         with meter.running():
             sampler, changes = self._start(problem, run)
-        progress = RunProgress(problem)
+        progress, failed = RunProgress(problem), 0
         for step in search(sampler, problem, self.budget.evaluations, self.budget.seconds, meter):
             progress.add(step, meter.seconds)
+            failed += int(np.count_nonzero(~np.isfinite(step.evaluated.errors)))
             if self.stop_at_success and progress.is_solved:
                 break
         return {
@@ -95,6 +99,7 @@ class RunSetup:
             "probe_evaluations": max(progress.evaluations - progress.programs, 0),
             "pilot_evaluations": sampler.pilot_evaluations if isinstance(sampler, Piloted) else 0,
             "repaired": meter.repaired_share,
+            "failed": failed / max(progress.programs, 1),
             "changes": [change._asdict() for change in changes],
         }
 

@@ -11,7 +11,7 @@ from evolve import InputError, Problem
 from evolve.errors import check_count, check_flag, check_number, check_seed, warn
 from evolve.fingerprint import fingerprint
 from evolve.memory import PROGRAM_BYTES
-from evolve.problems import members
+from evolve.problems import is_built_in, members
 from popstat.comparisons.algorithms import GivenAlgorithm, find_algorithms
 from popstat.comparisons.comparison import Comparison
 from popstat.comparisons.runs import Budget, RunFailure, RunSetup
@@ -21,6 +21,8 @@ from popstat.options import MAX_RUNS, Names
 from popstat.profile import Profile
 from popstat.report.repeat import inputs
 from popstat.results.comparison import KIND, listed_runs, run_file
+from popstat.results.descriptions import about_algorithm, about_problem
+from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem, is_table
 from popstat.sources.reading import Hints, Reading
 from popstat.store import Folder, PathLike
@@ -111,7 +113,9 @@ def compare(
     supplied = supplied.with_roles(roles) if roles and supplied else supplied
     chosen = find_algorithms(algorithms, supplied, guide)
     problems = tuple(list(given) if _is_group(given) else given for given in problems)
-    tasks = _problems(list(_flattened(problems)), target, ignore, functions, hints)
+    singly = list(_flattened(problems))
+    tasks = _problems(singly, target, ignore, functions, hints)
+    built_in = {name for name in singly if isinstance(name, str) and is_built_in(name)}
     _check_names("algorithm", [compared.name for compared in chosen])
     _check_names("problem", [problem.name for problem in tasks])
     if supplied and not any(compared.is_informed for compared in chosen):
@@ -137,7 +141,7 @@ def compare(
         placed = _placed(setups, fingerprints)
         with folder.claim(KIND, settings, partial(other_data, tasks, isinstance(out, DefaultOut))):
             earlier = listed_runs(folder.manifest)
-            folder.note(runs=runs, trials=[_described(*item) for item in placed.items()])
+            folder.note(runs=runs, trials=[_described(*item, built_in) for item in placed.items()])
             note_data(folder, tasks)
             _warn_of_losses(folder, earlier)
             folder.note(
@@ -234,14 +238,20 @@ def _announce(unmade: Sequence[RunSetup], workers: Workers) -> None:
         announce_tasks("The runs", pace, calls.total(), len(unmade), workers, _FEWER_CALLS)
 
 
-def _described(directory: str, setup: RunSetup) -> Mapping[str, Any]:
+def _described(directory: str, setup: RunSetup, built_in: set[str]) -> Mapping[str, Any]:
+    problem, compared = setup.problem, setup.compared
+    source = "the profile that you gave" if compared.profile else "a profile from a short pilot run"
+    guided = f", helped by {source}" if compared.is_informed else ""
     return {
-        "problem": setup.problem.name,
+        "problem": problem.name,
         "algorithm": setup.label,
         "budget": setup.budget.seconds or setup.budget.evaluations,
         "directory": directory,
-        "error_note": setup.problem.error_note,
-        "maximized": bool(getattr(setup.problem, "maximize", False)),
+        "error_note": problem.error_note,
+        "maximized": bool(getattr(problem, "maximize", False)),
+        "timeout": float(problem.calls.timeout or 0) if isinstance(problem, DeapProblem) else 0,
+        "about_problem": about_problem(problem, problem.name in built_in),
+        "about_algorithm": about_algorithm(compared.algorithm) + guided,
     }
 
 

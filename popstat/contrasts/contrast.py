@@ -14,11 +14,11 @@ class Contrast(ContrastTables):
         return printable(contrast.headline(self))
 
     def summary(self) -> str:
-        """What differs, then every measure and verdict side by side, as plain text."""
+        """The set-ups, what differs and the main measures, as plain text that fits a screen."""
         return printable(contrast.summary(self))
 
     def report(self, figures: bool = True) -> None:
-        """Write the tables into the folder, and with `figures` the figure and report.html too."""
+        """Write the tables into the folder, and with `figures` the figures and report.html too."""
         with self.folder.redrawing(KIND, figures):
             for name in TABLES:
                 self.folder.write_table(f"{name}.csv", getattr(self, name))
@@ -31,6 +31,6 @@ class Contrast(ContrastTables):
         return self.summary()
 
     def _repr_html_(self) -> str:
-        from popstat.report.displays import contrast_html
+        from popstat.report.contrast_page import contrast_html
 
         return contrast_html(self)

@@ -26,7 +26,7 @@ Setups = Mapping[str, StudyTables]
 
 def measure(setups: Setups, commutative: Names | None) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """A table with COLUMNS, the curves, and sentences on what was left out or differs in a way that matters."""
-    view, notes = _shared_view(setups), []
+    view, notes = shared_view(setups), []
     problems = {
         study.settings["problem"].partition("#")[0]
         for study in setups.values()
@@ -87,7 +87,7 @@ def _edges(study: StudyTables, view: str | None) -> pd.DataFrame:
     return _long(means.reindex(columns=RELATIONS).assign(all=means.sum(axis=1)), EDGES)
 
 
-def _shared_view(setups: Setups) -> str | None:
+def shared_view(setups: Setups) -> str | None:
     studies = setups.values()
     names = vars(Method()).keys() - {"bootstrap"}
     if any(len({study.settings.get(name) for study in studies}) > 1 for name in names):

@@ -13,12 +13,13 @@ from evolve import InputError
 from evolve.errors import check_choice
 from evolve.fingerprint import data_fingerprint
 from popstat.contrasts.contrast import Contrast
-from popstat.contrasts.measures import measure
+from popstat.contrasts.measures import measure, shared_view
 from popstat.evidence.differences import CURVES, ERROR, KEYS
 from popstat.evidence.verdicts import REAL
 from popstat.options import Names
 from popstat.report.repeat import inputs
 from popstat.results.contrast import KIND, RECORD, phrase
+from popstat.results.typeset import setting
 from popstat.store import Folder, PathLike
 from popstat.store.manifest import MANIFEST
 from popstat.store.runs import extends, run_fingerprint
@@ -64,6 +65,8 @@ def contrast(
             {name: study.blocks[study.blocks.verdict == REAL] for name, study in studies.items()}
         ),
         "notes": notes,
+        "settings": {name: _settings(study) for name, study in studies.items()},
+        "view": shared_view(studies),
         "curves": curves.to_dict("list"),
         "primary": _primary(primary, measures),
         "maximized": all(study.maximized for study in studies.values()),
@@ -96,6 +99,16 @@ def _primary(given: str | None, measures: pd.DataFrame) -> tuple[str, str] | Non
     name = aliases.get(name, name)
     check_choice("primary measure", name, [*known, "none"])
     return known.get(name)
+
+
+def _settings(study: Study) -> dict[str, str]:
+    """Those that a user chooses, as text."""
+    settings = study.settings | {"problem": study.problem_name}
+    return {
+        name: value if isinstance(value, str) else setting(value)
+        for name, value in settings.items()
+        if name != "code" and str(value)
+    }
 
 
 def _source(study: Study) -> list[str]:

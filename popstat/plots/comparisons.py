@@ -1,6 +1,7 @@
 """The figures of a comparison. Each plot takes the rows of one problem."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def plot_curves(
 
 def plot_finals(results: pd.DataFrame, measure: str = "train_error", ax: Axes | None = None) -> Axes:
     """A dot for each run, and a bar at the median. Runs of infinite error are counted in the label."""
-    ax, labels = axes(ax), []
+    ax, labels, names = axes(ax), [], short_names(results.algorithm)
     for place, name, runs in each_algorithm(results):
         rows = place + np.linspace(-0.25, 0.25, len(runs) + 2)[1:-1]
         ax.plot(
@@ -52,7 +53,7 @@ def plot_finals(results: pd.DataFrame, measure: str = "train_error", ax: Axes | 
         )
         ax.plot([runs[measure].median()] * 2, [place - 0.35, place + 0.35], color="black", linewidth=1.2)
         failed = np.isinf(runs[measure]).sum()
-        labels.append(f"{label(name, 14)} ({failed} infinite)" if failed else label(name, 20))
+        labels.append(f"{names[name]}\n({failed} infinite)" if failed else names[name])
     ax.set_yticks(range(len(labels)), labels, parse_math=False)
     ax.set(xlabel=measure.replace("train_", "training_").replace("_", " "), ylim=(len(labels) - 0.5, -0.5))
     _scale_errors(ax, "x", results[measure])
@@ -92,6 +93,22 @@ def each_algorithm(table: pd.DataFrame) -> Iterator[tuple[int, str, pd.DataFrame
         yield place, name, rows
 
 
+def short_names(names: Iterable[str], width: int = 20) -> dict[str, str]:
+    """A label for each name, and no two alike. A long name first loses the settings that its namesakes share."""
+    parts = {name: name.split(":") for name in names}
+    labels = {}
+    for name, (kind, *settings) in parts.items():
+        namesakes = [other for other in parts.values() if other[0] == kind]
+        own = [setting for setting in settings if not all(setting in other for other in namesakes)]
+        is_cut = len(name) > width and own != settings
+        labels[name] = label(":".join([kind, *own]) + "…" if is_cut else name, width)
+    uses, ordered = Counter(labels.values()), sorted(labels)
+    return {
+        name: text if uses[text] == 1 else f"{text} #{ordered.index(name) + 1}"
+        for name, text in labels.items()
+    }
+
+
 def line_style(place: int) -> dict[str, Any]:
     """Dashes tell algorithms apart once the colours repeat."""
     return {"color": COLOURS[place % len(COLOURS)], "linestyle": ("-", "--", ":")[place // len(COLOURS) % 3]}
@@ -99,7 +116,7 @@ def line_style(place: int) -> dict[str, Any]:
 
 def add_key(owner: Axes | SubFigure, algorithms: Sequence[str], **placing: Any) -> None:
     lines = [Line2D([], [], **line_style(place)) for place in range(len(algorithms))]
-    for text in owner.legend(lines, [label(name, 20) for name in algorithms], **placing).get_texts():
+    for text in owner.legend(lines, list(short_names(algorithms).values()), **placing).get_texts():
         text.set_parse_math(False)
 
 

@@ -1,57 +1,55 @@
-"""A comparison's report.html."""
+"""A comparison's report.html, and its cell in a notebook."""
 
 from functools import partial
 
-import pandas as pd
-
-from popstat.evidence.standings import as_wins
+from popstat.plots.comparisons import plot_curves
+from popstat.plots.league import plot_critical_difference
+from popstat.plots.notebook import LEAD, TEXT, drawing, table
 from popstat.report.frame import write_page
-from popstat.report.overviews import figure_names, is_league
+from popstat.report.mathml import mathml
+from popstat.report.overviews import MOST_TREES, figure_names
 from popstat.report.repeat import command
-from popstat.results import typeset, winners
+from popstat.results import standings, typeset, winners
 from popstat.results.comparison import ComparisonTables
-from popstat.words import as_given, counted, score_name
-
-FEW_PROBLEMS = 3  # with no more, each problem's headline and formula open the page, and nothing is folded
+from popstat.results.descriptions import problem_in_words
+from popstat.words import counted, score_name
 
 
 def write_comparison_report(comparison: ComparisonTables) -> None:
     """The figures come from the folder, so they must be drawn first."""
-    problems = comparison.problems
-    has_few = len(problems) <= FEW_PROBLEMS
-    placed = comparison.best.merge(comparison.standings[["problem", "algorithm", "rank"]])
-    placed = placed.sort_values("rank", kind="stable")
+    problems = winners.some(list(map(problem_in_words, comparison.problems)), "problem")
     write_page(
         comparison.folder,
         "comparison",
-        title=f"{counted(len(comparison.algorithms), 'algorithm')} on "
-        + (", ".join(problems) if has_few else f"{len(problems)} problems"),
+        title=f"{counted(len(comparison.algorithms), 'algorithm')} on {problems}",
         command=command(comparison.folder.manifest),
         comparison=comparison,
-        has_few=has_few,
-        score=score_name(comparison.maximized),
-        as_given=partial(as_given, maximized=comparison.maximized),
-        headline=winners.headline(comparison),
-        headlines={problem: winners.problem_headline(comparison, problem) for problem in problems},
-        cautions=winners.cautions(comparison),
-        programs={problem: list(rows.itertuples()) for problem, rows in placed.groupby("problem")},
-        league=typeset.league(comparison.ranks) if is_league(comparison) else None,
-        standings=typeset.brief(comparison.standings, comparison.unit, comparison.maximized),
-        pairs=_pairs(comparison.tests),
+        winners=winners,
+        standings=standings,
+        score_name=score_name,
         changes=comparison.first_changes,
         changed=typeset.changed,
         figure_names=figure_names(comparison),
+        most_trees=MOST_TREES,
     )
 
 
-def _pairs(tests: pd.DataFrame) -> pd.DataFrame:
-    clear = as_wins(tests[tests.differs])
-    return pd.DataFrame(
-        {
-            "problem": clear.problem,
-            "winner": clear.algorithm,
-            "loser": clear.other,
-            "A": clear.effect.map("{:.2f}".format),
-            "p": clear.p_adjusted.map("{:.2g}".format),
-        }
-    )
+def comparison_html(comparison: ComparisonTables) -> str:
+    problems = comparison.problems
+    html = TEXT.format(winners.opening(comparison)) + LEAD.format(winners.headline(comparison))
+    html += TEXT.format(" ".join(winners.cautions(comparison)))
+    shown, caption = standings.main_table(comparison)
+    html += table(shown) + TEXT.format(caption)
+    if len(problems) > winners.FEW:
+        plot = partial(plot_critical_difference, comparison.ranks, comparison.friedman)
+        size = 4.6, 1.0 + 0.22 * len(comparison.algorithms)
+        return html + drawing(plot, "the mean ranks", size) if comparison.is_league else html
+    for problem, curves in comparison.curves.groupby("problem", sort=False):
+        if len(problems) > 1:
+            html += LEAD.format(winners.problem_headline(comparison, str(problem)))
+        about = comparison.stated("problem", "about_problem").get(problem, "")
+        html += TEXT.format(f"{about} {winners.about_best(comparison, problem)}")
+        html += TEXT.format(mathml(*comparison.best_of_all(problem)))
+        plot = partial(plot_curves, curves, maximized=comparison.is_maximized(problem))
+        html += drawing(plot, "the best program so far, as the budget is spent")
+    return html

@@ -1,4 +1,4 @@
-"""What networks, studies, comparisons and contrasts show in a notebook's cell."""
+"""What networks and studies show in a notebook's cell."""
 
 from functools import partial
 
@@ -10,12 +10,10 @@ from evolve.programs.display import CELL
 from evolve.programs.positions import Positions
 from popstat.evidence.causes import are_usual
 from popstat.plots import relations, trees
-from popstat.plots.comparisons import plot_curves
 from popstat.plots.notebook import LEAD, ROWS, TEXT, drawing, table
 from popstat.plots.solution import plot_solution, solution_size
 from popstat.report.markup import render
-from popstat.results import contrast, sentences, typeset, typeset_study, winners
-from popstat.results.comparison import ComparisonTables
+from popstat.results import sentences, typeset_study
 from popstat.results.findings import findings
 from popstat.results.solution import SolutionText
 from popstat.results.study import StudyTables
@@ -67,20 +65,3 @@ def network_html(network: nx.DiGraph) -> str:
 
         html += drawing(plot, "the network on the tree of positions", (6.0, 3.0))
     return html + table(edges.nlargest(ROWS, "bits")[["source", "target", "relation", "bits"]])
-
-
-def comparison_html(comparison: ComparisonTables) -> str:
-    html = LEAD.format(winners.headline(comparison))
-    for caution in winners.cautions(comparison):
-        html += TEXT.format(caution)
-    html += table(typeset.brief(comparison.standings, comparison.unit, comparison.maximized))
-    for problem, curves in comparison.curves.groupby("problem", sort=False):
-        html += LEAD.format(problem) + drawing(
-            partial(plot_curves, curves, maximized=comparison.maximized), "best error against evaluations"
-        )
-    return html
-
-
-def contrast_html(result: contrast.ContrastTables) -> str:
-    html = LEAD.format(contrast.headline(result)) + TEXT.format(" ".join(result.notes))
-    return html + table(contrast.side_by_side(result)) + table(contrast.own_findings(result))

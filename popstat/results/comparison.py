@@ -30,7 +30,7 @@ _RUN = [*KEYS, "run"]
 _RESULTS = [
     *("evaluations", "train_error", "test_error", "success", "evaluations_to_success"),
     *("size", "seconds", "program", "pilot_evaluations", "probe_evaluations", "repeats"),
-    *("train_success", "seconds_to_success", "has_test_set", "rounding", "repaired"),
+    *("train_success", "seconds_to_success", "has_test_set", "rounding", "repaired", "failed"),
 ]
 
 
@@ -77,7 +77,20 @@ class ComparisonTables:
     @property
     def maximized(self) -> bool:
         """Whether every problem's error is minus a fitness. Words and figures then show that fitness."""
-        return all(setup.get("maximized") for setup in self.folder.manifest["trials"])
+        return all(map(self.is_maximized, self.problems))
+
+    def is_maximized(self, problem: str) -> bool:
+        """The same for one problem."""
+        return problem in self.stated("problem", "maximized")
+
+    def stated(self, kind: str, fact: str) -> dict[str, Any]:
+        """A fact about each `problem` or `algorithm` that has it. Earlier releases stored fewer facts."""
+        return {setup[kind]: setup[fact] for setup in self.folder.manifest["trials"] if setup.get(fact)}
+
+    @property
+    def is_league(self) -> bool:
+        """Whether the algorithms can be ranked over several problems."""
+        return self.friedman.problems > 1 and len(self.algorithms) > 1
 
     @property
     def budgets(self) -> pd.Series:
@@ -138,6 +151,11 @@ class ComparisonTables:
         """A row for each problem and algorithm: its place, and medians and success rates with their intervals."""
         return summarise(self.results, self.unit)
 
+    def placed(self, problems: list[str]) -> pd.DataFrame:
+        """The standings on these problems, with the best first on each."""
+        by_place = self.standings.sort_values("rank", kind="stable")
+        return pd.concat([by_place[by_place.problem == problem] for problem in problems])
+
     @cached_property
     def tests(self) -> pd.DataFrame:
         """A test of the runs' ranks for each pair of algorithms on each problem.
@@ -179,10 +197,24 @@ class ComparisonTables:
         table = self.results.loc[
             chosen, [*_RUN, "train_error", "test_error", "size", "program", "has_test_set"]
         ]
-        formulas = [_formula(self.records[row]) for row in table.index]
+        formulas = [self.formula(row) for row in table.index]
         return table.assign(
             infix=[formula.infix() for formula in formulas], latex=[formula.latex() for formula in formulas]
         )
+
+    def best_run(self, problem: str) -> Any:
+        """The row of `results` with the best program of any algorithm, which is a solution if any is."""
+        runs = with_ties(self.results[self.results.problem == problem])
+        order = {"success": False, "train_success": False, "train_error": True, "size": True}
+        return next(runs.sort_values(list(order), ascending=list(order.values())).itertuples())
+
+    def best_of_all(self, problem: str) -> Formula:
+        """The best program that any algorithm found on a problem."""
+        return self.formula(self.best_run(problem).Index)
+
+    def formula(self, row: int) -> Formula:
+        """The best program of the run in that row of `results`."""
+        return _formula(self.records[row])
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -226,6 +258,7 @@ def _current(stored: Any) -> RunRecord:
         "probe_evaluations": np.nan,
         "repeats": np.nan,
         "repaired": 0.0,  # which the first runs of format 2 lack too
+        "failed": np.nan,
         "has_test_set": stored["test_error"] != stored["train_error"],
         "rounding": 1e-10,
         "train_success": stored["success"],

@@ -20,7 +20,7 @@ _FIGURES = {
         *("measures", "solution"),
     ],
     "comparison": ["ranks", "targets", "places"],
-    "contrast": ["contrast"],
+    "contrast": ["contrast", *(f"contrast-{part}" for part in (2, 3, 4, "block", "coupling", "edges"))],
 }
 _TABLES_OF_PAGE = {
     "study": ["verdicts.tex", "groups.tex", "blocks.tex", "operators.tex", "parts.tex", "variables.tex"],
@@ -33,9 +33,9 @@ def drawn_files(folder: Path, kind: str) -> list[str]:
     """What any release may have drawn in the folder of a `study`, a `comparison` or a `contrast`."""
     figures, curves = list(_FIGURES[kind]), []
     if kind == "comparison":
-        # A user's figure may well be called 1-mine, so a problem's two are known by the second's name.
+        # A user's figure may well be called 1-mine, so a problem's are known by that of its trees.
         for trees in _matching(folder / "figures", r"\d+-[A-Za-z0-9-]+-trees\.\w+"):
-            figures += [trees.stem, trees.stem.removesuffix("-trees")]
+            figures += [trees.stem.removesuffix("-trees") + part for part in ("", "-runs", "-trees")]
         curves = _matching(folder / "ioh", r"IOHprofiler_f\d+_a\d+\.(json|dat)")
     return [
         REPORT,

@@ -165,4 +165,5 @@ class RunRecord(RunOutcome):
     probe_evaluations: int
     pilot_evaluations: int
     repaired: float  # the share of the sampler's programs that broke the types
+    failed: float  # the share of its evaluated programs that got no finite error
     changes: list[dict[str, Any]]  # what a profile set

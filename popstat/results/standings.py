@@ -1,0 +1,85 @@
+"""A comparison's tables as a reader sees them. Each comes with a caption that explains the columns that it has."""
+
+import numpy as np
+import pandas as pd
+
+from popstat.evidence.standings import as_wins
+from popstat.results import typeset
+from popstat.results.comparison import ComparisonTables
+from popstat.words import as_given
+
+_INTERVALS = "Brackets hold 95% intervals."
+
+
+def brief(comparison: ComparisonTables, problems: list[str]) -> pd.DataFrame:
+    """The standings on these problems as text, with the best first."""
+    unit = comparison.unit
+    table = typeset.brief(comparison.placed(problems), unit, all(map(comparison.is_maximized, problems)))
+    return table.replace({f"{unit} to solve": {"never": "over budget"}}, regex=True)
+
+
+def standings_table(comparison: ComparisonTables, problems: list[str]) -> tuple[pd.DataFrame, str]:
+    """Without the columns that would say nothing, and those that only summary.csv needs."""
+    unit, placed = comparison.unit, comparison.placed(problems)
+    table = brief(comparison, problems).drop(columns=["probe", "repeats"])
+    is_empty = table.isin(["-", "no test set"]).all()
+    table = table.drop(columns=[*table.columns[is_empty], *(["problem"] if len(problems) == 1 else [])])
+    caption = ["Numbers are medians over the runs, and size is that of a run's best program, in nodes."]
+    if placed.train_low.notna().any():
+        caption.append(_INTERVALS)
+    if placed.success_rate.any():
+        caption.append(f"Runs that found a solution rank first, by the {unit} that it took.")
+    if f"{unit} to solve" in table and np.isinf(placed.cost).any():
+        caption.append("A dash means that at most half found one.")
+    return table, " ".join(caption)
+
+
+def league_table(comparison: ComparisonTables) -> tuple[pd.DataFrame, str]:
+    """The mean ranks. Wins and losses are counted only if there are any."""
+    table = typeset.league(comparison.ranks).rename(columns={"first on": "first places"})
+    caption = ["The algorithms are ranked on each problem, and a mean rank is the average of those places."]
+    if comparison.ranks.low.notna().any():
+        caption.append(_INTERVALS)
+    caption.append("A first place may be due to chance.")
+    if not comparison.ranks.wins.any():
+        caption.append("No difference on a single problem is significant.")
+        return table.drop(columns=["wins", "losses"]), " ".join(caption)
+    caption.append("A win or a loss is a significant difference from one rival on one problem.")
+    return table, " ".join(caption)
+
+
+def main_table(comparison: ComparisonTables) -> tuple[pd.DataFrame, str]:
+    """The mean ranks where there are any, and otherwise the standings."""
+    return (
+        league_table(comparison) if comparison.is_league else standings_table(comparison, comparison.problems)
+    )
+
+
+def pairs_table(comparison: ComparisonTables) -> tuple[pd.DataFrame, str]:
+    """The pairs of algorithms that differ."""
+    clear = as_wins(comparison.tests[comparison.tests.differs])
+    table = pd.DataFrame(
+        {
+            "problem": clear.problem,
+            "winner": clear.algorithm,
+            "loser": clear.other,
+            "A": clear.effect.map("{:.2f}".format),
+            "p": clear.p_adjusted.map("{:.2g}".format),
+        }
+    )
+    return table, (
+        "A is the chance that a run of the winner beats a run of the loser. "
+        "p is from a Mann-Whitney test, with Holm's correction for the number of tests."
+    )
+
+
+def league_marks(comparison: ComparisonTables) -> pd.DataFrame:
+    """A cell for each problem and algorithm. Errors and costs stand side by side, so a cost has its unit."""
+    standings, unit = comparison.standings, comparison.unit
+    cells = [
+        f"{typeset.cost(row.cost, unit)} {'s' if unit == 'seconds' else 'evals'}"
+        if np.isfinite(row.cost)
+        else f"{as_given(row.test_error, comparison.is_maximized(row.problem)):.3g}"
+        for row in standings.itertuples()
+    ]
+    return typeset.marked(standings, comparison.tests, unit).assign(cell=cells)
