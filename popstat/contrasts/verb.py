@@ -12,6 +12,7 @@ import pandas as pd
 from evolve import InputError
 from evolve.errors import check_choice
 from evolve.fingerprint import data_fingerprint
+from evolve.problems import find_problem, is_built_in
 from popstat.contrasts.contrast import Contrast
 from popstat.contrasts.measures import measure, shared_view
 from popstat.evidence.differences import CURVES, ERROR, KEYS
@@ -19,6 +20,7 @@ from popstat.evidence.verdicts import REAL
 from popstat.options import Names
 from popstat.report.repeat import inputs
 from popstat.results.contrast import KIND, RECORD, phrase
+from popstat.results.descriptions import SAMPLERS, about_problem
 from popstat.results.typeset import setting
 from popstat.store import Folder, PathLike
 from popstat.store.manifest import MANIFEST
@@ -66,6 +68,7 @@ def contrast(
         ),
         "notes": notes,
         "settings": {name: _settings(study) for name, study in studies.items()},
+        "about": _about(list(studies.values())),
         "view": shared_view(studies),
         "curves": curves.to_dict("list"),
         "primary": _primary(primary, measures),
@@ -99,6 +102,21 @@ def _primary(given: str | None, measures: pd.DataFrame) -> tuple[str, str] | Non
     name = aliases.get(name, name)
     check_choice("primary measure", name, [*known, "none"])
     return known.get(name)
+
+
+def _about(studies: list[Study]) -> str:
+    """A study keeps only the names of its problem and algorithm, so only our own can be described."""
+    sentences, name = [], studies[0].problem_name
+    commands = [study.folder.manifest.get("inputs", {}) for study in studies]
+    is_as_named = all(
+        command.get("arguments") == [name] and "scaling" not in command["options"] for command in commands
+    )
+    if is_as_named and is_built_in(name):
+        sentences.append(about_problem(find_problem(name), is_built_in=True))
+    algorithms = [command.get("options", {}).get("algorithm", [""])[0] for command in commands]
+    kinds = dict.fromkeys(str(algorithm).partition(":")[0] for algorithm in algorithms)
+    sentences += [f"The algorithm {kind} is {SAMPLERS[kind]}." for kind in kinds if kind in SAMPLERS]
+    return " ".join(sentences)
 
 
 def _settings(study: Study) -> dict[str, str]:

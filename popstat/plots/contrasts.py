@@ -22,9 +22,11 @@ def progress_curves(generations: pd.DataFrame, column: str) -> pd.DataFrame:
     As in a contrast's table, it is the median of an error, with the quartiles, and otherwise the mean, with its
     95% interval.
     """
-    summarised = quartiles if column.endswith("_error") else mean_interval
-    curves = summarised(generations.sort_values("generation", kind="stable"), ["setup", "generation"], column)
-    return curves.rename(columns={"median": "value", "mean": "value"})
+    ordered, keys = generations.sort_values("generation", kind="stable"), ["setup", "generation"]
+    if column.endswith("_error"):
+        return quartiles(ordered, keys, column).rename(columns={"median": "value"})
+    means = mean_interval(ordered, keys, column).rename(columns={"mean": "value"})
+    return means.assign(low=means.low.clip(lower=0))  # sizes and shares are never negative
 
 
 def plot_progress(

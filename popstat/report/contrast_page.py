@@ -12,6 +12,7 @@ from popstat.report.figures import saved_panels
 from popstat.report.frame import write_page
 from popstat.report.overviews import TALLEST
 from popstat.report.repeat import command
+from popstat.report.terms import VIEW_MEANINGS
 from popstat.results import contrast as words
 from popstat.results.contrast import BLOCK, COUPLING, EDGES, ContrastTables
 from popstat.words import listed
@@ -39,7 +40,7 @@ def write_contrast_report(contrast: ContrastTables) -> None:
 
 def contrast_html(contrast: ContrastTables) -> str:
     html = TEXT.format(words.opening(contrast)) + table(words.setups_table(contrast))
-    html += LEAD.format(words.headline(contrast))
+    html += TEXT.format(contrast.about) + LEAD.format(words.headline(contrast))
     shown, caption = words.main_measures(contrast)
     html += TEXT.format(" ".join(contrast.notes)) + table(shown) + TEXT.format(caption)
     for measure in _drawn_curves(contrast)[:2]:
@@ -96,10 +97,13 @@ def _save_measures(contrast: ContrastTables) -> dict[str, str]:
         runs = contrast.measures[contrast.measures.kind == kind]
         with saved_panels(contrast.folder, name, runs, [min(height, TALLEST)]) as (panel,):
             plot_measures(contrast.measures, tested, kind, _keyed(panel, contrast)).set_xlabel(_AXES[kind])
-        star = "A star marks a real difference." if (rows.verdict == REAL).any() else ""
-        captions[name] = (
-            f"{words.explained(contrast, [kind])} Each dot is a run, and a bar is their mean. {star}"
-        )
+        caption = [words.explained(contrast, [kind])]
+        if kind == EDGES and contrast.view in VIEW_MEANINGS:
+            caption.append(f"The view {contrast.view}: {VIEW_MEANINGS[contrast.view]}.")
+        caption.append("Each dot is a run, and a bar is their mean.")
+        if (rows.verdict == REAL).any():
+            caption.append("A star marks a real difference.")
+        captions[name] = " ".join(caption)
     return captions
 
 

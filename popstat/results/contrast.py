@@ -32,13 +32,7 @@ _EXPLANATIONS = {
 }
 _MEASURES = {
     "share of distinct behaviours": "Programs have the same behaviour if they give the same outputs.",
-    "share of inactive code": "Inactive code is that of the best programs which has no effect on their outputs.",
-}
-_VIEWS = {
-    "labels": "symbols apart from tree shape",
-    "local": "each node's symbol against its surroundings",
-    "raw": "symbols and tree shape together",
-    "shape": "tree shape alone",
+    "share of inactive code": "Inactive code can be cut from the best program at no cost in error.",
 }
 
 
@@ -55,6 +49,7 @@ class ContrastTables:
         notes: Sentences on what could not be compared.
         primary: The kind and the name of the measure that is not corrected with the rest, or None.
         settings: Each set-up's settings, as text. An earlier release stored none.
+        about: Sentences on their problem and algorithm, if they share one of ours.
         view: The view whose edges are counted, if that is known.
         maximized: Whether the errors are minus a fitness. Words and figures then show that fitness.
     """
@@ -71,6 +66,7 @@ class ContrastTables:
         self.curves = pd.DataFrame(record.get("curves", {"setup": [], "run": [], "generation": []}))
         self.primary: list[str] | None = record.get("primary")
         self.settings: dict[str, dict[str, str]] = record.get("settings", {})
+        self.about: str = record.get("about", "")
         self.view: str | None = record.get("view")
         self.maximized: bool = record.get("maximized", False)
 
@@ -221,7 +217,7 @@ def main_measures(contrast: ContrastTables) -> tuple[pd.DataFrame, str]:
 
 def explained(contrast: ContrastTables, kinds: Iterable[str]) -> str:
     """What measures of these kinds are."""
-    view = f", in the view {contrast.view} ({_VIEWS[contrast.view]})" if contrast.view in _VIEWS else ""
+    view = f", in the view {contrast.view}" if contrast.view else ""
     return " ".join(_EXPLANATIONS[kind].format(view=view) for kind in kinds if kind != PROGRESS)
 
 
@@ -246,6 +242,7 @@ def summary(contrast: ContrastTables) -> str:
     return on_one_screen(
         [
             (0, f"{wrapped(opening(contrast))}\n{as_text(setups_table(contrast))}"),
+            (3, wrapped(contrast.about)),
             (0, wrapped(headline(contrast), *contrast.notes)),
             (1, as_text(table)),
             (2, wrapped(caption)),

@@ -1,12 +1,14 @@
 """A comparison's tables as a reader sees them. Each comes with a caption that explains the columns that it has."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from popstat.evidence.standings import as_wins
 from popstat.results import typeset
 from popstat.results.comparison import ComparisonTables
-from popstat.words import as_given
+from popstat.words import scored
 
 _INTERVALS = "Brackets hold 95% intervals."
 
@@ -74,12 +76,14 @@ def pairs_table(comparison: ComparisonTables) -> tuple[pd.DataFrame, str]:
 
 
 def league_marks(comparison: ComparisonTables) -> pd.DataFrame:
-    """A cell for each problem and algorithm. Errors and costs stand side by side, so a cost has its unit."""
-    standings, unit = comparison.standings, comparison.unit
-    cells = [
-        f"{typeset.cost(row.cost, unit)} {'s' if unit == 'seconds' else 'evals'}"
-        if np.isfinite(row.cost)
-        else f"{as_given(row.test_error, comparison.is_maximized(row.problem)):.3g}"
-        for row in standings.itertuples()
-    ]
-    return typeset.marked(standings, comparison.tests, unit).assign(cell=cells)
+    """A cell for each problem and algorithm. What is not an error says what it is, since all stand side by side."""
+    unit = comparison.unit
+
+    def cell(row: Any) -> str:
+        if np.isfinite(row.cost):
+            return f"in {typeset.cost(row.cost, unit)} {'s' if unit == 'seconds' else 'evals'}"
+        is_fitness = comparison.is_maximized(row.problem)
+        return scored(row.test_error, True, 3) if is_fitness else f"{row.test_error:.3g}"
+
+    marks = typeset.marked(comparison.standings, comparison.tests, unit)
+    return marks.assign(cell=list(map(cell, comparison.standings.itertuples())))

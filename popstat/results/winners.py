@@ -120,7 +120,8 @@ def problem_headline(comparison: ComparisonTables, problem: str) -> str:
     test = led.loc[second.algorithm]
     return (
         f"{on}, the winner is {first.algorithm}. {margin}. "
-        f"A run of {first.algorithm} beats a run of {second.algorithm} {test.effect:.0%} of the time "
+        f"Set against each other, the runs of {first.algorithm} beat those of {second.algorithm} "
+        f"{test.effect:.0%} of the time "
         f"(p = {test.p_adjusted:.2g})."
     )
 

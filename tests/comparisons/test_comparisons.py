@@ -118,7 +118,7 @@ def test_a_smaller_command_says_what_leaves_the_tables(tmp_path):
     (tmp_path / "figures" / "1-earlier.svg").write_text("<svg/>")
     with pytest.warns(UserWarning, match=r"leave out finished runs .*\(2 of Counting on length\)"):
         small(Length(), **options, runs=1, figures=True)
-    assert (tmp_path / "report.html").read_text().count("data:image/svg") == 2
+    assert (tmp_path / "report.html").read_text().count("data:image/svg") == 3
     assert len(list(tmp_path.glob("runs/*/*"))) == 3
 
 

@@ -69,7 +69,7 @@ def test_errors_below_zero_solve_nothing(stop_at_success):
     results = comparison.results
     assert (results.evaluations[0], results.train_error[0], results["rank"].tolist()) == (12, -4, [1, 2])
     assert not results.success.any() and results.evaluations_to_success.isna().all()
-    assert "succeed" not in comparison.headline
+    assert "solution" not in comparison.headline
 
 
 @pytest.mark.parametrize("stop_at_success", [False, True])
@@ -102,7 +102,7 @@ def test_the_overfitter_loses():
     comparison = compare(line(), algorithms=algorithms, **SMALL | {"runs": 6})
     assert comparison.tests[["effect", "train_effect", "differs"]].to_numpy().tolist() == [[0, 1, True]]
     assert comparison.headline.startswith(
-        "On line, plain wins. plain has a median test error of 0.2, and overfitter 1.1"
+        "On line, the winner is plain. The median test error is 0.2 for plain and 1.1 for overfitter."
     )
 
 
@@ -110,7 +110,8 @@ def test_where_runs_succeed_their_speed_decides():
     algorithms = [script(*["0.1"] * 9, "x", name="slow"), script("0.1", "(- (+ x 0.3) 0.3)", name="quick")]
     comparison = compare(line(), algorithms=algorithms, **SMALL | {"runs": 6})
     assert (
-        "quick wins. quick succeeds after a median of 2 evaluations, and slow after 10" in comparison.headline
+        "is quick. A solution took a median of 2 evaluations for quick and 10 for slow."
+        in comparison.headline
     )
     assert "10 [10, 10]" in comparison.summary()
 
@@ -195,9 +196,9 @@ def test_many_problems_give_mean_ranks_and_a_marked_table(league):
         [3, 0, 8],
     ]
     assert league.friedman.p == pytest.approx(6 / 6**4)
-    assert "The lead over b & c is within the critical difference of 1.66" in league.headline
+    assert "if it is over 1.66, so the lead over b & c may be chance" in league.headline
     table = (league.folder.path / "league.tex").read_text()
-    assert r"line 0\% & \textbf{in 2} & 0.37$^\dagger$ & 0.526$^\dagger$ \\" in table
+    assert r"line 0\% & \textbf{in 2 evals} & 0.37$^\dagger$ & 0.526$^\dagger$ \\" in table
     assert "Bold marks first place" in re.sub("(?m)^%.*", "", table)
 
 
@@ -206,7 +207,9 @@ def test_the_report_of_many_problems_opens_with_the_overall_verdict(league):
     write_comparison_report(league)
     page = (league.folder.path / "report.html").read_text(encoding="utf-8")
     assert (
-        page.index("Over 4 problems, the algorithms differ") < page.index("<math") < page.index("Standings")
+        page.index("Over 4 problems, the algorithms differ")
+        < page.index("<math")
+        < page.index("Which differences")
     )
     assert "b & c" not in page and 'href="league.tex"' in page
     assert "critical difference 1.66" in (league.folder.path / "figures/ranks.svg").read_text(

@@ -1,3 +1,4 @@
+import re
 import shlex
 from itertools import combinations
 
@@ -86,7 +87,8 @@ def test_two_planted_problems_differ_in_their_two_couplings(studies):
 
 def test_a_study_does_not_differ_from_itself(studies):
     result = popstat.contrast({"a": studies["uncle"], "b": studies["uncle"]})
-    assert result.headline == "No difference was detected between a and b." and not result.notes
+    assert result.headline.startswith("No difference was detected between a and b.") and not result.notes
+    assert "The primary measure is best error (" in result.headline and "p = 1)" in result.headline
 
 
 def test_the_command_contrasts_logs_and_its_folder_opens_again(tmp_path, capsys, monkeypatch):
@@ -126,3 +128,27 @@ def test_bad_set_ups_are_refused(studies, tmp_path):
 def test_lone_terminals_have_no_blocks_to_contrast():
     result = popstat.contrast({"a": parse(["x", "y"]), "b": parse(["z"])})
     assert "cannot be tested" in result.headline
+
+
+def test_a_contrast_says_what_was_run_and_draws_what_its_table_holds(tmp_path):
+    options = SMALL | {"experiments": 0, "runs": 3, "trial_runs": 0}
+    setups = {name: popstat.study("pagie", operators=name, **options) for name in ("crossover", "point")}
+    result = popstat.contrast(setups, out=tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    for text in " ".join(result.summary().split()), result._repr_html_(), page:
+        assert "2 set-ups of gp on pagie" in text and "They differ in the setting operators." in text
+        assert "The task is to find 1/(1 + x^-4)" in text and "It takes 4 runs of each set-up" in text
+    assert "in the view local" in page
+    drawn = pd.read_csv(tmp_path / "figures/contrast.csv").query("generation == 3")
+    tested = result.differences.set_index("measure").loc[["best error", "mean size"]]
+    assert drawn.value.tolist() == pytest.approx(tested[["value", "other_value"]].to_numpy().ravel())
+
+
+def test_eight_set_ups_fit_a_screen_and_their_figures_a_page(studies, tmp_path):
+    result = popstat.contrast(
+        {f"{name}{k}": studies[name] for name in studies for k in range(4)}, out=tmp_path
+    )
+    assert len(result.summary().splitlines()) <= 38
+    files = list(tmp_path.glob("figures/*.svg"))
+    sizes = [re.search(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', file.read_text()).groups() for file in files]
+    assert len(sizes) >= 4 and all(345 * float(height) / float(width) < 550.1 for width, height in sizes)

@@ -94,7 +94,7 @@ def test_a_maximised_fitness_is_shown_as_the_user_s_own_number(told):
 
 def test_a_contrast_shows_a_maximised_fitness():
     result = popstat.contrast({"low": hits_log(), "high": hits_log(20)})
-    assert "best fitness (73.2 against 93.2)" in result.headline and "low < high" in result.summary()
+    assert "best fitness (73.2 against 93.2, p = " in result.headline and "low < high" in result.summary()
     assert result.differences.value[0] == -73.2
 
 
