@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from deap import gp
 from matplotlib.figure import Figure
-from test_judging import SMALL, line, script
+from scripted import SMALL, line, script
 
 from evolve import InputError
 from evolve.algorithms import ALGORITHMS, Algorithm
