@@ -67,7 +67,7 @@ def test_the_best_program_is_a_solution_even_if_a_loser_found_it(tmp_path):
 
     algorithms = [Algorithm("lucky", lucky, {}), script("(+ x 0.1)", name="steady"), script("z", name="z")]
     comparison = compare(line(), algorithms=algorithms, **SMALL | {"runs": 6})
-    assert comparison.results.success.sum() == 1 and "steady beats" in comparison.headline
+    assert comparison.results.success.sum() == 1 and "the winner is steady" in comparison.headline
     assert str(comparison.best_of_all("line")) == "x"
     assert "which lucky found, solves the problem" in words(comparison)
     rows = re.findall(r"(?m)^(lucky|steady|z) +\d", comparison.summary())
@@ -131,7 +131,7 @@ def test_programs_that_ran_out_of_time_are_counted():
     problem = deap_problem(lambda tree: time.sleep(9) if len(tree) == 31 else 1.0, timeout=0.2)
     large = "ARG0"
     for _ in range(15):
-        large = f"(+ ARG0 {large})"
+        large = f"(add ARG0 {large})"
     comparison = compare(problem, algorithms=script(large, "ARG0"), **SMALL | {"evaluations": 4})
     assert comparison.results.failed.item() == 0.25
     assert "ran out of time or gave no result: 25.0% for script" in words(comparison)
