@@ -42,7 +42,11 @@ class Comparison(ComparisonTables):
             folder.write_table(f"{name}.csv", getattr(self, name))
         folder.write_table("summary.csv", self.standings)
         folder.write("summary.tex", latex_table(standings.brief(self, self.problems)).encode())
-        folder.write("best.tex", typeset.latex_programs(self.best, self.maximized).encode())
+        programs = (
+            typeset.latex_programs(rows, self.is_maximized(str(problem)))
+            for problem, rows in self.best.groupby("problem", sort=False)
+        )
+        folder.write("best.tex", "".join(programs).encode())
         marks = standings.league_marks(self)
         folder.write_table("league.csv", marks)
         folder.write("league.tex", typeset.latex_league(marks, self.ranks, self.unit).encode())

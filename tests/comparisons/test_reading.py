@@ -119,6 +119,7 @@ def test_a_maximised_fitness_is_never_negated_for_the_reader(tmp_path):
     options = {"algorithms": "gp:population=4", "out": tmp_path, "figures": False}
     comparison = compare(problems, **SMALL | options)
     assert "fitness 180" in (tmp_path / "league.tex").read_text()
+    assert "training fitness 180" in (tmp_path / "best.tex").read_text()
     assert "On your DEAP problem, gp:population=4 has a median training fitness of 180" in words(comparison)
 
 
