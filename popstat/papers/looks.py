@@ -193,10 +193,7 @@ def _genes(run: Compare, folder: Folder, tables: list[Classification]) -> list[t
     folder.write_table(
         "looks-table4.3.csv", pd.concat([table.assign(verdict="other data: the user's"), theirs])
     )
-    with saved_panels(folder, "looks-fig4.3", table, [1.2 + 0.35 * len(tables)] * 2) as panels:
-        for panel, measure in zip(panels, (IN_SAMPLE, OUT_OF_SAMPLE), strict=True):
-            ax = plot_accuracies(table[table.measure == measure], panel.subplots())
-            panel.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    _save_accuracies(folder, table)
     held_out = table[(table.method == "boap") & (table.measure == OUT_OF_SAMPLE)]
     above_chance, means = (held_out.low > 0.5).sum(), results.groupby("method")[[IN_SAMPLE, SIZE]].mean()
     found = {
@@ -214,6 +211,13 @@ def _genes(run: Compare, folder: Folder, tables: list[Classification]) -> list[t
         ),
     }
     return [(f"4.3, on other data: {claim}", text, _holds(holds)) for claim, (text, holds) in found.items()]
+
+
+def _save_accuracies(folder: Folder, table: pd.DataFrame) -> None:
+    with saved_panels(folder, "looks-fig4.3", table, [1.2 + 0.35 * table.data.nunique()] * 2) as panels:
+        for panel, measure in zip(panels, (IN_SAMPLE, OUT_OF_SAMPLE), strict=True):
+            ax = plot_accuracies(table[table.measure == measure], panel.subplots())
+            panel.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=2)
 
 
 def _gene_tables(path: Path) -> list[Classification]:
