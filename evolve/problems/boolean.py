@@ -108,7 +108,7 @@ class TruthTable(Problem):
         return np.unpackbits(words[-1].view(np.uint8), count=self.rows, bitorder="little")
 
     def formula(self, program: Population) -> Formula:
-        return Formula.of(program.nodes(0), self._corners())
+        return Formula.of(program.nodes(0), self._corners()).simplified(self._corners())
 
     def _corners(self) -> dict[str, list[int]]:
         return {name: [0, 1] for name in self.inputs}

@@ -244,7 +244,8 @@ class Numeric(Problem):
             (self.held_out or self.training).interpreter.inputs,
         )
         inputs = {name: np.append(trained[name], tested[name]) for name in trained.keys() & tested.keys()}
-        return Formula.of(self.model(program).nodes(0), inputs, self.language.definitions)
+        definitions = self.language.definitions
+        return Formula.of(self.model(program).nodes(0), inputs, definitions).simplified(inputs, definitions)
 
     def _prepare(self, cases: Cases) -> Sample:
         interpreter, targets = Interpreter(self.language, cases[0]), np.asarray(cases[1], np.float64)

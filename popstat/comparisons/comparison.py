@@ -42,11 +42,8 @@ class Comparison(ComparisonTables):
             folder.write_table(f"{name}.csv", getattr(self, name))
         folder.write_table("summary.csv", self.standings)
         folder.write("summary.tex", latex_table(standings.brief(self, self.problems)).encode())
-        programs = (
-            typeset.latex_programs(rows, self.is_maximized(str(problem)))
-            for problem, rows in self.best.groupby("problem", sort=False)
-        )
-        folder.write("best.tex", "".join(programs).encode())
+        programs = typeset.latex_programs(self.best, self.best_formula, self.is_maximized)
+        folder.write("best.tex", programs.encode())
         marks = standings.league_marks(self)
         folder.write_table("league.csv", marks)
         folder.write("league.tex", typeset.latex_league(marks, self.ranks, self.unit).encode())

@@ -284,7 +284,7 @@ def _tested(front: pd.DataFrame, model: Model, rows: HeldOut, functions: Functio
 
 
 def _files(result: Fit) -> dict[str, bytes]:
-    latex = "".join(f"\\[ {formula.latex()} \\]\n" for formula in result.printed)
+    latex = "".join(formula.latex_display() for formula in result.printed)
     files = {FRONT: as_csv(result.front, header=True), LATEX: latex.encode()}
     if len(result.constants):
         files[CONSTANTS] = as_csv(result.constants, header=True)

@@ -109,10 +109,15 @@ def latex_table(
     parts = _side_by_side(columns, _naming_columns(texts, columns))
     blocks = [tabular for part in parts for tabular in _tabulars(part, has_foot)]
     if key := f"{key} {_CUT_SHORT if texts != whole else ''}".strip():
-        blocks.append(rf"\parbox{{\linewidth}}{{\raggedright {escape_latex(key)}}}")
+        blocks.append(rf"\parbox{{\linewidth}}{latex_paragraph(key)}")
     body = "\\medskip\n".join(f"\\noindent{block}\\par\n" for block in blocks)
     settings = rf"\small\frenchspacing\setlength{{\tabcolsep}}{{{GAP / 2:g}em}}"
     return f"% Needs \\usepackage{{booktabs}}.\n\\begingroup{settings}\n{body}\\endgroup\n"
+
+
+def latex_paragraph(text: str) -> str:
+    """Plain text, which fits the page however long its words are."""
+    return f"{{\\raggedright {Cell.of(text).latex()}\\par}}"
 
 
 def _cut(text: str) -> str:

@@ -1,14 +1,15 @@
 """A comparison's tables for reading: as plain text and as LaTeX."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evolve.programs.printing import escape_latex
+from evolve import Formula
 from popstat.evidence.standings import KEYS, as_wins
 from popstat.profile.informed import Change
-from popstat.results.latex_tables import latex_table
+from popstat.results.latex_tables import latex_paragraph, latex_table
 from popstat.words import score_name, scored
 
 _COST_STYLES = {"evaluations": ",.0f", "seconds": ".3g"}
@@ -137,17 +138,21 @@ def latex_league(marks: pd.DataFrame, ranks: pd.DataFrame, unit: str) -> str:
     )
     key = (
         f"“in N” means that most runs solved the problem, and that the median run took N {unit}. "
-        "Any other number in a problem's row is the median error, on the test set where there is one. "
+        "Any other cell is the median error or fitness, on the test set where there is one. "
         "Bold marks first place. A dagger (†) marks an algorithm that the first clearly beats "
         "(Mann-Whitney test, with Holm's correction). The best possible mean rank is 1."
     )
     return latex_table(pd.DataFrame(rows, columns=["problem", *grid.columns]), key, set(bold), has_foot=True)
 
 
-def latex_programs(best: pd.DataFrame, maximized: bool = False) -> str:
-    return "".join(
-        f"{escape_latex(f'{row.algorithm} on {row.problem}')}, "
-        f"with training {scored(row.train_error, maximized, 3)}:\n"
-        f"\\[ {row.latex} \\]\n\n"
-        for row in best.itertuples()
-    )
+def latex_programs(
+    best: pd.DataFrame, formula: Callable[[str, str], Formula], is_maximized: Callable[[str], bool]
+) -> str:
+    """`formula` takes a problem and an algorithm, and `is_maximized` a problem."""
+
+    def entry(row: Any) -> str:
+        score = scored(row.train_error, is_maximized(row.problem), 3)
+        title = latex_paragraph(f"{row.algorithm} on {row.problem}, with training {score}:")
+        return f"{title}\\nopagebreak\n{formula(row.problem, row.algorithm).latex_display()}"
+
+    return "\n".join(map(entry, best.itertuples()))

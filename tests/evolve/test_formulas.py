@@ -1,21 +1,23 @@
 import json
 import random
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 import sympy
+from latex import faults
 from trees import population, random_tree
 
 from evolve import Formula, Language, Numeric, parse
 from evolve.programs.assembly import assembled
+from evolve.programs.formulas.truth_tables import without_redundant_logic
 from evolve.programs.interpreter import FUNCTIONS, Interpreter
 from evolve.programs.printing import escape_latex
 
 EVERYTHING = Language.of(FUNCTIONS, ["x", "y", "0", "1"], constants=(-2, 2))
 ARITHMETIC = Language.of({"+": 2, "-": 2, "*": 2, "%": 2, "log": 1, "sqrt": 1, "inv": 1}, ["x", "y", "1"])
 GRID = dict(zip("xy", np.indices((5, 5)).reshape(2, -1) * 0.75 - 1.5, strict=True))  # with zeros
+POSITIVE = {"u": np.array([0.5, 1.25, 3]), "v": np.array([1.5, 2, 4])}
+BITS = dict(zip("abcd", np.indices((2,) * 4).reshape(4, -1), strict=True))
 AWKWARD_NAMES = ["\u03b1", "数据", "größe", "a_b#1", "\\input{$", "x^2", "tab\there", "µ", "a&b%"]
 
 
@@ -23,9 +25,9 @@ def formula(text, inputs=None):
     return Formula.of(parse([text]).nodes(0), inputs)
 
 
-def random_programs(language, count):
+def random_programs(language, count, height=3):
     rng = random.Random(1)
-    return population([random_tree(language, 3, rng) for _ in range(count)], language)
+    return population([random_tree(language, height, rng) for _ in range(count)], language)
 
 
 def values(expression, inputs):
@@ -111,15 +113,92 @@ def test_a_users_function_stays_a_call_that_sympy_can_evaluate():
     np.testing.assert_allclose(values(written.sympy(language.definitions), GRID), expected)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_the_latex_compiles(tmp_path):
-    named = assembled([(name, 1), ("square", 1), (name, 0)] for name in AWKWARD_NAMES)
-    lines = [escape_latex(name) for name in AWKWARD_NAMES]
-    for programs in random_programs(EVERYTHING, 100), named:
-        lines += [rf"\[ {Formula.of(programs.nodes(k)).latex()} \]" for k in range(len(programs))]
-    head = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
-    (tmp_path / "a.tex").write_text("\n".join([head, *lines, r"\end{document}"]), "ascii")
-    run = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-draftmode", "a.tex"], cwd=tmp_path, capture_output=True
-    )
-    assert run.returncode == 0, run.stdout[-500:]
+def simplified(text, inputs=POSITIVE):
+    return formula(text, inputs).simplified(inputs)
+
+
+@pytest.mark.parametrize(
+    ("program", "text"),
+    [
+        ("(+ (* u 1) (* (sin v) 0))", "u"),
+        ("(+ u (* u (+ u (* u (+ u (* u u))))))", "u**4 + u**3 + u**2 + u"),
+        ("(* (+ (* u (* u u)) u) (+ 1 u))", "u**4 + u**3 + u**2 + u"),
+        ("(% (* u (* v v)) (* v u))", "v"),
+        ("(- (+ u (- v u)) (+ 0.1 (+ v 0.2)))", "-0.3"),
+        ("(+ (- (+ u 0.1234567) u) 1)", "1.12346"),
+        ("(sin (+ u (+ u (- v v))))", "sin(2 * u)"),
+        ("(* (+ u v) (* (+ u v) (+ v u)))", "(u + v)**3"),
+        ("(- 1 (- (% u (+ v (- u v))) (* 2 v)))", "2 * v"),
+        ("(if (- (+ u 1) u) v u)", "v"),
+        ("(* (+ u 1) (+ v 2))", "(u + 1) * (v + 2)"),
+    ],
+)
+def test_like_terms_are_collected(program, text):
+    assert str(simplified(program)) == text
+
+
+def test_a_program_that_relies_on_rounding_is_not_simplified():
+    program = "(- (+ u 1e20) 1e20)"
+    assert simplified(program) == formula(program, POSITIVE)
+
+
+@pytest.mark.parametrize("language", [EVERYTHING, ARITHMETIC])
+def test_a_simplified_formula_has_the_interpreters_values(language):
+    programs, shortened = random_programs(language, 150, height=4), 0
+    for k, expected in enumerate(Interpreter(language, GRID)(programs)):
+        written = Formula.of(programs.nodes(k), GRID)
+        simple, finite = written.simplified(GRID), np.isfinite(expected)
+        scale = abs(expected[finite]).max(initial=1)
+        np.testing.assert_allclose(simple.values(GRID, 25)[finite], expected[finite], 1e-9, 1e-9 * scale)
+        shortened += len(simple.nodes) < len(written.nodes)
+    assert shortened > 15
+
+
+def test_simplified_logic_has_the_same_truth_table():
+    language = Language.of({"and": 2, "or": 2, "xor": 2, "nand": 2, "nor": 2, "not": 1, "if": 3}, list(BITS))
+    programs, sizes = random_programs(language, 200, height=4), 0
+    for k, expected in enumerate(Interpreter(language, BITS)(programs)):
+        simple = Formula(without_redundant_logic(Formula.of(programs.nodes(k), BITS).nodes))
+        assert simple.values(BITS, 16).tolist() == expected.tolist(), programs.text(k)
+        sizes += len(simple.nodes)
+    assert sizes < 0.7 * programs.sizes.sum()
+
+
+@pytest.mark.parametrize(
+    ("program", "text", "latex"),
+    [
+        ("(or a (and b c))", "a or (b and c)", r"a \lor \left(b \land c\right)"),
+        ("(and (and a (not b)) c)", "a and not b and c", r"a \land \lnot b \land c"),
+        (
+            "(nand a (xor b c))",
+            "not (a and (b xor c))",
+            r"\lnot \left(a \land \left(b \oplus c\right)\right)",
+        ),
+        ("(or (not (not a)) (and a b))", "a", "a"),
+        (
+            "(if (not a) (if a d c) b)",
+            "if a then b else c",
+            r"\text{if } a \mathrel{\text{then}} b \mathrel{\text{else}} c",
+        ),
+        ("(< a (+ b c))", "a < b + c", "a < b + c"),
+        ("(+ d (< 0.5 a))", "d + (a > 0.5)", r"d + \mathbf{1}\left[a > 0.5\right]"),
+    ],
+)
+def test_logic_and_comparisons_are_written_as_such(program, text, latex):
+    written = simplified(program, BITS)
+    assert (str(written), written.latex()) == (text, latex)
+
+
+def test_the_infix_of_logic_stays_arithmetic_for_sympy():
+    assert formula("(or a (and b (not c)))", BITS).infix() == "max(a, b * (1 - c))"
+
+
+def test_formulas_of_any_size_and_with_any_names_fit_a_page(tmp_path):
+    named = assembled([(name, 1), ("square", 1), (name, 0)] for name in [*AWKWARD_NAMES, "W" * 400])
+    deep = parse(["(sin " * 300 + "x" + ")" * 300, "(% x (+ y " * 100 + "x" + "))" * 100])
+    small, large = random_programs(EVERYTHING, 100), random_programs(EVERYTHING, 40, height=7)
+    lines = [f"{escape_latex(name)}\n" for name in AWKWARD_NAMES]
+    for programs in small, large, random_programs(ARITHMETIC, 40, height=6), named, deep:
+        lines += [Formula.of(programs.nodes(k)).latex_display() for k in range(len(programs))]
+    (tmp_path / "formulas.tex").write_text("\n".join(lines), "ascii")
+    assert faults([tmp_path / "formulas.tex"]) == faults([tmp_path / "formulas.tex"], points=12) == {}

@@ -61,6 +61,19 @@ def test_a_typeset_formula_brackets_what_it_must_and_keeps_names_as_text(program
     assert "".join(markup.itertext()).translate(signs) == read
 
 
+@pytest.mark.parametrize(
+    ("program", "read"),
+    [
+        ("(or a (and b (not c)))", "a\N{LOGICAL OR}(b\N{LOGICAL AND}¬c)"),
+        ("(if a b c)", "ifathenbelsec"),
+        ("(+ a (< b c))", "a+[b<c]"),
+    ],
+)
+def test_logic_is_typeset_as_logic(program, read):
+    formula = Formula.of(parse([program]).nodes(0), dict.fromkeys("abc", (0, 1)))
+    assert "".join(ElementTree.fromstring(f"<p>{mathml(*formula)}</p>")[0].itertext()) == read
+
+
 def test_protected_division_is_explained():
     assert "or 1 where b = 0" in mathml(*Formula.of(parse(["(% x y)"]).nodes(0)))
 

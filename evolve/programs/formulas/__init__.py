@@ -8,11 +8,13 @@ from numpy.typing import ArrayLike
 
 from evolve.programs.assembly import assembled
 from evolve.programs.definitions import Definition
-from evolve.programs.formulas.infix import as_infix
-from evolve.programs.formulas.latex import as_latex
-from evolve.programs.formulas.notation import ALL_DIGITS
+from evolve.programs.formulas.algebra import collected
+from evolve.programs.formulas.infix import as_infix, as_text
+from evolve.programs.formulas.latex import as_latex, as_latex_display
+from evolve.programs.formulas.notation import ALL_DIGITS, shortened
 from evolve.programs.formulas.numeric import as_values
 from evolve.programs.formulas.rewriting import rewritten
+from evolve.programs.formulas.truth_tables import without_redundant_logic
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.language import Language
 from evolve.programs.printing import Nodes
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 FEWEST_DIGITS = 4
 ROUNDING = 1e-5  # of the outputs' spread: how far shorter constants may move any of them
+REGROUPING = 1e-9  # and how far a simplification may
+LARGEST_SIMPLIFIED = 2000  # nodes
 
 
 class Formula(NamedTuple):
@@ -73,6 +77,10 @@ class Formula(NamedTuple):
         """For math mode, with amsmath. Rounding moves no output by more than 1e-5 of their spread."""
         return as_latex(self.nodes, self.digits)
 
+    def latex_display(self) -> str:
+        """The same as a displayed formula, on as many lines as the page of an article needs."""
+        return as_latex_display(self.nodes, self.digits)
+
     def sympy(self, definitions: Mapping[str, Definition] | None = None) -> "Expr":
         """An expression built node by node, and not simplified.
 
@@ -95,11 +103,48 @@ class Formula(NamedTuple):
         """
         return as_values(self.nodes, inputs, rows, definitions or {})
 
+    def simplified(
+        self, inputs: Mapping[str, ArrayLike], definitions: Mapping[str, Definition] | None = None
+    ) -> "Formula":
+        """The formula with like terms collected, and without terms that cancel or logic that decides nothing.
+
+        If that would change its value on any of the `inputs` by more than rounding, it stays as it is.
+
+        Args:
+            inputs: The values of its variables.
+            definitions: The language's own numpy functions.
+        """
+        if len(self.nodes) > LARGEST_SIMPLIFIED:
+            return self
+        nodes = without_redundant_logic(collected(without_redundant_logic(self.nodes), definitions or {}))
+        if nodes == list(self.nodes):
+            return self
+        columns = {name: np.asarray(values) for name, values in inputs.items()}
+        rows = max(map(len, columns.values()), default=1)
+        exact = self.values(columns, rows, definitions)
+        spread = _spread(exact[np.isfinite(exact)])
+
+        def agrees(digits: int, tolerance: float) -> bool:
+            short = Formula([(shortened(label, digits), arity) for label, arity in nodes])
+            found = short.values(columns, rows, definitions)
+            return np.allclose(found, exact, rtol=0, atol=tolerance * spread, equal_nan=True)
+
+        if not np.isfinite(spread) or not agrees(ALL_DIGITS, REGROUPING):
+            return self
+        return Formula(nodes, next(n for n in range(FEWEST_DIGITS, ALL_DIGITS + 1) if agrees(n, ROUNDING)))
+
     def __str__(self) -> str:
-        return self.infix(rounded=True)
+        return as_text(self.nodes, self.digits)
 
     def _repr_latex_(self) -> str:
         return f"$\\displaystyle {self.latex()}$"
+
+
+def _spread(outputs: np.ndarray) -> float:
+    """Of outputs that differ only by rounding, it is their size."""
+    with np.errstate(all="ignore"):
+        size, spread = (abs(outputs).max(), outputs.std()) if len(outputs) else (0.0, 0.0)
+    return float(spread if spread > 1e-13 * size else size)
 
 
 def _digits_needed(nodes: Nodes, interpreter: Interpreter) -> int:

@@ -1,4 +1,4 @@
-"""A formula as text that SymPy reads."""
+"""A formula as text, for SymPy or for a person to read."""
 
 import builtins
 import re
@@ -6,6 +6,7 @@ from inspect import isbuiltin
 from keyword import iskeyword
 
 from evolve.programs.formulas import notation
+from evolve.programs.formulas.logic import as_arithmetic, condition, with_conditions
 from evolve.programs.formulas.notation import ATOM, POWER, Term, bracketed, joined, negated, shortened
 from evolve.programs.printing import Nodes, fold
 from evolve.programs.syntax import NUMBER
@@ -24,6 +25,15 @@ _BY_EXPONENTS = {
     notation.GUARDED_DIVISION: "((({0}) / ({1}))**sign(abs({1})))",
     notation.GUARDED_LOG: "log(abs({0})**sign(abs({0})))",
 }
+_IN_WORDS = {
+    notation.AND: "{0} and {1}",
+    notation.OR: "{0} or {1}",
+    notation.XOR: "{0} xor {1}",
+    notation.NOT: "not {0}",
+    notation.IF_THEN: "if {0} then {1} else {2}",
+    notation.ABOVE: "{0} > {1}",
+    notation.BELOW: "{0} < {1}",
+}
 _PLAIN_NAME = re.compile(r"[a-z]\d*|X\d+")  # known to be free without importing SymPy, which is slow
 _LONGEST_REPEATED = (
     500  # characters. A tested argument is written twice, which doubles the text at each level.
@@ -31,11 +41,26 @@ _LONGEST_REPEATED = (
 
 
 def as_infix(nodes: Nodes, digits: int) -> str:
-    nodes = list(nodes)
+    nodes = as_arithmetic(nodes)
     cases = _BY_EXPONENTS if notation.has_nested_cases(nodes) else _PIECEWISE
-    templates = {notation.PI: "pi", notation.STEP: "max(sign({0}), 0)", **cases}
+    return _text(nodes, digits, {notation.STEP: "max(sign({0}), 0)", **cases}, {})
+
+
+def as_text(nodes: Nodes, digits: int) -> str:
+    """The infix, but with any logic in words, and with `a < b` for the number that is 1 where it holds."""
+    nodes = list(nodes)
+    if not any(label in (*notation.LOGIC, notation.STEP) for label, _ in nodes):
+        return as_infix(nodes, digits)
+    choices = {notation.INDICATOR: "({0})", notation.CHOICE: "(if {0} then {1} else {2})"}
+    return _text(with_conditions(nodes), digits, _PIECEWISE | choices, _IN_WORDS)
+
+
+def _text(nodes: Nodes, digits: int, cases: dict[str, str], conditions: dict[str, str]) -> str:
+    templates = {notation.PI: "pi", **cases}
 
     def combine(label: str, terms: list[Term]) -> Term:
+        if label in conditions:
+            return condition(label, terms, conditions, _BRACKETS)
         texts = [term.text for term in terms]
         is_repeated = label in notation.TESTED and cases[label].count(f"{{{notation.TESTED[label]}}}") > 1
         if is_repeated and len(tested := texts[notation.TESTED[label]]) > _LONGEST_REPEATED:

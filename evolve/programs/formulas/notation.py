@@ -15,6 +15,11 @@ CHOICE = "(if)"  # the second argument if the first holds, and otherwise the thi
 ABOVE = "(>)"  # a choice's first argument
 GUARDED_DIVISION = "(/)"  # 1 for a zero divisor
 GUARDED_LOG = "(log)"  # of the absolute value, and 0 at zero
+# The arguments and the values of these are 0 or 1.
+AND, OR, XOR, NOT, IF_THEN = LOGIC = "(and)", "(or)", "(xor)", "(not)", "(if-then)"
+# These two are only shown, and never stored.
+BELOW = "(<)"
+INDICATOR = "(indicator)"  # 1 where a condition holds, and otherwise 0
 TESTED = {CHOICE: 0, GUARDED_DIVISION: 1, GUARDED_LOG: 0}  # the argument that decides between their cases
 
 ALL_DIGITS = 17

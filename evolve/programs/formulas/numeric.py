@@ -8,6 +8,7 @@ import numpy as np
 from evolve.errors import InputError
 from evolve.programs.definitions import Definition
 from evolve.programs.formulas import notation
+from evolve.programs.formulas.logic import as_arithmetic
 from evolve.programs.printing import Nodes, fold
 from evolve.programs.syntax import NUMBER
 
@@ -53,7 +54,7 @@ def as_values(
         raise InputError(f"there is no function {label!r} of {len(arguments)} arguments")
 
     with np.errstate(all="ignore"):
-        values = fold(nodes, combine)
+        values = fold(as_arithmetic(nodes), combine)
     return np.full(rows, np.nan) if values is None else np.where(np.isfinite(values), values, np.nan)
 
 

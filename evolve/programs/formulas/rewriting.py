@@ -8,10 +8,15 @@ import numpy as np
 from evolve.programs.assembly import assembled, call
 from evolve.programs.formulas.notation import (
     ABOVE,
+    AND,
     CHOICE,
     GUARDED_DIVISION,
     GUARDED_LOG,
+    IF_THEN,
+    NOT,
+    OR,
     STEP,
+    XOR,
     simple_number,
 )
 from evolve.programs.interpreter import FUNCTIONS, Interpreter, apply
@@ -80,6 +85,8 @@ def _function(name: str, parts: list[Subformula]) -> Subformula:
         return reduce(lambda a, b: _binary(name, a, b), parts)
     if (name, len(parts)) == ("if", 3) and parts[0].value is not None:
         return parts[1] if parts[0].value > 0 else parts[2]
+    if (name, len(parts)) == ("if", 3) and parts[1].known == parts[2].known == TRUTH:
+        return _of(IF_THEN, TRUTH, _truth(parts[0]), *parts[1:])
     if (name, len(parts)) == ("if", 3):
         return _of(CHOICE, min(parts[1].known, parts[2].known), _is_positive(parts[0]), *parts[1:])
     return _of(name, ANY, *parts)
@@ -106,7 +113,7 @@ def _unary(name: str, a: Subformula) -> Subformula:
         case "inv":
             return _binary("%", ONE, a)
         case "not":
-            return _unary("pnot", _truth(a))
+            return _of(NOT, TRUTH, _truth(a))
         case "pnot":
             return _of("-", TRUTH if a.known == TRUTH else ANY, ONE, a)
     return _of(name, ANY, a)
@@ -144,11 +151,11 @@ def _binary(name: str, a: Subformula, b: Subformula) -> Subformula:
         case "<":
             return _truth(_binary("-", b, a))
         case "and":
-            return _of("*", TRUTH, _truth(a), _truth(b))
+            return _of(AND, TRUTH, _truth(a), _truth(b))
         case "or":
-            return _of("max", TRUTH, _truth(a), _truth(b))
+            return _of(OR, TRUTH, _truth(a), _truth(b))
         case "xor":
-            return _of("abs", TRUTH, _binary("-", _truth(a), _truth(b)))
+            return _of(XOR, TRUTH, _truth(a), _truth(b))
         case "nand" | "nor":
             return _unary("not", _binary(name[1:], a, b))
     return _unary("pnot", _binary("*", _unary("pnot", a), _unary("pnot", b)))  # por

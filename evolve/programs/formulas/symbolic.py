@@ -11,6 +11,7 @@ from sympy.utilities.lambdify import implemented_function
 
 from evolve.programs.definitions import Definition
 from evolve.programs.formulas import notation
+from evolve.programs.formulas.logic import as_arithmetic
 from evolve.programs.printing import Nodes, fold
 from evolve.programs.syntax import NUMBER
 
@@ -61,7 +62,7 @@ _BY_EXPONENTS: dict[tuple[str, int], Callable[..., Expr]] = {
 
 
 def as_sympy(nodes: Nodes, definitions: Mapping[str, Definition]) -> Expr:
-    nodes = list(nodes)
+    nodes = as_arithmetic(nodes)
     meanings = _MEANINGS | (_BY_EXPONENTS if notation.has_nested_cases(nodes) else _PIECEWISE)
     own = {
         name: implemented_function(name, definition)
