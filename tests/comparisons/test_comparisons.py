@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 from matplotlib.figure import Figure
 
 from evolve import InputError, Language, Population, Problem, parse
@@ -89,6 +90,7 @@ def test_a_folder_holds_tables_and_figures_and_opens_again(tmp_path):
     assert {"summary.csv", "summary.tex", "best.tex", "1-pagie.png", "1-pagie-trees.svg"} <= written
     assert Comparison.load(tmp_path).summary() == comparison.summary()
     assert re.search(r"initial_size: [\d.]+ \(default: 24\)", comparison.summary())
+    assert_fit_for_a_paper(tmp_path)
 
 
 def test_the_same_command_resumes_and_results_do_not_depend_on_company(tmp_path):

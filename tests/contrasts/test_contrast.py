@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 
 import popstat
 from evolve import InputError, parse
@@ -104,6 +105,7 @@ def test_the_command_contrasts_logs_and_its_folder_opens_again(tmp_path, capsys,
     assert row.verdict == "real" and row.other_value == 0
     page = (tmp_path / "out/report.html").read_text()
     assert "&lt;b&gt;" in page and "<b>" not in page and (tmp_path / "out/figures/contrast.pdf").exists()
+    assert_fit_for_a_paper(tmp_path / "out")
     assert shlex.split(command(result.folder.manifest))[1:] == [
         "contrast",
         "<b>=mine.csv",

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 
 import popstat
 from popstat.cli import main
@@ -137,6 +138,7 @@ def test_the_report_shows_the_formula_and_keeps_names_as_text(table, target):
     table["<i>$温度"] = table.pop("power") ** 4 * np.random.default_rng(1).normal(1, 0.01, 80)
     result = refit(table, target=target, figures=True)
     page = Path("fitted/report.html").read_text(encoding="utf-8")
+    assert_fit_for_a_paper("fitted")
     assert page.count("<math") == len(result.model.formulas)
     assert "<i>" not in page
     assert f"{result.test_error:.3g}" in page

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 
 from popstat.cli import main
 from popstat.papers.hemberg import _near
@@ -23,6 +24,7 @@ def test_the_reproduction_judges_every_claim(tmp_path, capsys):
         "setting == 'max_parents' and value == '1'"
     )
     assert limited["mean"].between(1, 62).all() and len(limited) == 6
+    assert_fit_for_a_paper(tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import pandas as pd
+from latex import assert_fit_for_a_paper
 
 from popstat.papers.hemberg_samplers import NGRAMS, reproduce_samplers, verdicts
 
@@ -21,3 +22,4 @@ def test_verdicts_follow_the_results():
 def test_the_figure_is_written(tmp_path):
     assert len(reproduce_samplers(tmp_path, runs=2, jobs=1, population=20)) == 4
     assert len(pd.read_csv(tmp_path / "hemberg-fig7b.csv")) == 8
+    assert_fit_for_a_paper(tmp_path)

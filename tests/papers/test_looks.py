@@ -3,6 +3,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 from matplotlib.figure import Figure
 
 from evolve import InputError, search
@@ -30,6 +31,7 @@ def test_a_small_reproduction_writes_every_table_and_figure(tmp_path):
     genes = pd.read_csv(tmp_path / "out/looks-table4.3.csv").query("data == 'toy'")
     assert set(genes.method) == {"boap", looks.GP, looks.LOGISTIC}
     assert (genes["mean"][genes.measure == looks.OUT_OF_SAMPLE] > 0.8).all()
+    assert_fit_for_a_paper(tmp_path / "out")
 
 
 @pytest.mark.parametrize(

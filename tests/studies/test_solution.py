@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 
 import popstat
 from evolve import InputError, Language, Numeric, parse
@@ -73,6 +74,7 @@ def test_a_folder_keeps_the_solution(law):
     assert (law.folder.path / "figures/solution.png").exists()
     assert "The target depends on" in (law.folder.path / "report.html").read_text()
     assert "since <code>trial_runs</code> is 0" in (law.folder.path / "report.html").read_text()
+    assert_fit_for_a_paper(law.folder.path)
 
 
 def test_a_notebook_shows_the_solution_and_sets_options_as_code(law):

@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from latex import assert_fit_for_a_paper
 from trees import MIXED
 
 import popstat
@@ -37,6 +38,7 @@ def test_the_folder_holds_tables_figures_and_a_profile(full):
     assert type(full.profile) is popstat.Profile
     assert popstat.Profile.load(path / "profile.json") == full.profile
     pd.testing.assert_frame_equal(popstat.load(path).edges, full.edges)
+    assert_fit_for_a_paper(path)
 
 
 def test_the_tables_agree_with_each_other_and_with_the_populations(full):
