@@ -18,7 +18,7 @@ from popstat.store.writing import check_writable
 FRONT, LATEX, OUTLIERS, PREDICTIONS = "front.csv", "formula.tex", "outliers.csv", "predictions.csv"
 CONSTANTS, EARLIER = "constants.csv", "earlier"
 _RESULTS = (FILE, FRONT, LATEX, CONSTANTS, OUTLIERS, PREDICTIONS)
-_DRAWN = (REPORT, *figure_files("figures/fit"))  # these move with the results, and are not compared
+_DRAWN = (REPORT, *figure_files("figures/fit"))  # these move with the results, and a fit may lack them
 
 
 class FitFolder:
@@ -41,6 +41,8 @@ class FitFolder:
             differing = {
                 name for name in set(held) - set(_DRAWN) if (self.path / name).read_bytes() != files.get(name)
             }
+            if REPORT in held and REPORT in files and (self.path / REPORT).read_bytes() != files[REPORT]:
+                differing.add(REPORT)  # equal error bars change no table, but the report then shows them
             if PREDICTIONS not in files and FILE in files:  # the same model's predictions still hold
                 differing.discard(PREDICTIONS)
             places = (self.path / EARLIER / str(number) for number in count(1))

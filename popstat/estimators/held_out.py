@@ -15,6 +15,8 @@ from popstat.estimators.scikit import errors
 from popstat.sources.codings import BLANK, Coding
 from popstat.sources.problems import CodedTable
 
+PLAUSIBLE_BARS = 3  # a held-out row within so many of its error bars is no outlier
+
 
 class HeldOut:
     """A table's held-out rows, whose targets are `unknown`, and its training rows, whose targets are `known`.
@@ -66,11 +68,17 @@ class HeldOut:
 
         `predictions` are for the whole table. A row with a blank in a `used` input is expected to be off.
         """
-        is_complete = ~np.isnan(sum((self._data.inputs[name] for name in used), np.zeros(len(self.mask))))
+        is_complete = ~self.has_blank(used)
         is_kept = ~self.mask
         is_kept[~self.mask] = ~left_out
         is_far = far_rows(self._data.targets, predictions, self._weights, is_kept & is_complete)
+        if (weighing := self._data.weighing) and weighing.has_error_bars:
+            is_far &= abs(self._data.targets - predictions) > PLAUSIBLE_BARS * weighing.values
         return np.where(self.mask, is_far, ~is_kept) & is_complete
+
+    def has_blank(self, used: Iterable[str]) -> np.ndarray:
+        """A mask of the table's rows in which one of the `used` inputs is blank."""
+        return np.isnan(sum((self._data.inputs[name] for name in used), np.zeros(len(self.mask))))
 
     def described(self, is_outlier: np.ndarray, predictions: np.ndarray) -> pd.DataFrame:
         """The outliers by their places in the table, the farthest first."""
@@ -85,14 +93,12 @@ class HeldOut:
             columns["error_bar" if weighing.has_error_bars else "weight"] = weighing.values
         return pd.DataFrame(columns, table.cells.index.rename(table.unit))
 
-    def reduced_chi_square(self, predictions: np.ndarray, left_out: np.ndarray, constants: int) -> float:
+    def reduced_chi_square(self, predictions: np.ndarray, left_out: np.ndarray, freedom: int) -> float:
         """Of the training rows that the fit has not `left_out`. NaN without error bars, or with too few rows."""
         rows = self.beside(predictions)[~self.mask][~left_out]
-        if "error_bar" not in rows or len(rows) <= constants:
+        if "error_bar" not in rows or freedom <= 0:
             return np.nan
-        return float(
-            (((rows.target - rows.prediction) / rows.error_bar) ** 2).sum() / (len(rows) - constants)
-        )
+        return float((((rows.target - rows.prediction) / rows.error_bar) ** 2).sum() / freedom)
 
     @property
     def baseline(self) -> float:

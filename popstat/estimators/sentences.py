@@ -1,14 +1,22 @@
-"""What a fit's summary and its report say of its constants and its weights."""
+"""What a fit's summary and its report say of its constants, its weights and its inputs."""
+
+import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtri
 
 from popstat.estimators.intervals import EXACT, ROUNDED, THRESHOLD, rounded, supported_digits
+from popstat.sources.cells import folded
+from popstat.words import counted
 
 _NOTES = {
     ROUNDED: "rounded to a simple number",
     THRESHOLD: "a threshold, known only as well as the rows near it show",
 }
+# Not sigma, which is as often a stress or a conductivity.
+_ERROR_BAR_NAME = re.compile(r"±|\+/-|\b([xy]?err|error|sd|se|sem|std|stdd?ev|stderr|unc|uncertainty)\b")
 
 
 def shown_constants(constants: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +49,9 @@ def constant_lines(constants: pd.DataFrame) -> list[str]:
     return ["", *lines, "The intervals hold only if the formula has the right form."]
 
 
-def weight_sentences(weights: str | None, error_bars: str | None, chi_square: float) -> list[str]:
+def weight_sentences(
+    weights: str | None, error_bars: str | None, chi_square: float, freedom: int
+) -> list[str]:
     """`weights` and `error_bars` are columns, of which a fit has one at most."""
     if weights is not None:
         return [f"The fit and all the errors are weighted by the column {weights!r}."]
@@ -51,8 +61,42 @@ def weight_sentences(weights: str | None, error_bars: str | None, chi_square: fl
         f"The fit and all the errors are weighted by 1 / error bar squared, from the column {error_bars!r}."
     ]
     if not np.isnan(chi_square):
+        sentences += _chi_square_sentences(chi_square, freedom)
+    return sentences
+
+
+def _chi_square_sentences(reduced: float, freedom: int) -> list[str]:
+    low, high = chdtri(freedom, [0.975, 0.025]) / freedom
+    sentences = [
+        f"On the training rows the reduced chi-square is {reduced:.3g}. "
+        f"With the right formula and error bars, it is between {low:.3g} and {high:.3g} in 95% of tables."
+    ]
+    if reduced > high:
+        sentences.append("So the formula may miss something, or the error bars may be too small.")
+    if reduced < low:
         sentences.append(
-            f"On the training rows the reduced chi-square is {chi_square:.3g}. "
-            "It is near 1 if the formula and the error bars are both right."
+            "So the formula may follow the noise, or the error bars may be too large. "
+            "The constants' intervals come from the residuals, and may be too narrow."
         )
     return sentences
+
+
+def blank_sentences(training: int, held_out: int) -> list[str]:
+    """Of the rows, so many of each kind, that have a blank in one of the formula's inputs."""
+    counts = {"training row": training, "held-out row": held_out}
+    rows = " and ".join(counted(count, kind) for kind, count in counts.items() if count)
+    if not rows:
+        return []
+    return [
+        f"An input of the formula is blank in {rows}. The training median stands in, which can raise the errors."
+    ]
+
+
+def error_bar_hints(columns: Iterable[str]) -> list[str]:
+    """For those of a formula's columns that are named like error bars, which often grow with the target."""
+    return [
+        f"The formula uses the column {column!r}. If that holds the target's error bars, "
+        "name it with --error-bars, so that it is no input."
+        for column in columns
+        if _ERROR_BAR_NAME.search(folded(column))
+    ]

@@ -1,6 +1,6 @@
 """`popstat fit` and `popstat predict`: the estimators on users' tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,7 +21,13 @@ from popstat.estimators.held_out import HeldOut
 from popstat.estimators.model import FILE, Model, chances, predicted
 from popstat.estimators.outliers import outlier_sentences
 from popstat.estimators.predicting import check_width, outputs_and_causes, predictions, table_for
-from popstat.estimators.sentences import constant_lines, shown_constants, weight_sentences
+from popstat.estimators.sentences import (
+    blank_sentences,
+    constant_lines,
+    error_bar_hints,
+    shown_constants,
+    weight_sentences,
+)
 from popstat.options import Names
 from popstat.sources.cells import folded
 from popstat.sources.decisions.columns import class_values
@@ -53,6 +59,8 @@ class Fit:
         weights: The column of weights, if there is one. All the errors are then weighted.
         error_bars: The column of error bars, likewise.
         reduced_chi_square: With error bars, that of the training rows, without their outliers. Otherwise NaN.
+        degrees_of_freedom: The number of those rows, less the number of constants.
+        blanks: How many training rows, and how many held-out rows, have a blank in an input of the formula.
     """
 
     model: Model
@@ -69,6 +77,8 @@ class Fit:
     weights: str | None = None
     error_bars: str | None = None
     reduced_chi_square: float = np.nan
+    degrees_of_freedom: int = 0
+    blanks: tuple[int, int] = (0, 0)
 
     def summary(self) -> str:
         """The front, and then the chosen formula with its held-out error and its constants."""
@@ -79,6 +89,10 @@ class Fit:
             errors = f"{row['train_error']:9.3g}  {row['test_error']:9.3g}"
             lines.append(f"{'*' if row['chosen'] else ' '} {row['size']:4}  {errors}  {text}")
         lines += ["", *(f"{side} = {formula}" for side, formula in self._equations()), *self._sentences()]
+        if any("Piecewise(" in str(formula) for _, formula in self._equations()):
+            lines.append(
+                "Piecewise((a, condition), (b, True)) is a where the condition holds, and otherwise b."
+            )
         lines += constant_lines(self.constants)
         if self.earlier:
             lines.append(f"The earlier fit's files are now in {self.earlier}.")
@@ -102,9 +116,12 @@ class Fit:
         model = self.model
         plain = "commonest class" if model.classes else "mean"
         lines = [
-            f"On {counted(self.held_out, 'held-out row')}, which chose nothing, "
+            f"On {counted(self.held_out, 'held-out row')}, which the search never saw, "
             f"the {self._measure} is {self.test_error:.3g}; that of the {plain} is {self.baseline:.3g}.",
-            *weight_sentences(self.weights, self.error_bars, self.reduced_chi_square),
+            *weight_sentences(
+                self.weights, self.error_bars, self.reduced_chi_square, self.degrees_of_freedom
+            ),
+            *blank_sentences(*self.blanks),
         ]
         if self.unpredicted:
             lines.append(
@@ -112,6 +129,8 @@ class Fit:
                 f"Each counts as {'wrong' if model.classes else 'if the mean had been predicted'}."
             )
         lines += outlier_sentences(self.outliers, model.target, self.test_error_without_outliers)
+        if not model.classes and self.weights is None and self.error_bars is None:
+            lines += error_bar_hints(column for column, category in model.origins.values() if not category)
         if legend := renamings(model.origins):
             lines.append(f"In the formula, {'; '.join(legend)}.")
         return lines
@@ -193,13 +212,17 @@ def fit(
     front = _tested(estimator.front_, model, rows, functions)
     result = Fit(model, front, error, rows.baseline, len(rows), unpredicted)
     column = data.weighing.name if data.weighing else None
+    freedom = int((~estimator.outliers_).sum()) - len(estimator.constants_)
+    has_blank = rows.has_blank(model.fills)
     result = replace(
         result,
         constants=estimator.constants_,
         printed=estimator.front_["printed"][front["chosen"]].tolist(),
         weights=None if weights is None else column,
         error_bars=None if error_bars is None else column,
-        reduced_chi_square=rows.reduced_chi_square(found, estimator.outliers_, len(estimator.constants_)),
+        reduced_chi_square=rows.reduced_chi_square(found, estimator.outliers_, freedom),
+        degrees_of_freedom=freedom,
+        blanks=(int(has_blank[~rows.mask].sum()), int(has_blank[rows.mask].sum())),
     )
     if rows.classify:
         drawn = _chances(rows.beside(found), outputs, model.classes)
@@ -209,6 +232,8 @@ def fit(
     else:
         is_outlier = rows.outliers(found, estimator.outliers_, model.fills)
         drawn = rows.beside(found).assign(outlier=is_outlier)
+        if variable := _lone_variable(model):
+            drawn["input"] = data.inputs[variable]
         without = rows.error(found[rows.mask], ~is_outlier[rows.mask])
         result = replace(
             result, outliers=rows.described(is_outlier, found), test_error_without_outliers=without
@@ -307,6 +332,22 @@ def _chances(rows: pd.DataFrame, outputs: np.ndarray, classes: Sequence[Any]) ->
     )
 
 
+def _lone_variable(model: Model) -> str | None:
+    """The variable of a regression formula that has only one, unless that stands for a category or for yes and no."""
+    if model.classes or len(model.fills) != 1:
+        return None
+    [variable] = model.fills
+    coding = model.codings[model.origin(variable)[0]]
+    return None if coding.categories or (coding.words and not coding.is_open) else variable
+
+
+def _curve(model: Model) -> tuple[str, Callable[[np.ndarray], np.ndarray]] | None:
+    """The column of a formula's lone variable, and the formula as a function of it."""
+    if (variable := _lone_variable(model)) is None:
+        return None
+    return model.origin(variable)[0], lambda values: model.predict({variable: values}, len(values))
+
+
 def _with_report(result: Fit, files: dict[str, bytes], rows: pd.DataFrame) -> dict[str, bytes]:
     from popstat.report.fit_page import fit_report  # matplotlib is slow to import, and `predict` needs none
 
@@ -316,6 +357,7 @@ def _with_report(result: Fit, files: dict[str, bytes], rows: pd.DataFrame) -> di
         rows,
         result.model.target,
         result._measure,
+        _curve(result.model),
         formulas=result._equations(),
         sentences=result._sentences(),
         constants=shown_constants(result.constants),

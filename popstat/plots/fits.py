@@ -1,17 +1,23 @@
-"""A fitted formula: its error against its size, its predictions, and its residuals.
+"""A fitted formula: its error against its size, its predictions, its residuals, and its curve.
 
 `rows` is a table with the columns `target`, `prediction`, `held_out` and `outlier`. It may have an
-`error_bar` or a `weight` too.
+`error_bar` or a `weight` too. If the formula has only one variable, its values are in `input`.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import MaxNLocator
 
-from popstat.plots.style import BLACK, BLUE, GREY, VERMILION, axes
+from popstat.plots.style import BLACK, BLUE, GREY, VERMILION, axes, label
 
 DECADES = 3  # values that span more get a logarithmic axis
+CURVE_POINTS = 400
+FEW_ROWS = 100  # these get larger dots
+_WIDEST_LABEL = 32  # characters
 _SETS = {"training": BLUE, "held out": VERMILION}
 
 
@@ -62,6 +68,35 @@ def plot_residuals(rows: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def plot_curve(
+    rows: pd.DataFrame,
+    formula: Callable[[np.ndarray], np.ndarray],
+    names: tuple[str, str],
+    ax: Axes | None = None,
+) -> Axes:
+    """A formula of one variable over the rows and their error bars. `names` are the input's and the target's."""
+    ax, rows = axes(ax), rows[~rows.outlier & rows.input.notna()]
+    if "error_bar" in rows:
+        for is_held_out, colour in enumerate(_SETS.values()):
+            own = rows[rows.held_out == is_held_out]
+            ends = own.target - own.error_bar, own.target + own.error_bar
+            ax.vlines(own.input, *ends, color=colour, linewidth=0.7, alpha=0.5)
+    _dots(ax, rows, rows.input, rows.target)
+    is_logarithmic = _spans_decades(rows.input.to_numpy())
+    if is_logarithmic:
+        _logarithmic(ax, "x")
+    if _spans_decades(rows.target.to_numpy()):
+        _logarithmic(ax, "y")
+    ax.set_ylim(ax.get_ylim())  # or a pole between two rows would flatten them all
+    spaced = np.geomspace if is_logarithmic else np.linspace
+    grid = spaced(rows.input.min(), rows.input.max(), CURVE_POINTS)
+    ax.plot(grid, formula(grid), color=BLACK, linewidth=0.8, label="formula")
+    ax.set_xlabel(_axis_label(names[0], "input"), parse_math=False)
+    ax.set_ylabel(_axis_label(names[1], "target"), parse_math=False)
+    _key(ax)
+    return ax
+
+
 def plot_calibration(rows: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """How often a class is the true one, against the chance that it is given.
 
@@ -81,10 +116,17 @@ def plot_calibration(rows: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def _axis_label(name: str, otherwise: str) -> str:
+    """A column's name, unless the font lacks one of its letters and would draw a box."""
+    text, font = label(name, _WIDEST_LABEL), get_font(findfont(FontProperties()))
+    return text if all(font.get_char_index(ord(letter)) for letter in text) else otherwise
+
+
 def _dots(ax: Axes, rows: pd.DataFrame, x: pd.Series, y: pd.Series) -> None:
+    size = 8 if len(rows) <= FEW_ROWS else 5
     for is_held_out, (name, colour) in enumerate(_SETS.items()):
         own = rows.held_out == is_held_out
-        ax.plot(x[own], y[own], ".", color=colour, markersize=5, markeredgewidth=0, alpha=0.7, label=name)
+        ax.plot(x[own], y[own], ".", color=colour, markersize=size, markeredgewidth=0, alpha=0.7, label=name)
     _key(ax)
 
 

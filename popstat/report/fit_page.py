@@ -1,11 +1,12 @@
 """A fit's figure and its report.html."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from popstat.plots.fits import plot_calibration, plot_front, plot_predictions, plot_residuals
+from popstat.plots.fits import plot_calibration, plot_curve, plot_front, plot_predictions, plot_residuals
 from popstat.plots.style import evenly_spaced
 from popstat.report.figures import saved_panels
 from popstat.report.frame import write_page
@@ -21,17 +22,23 @@ def fit_report(
     rows: pd.DataFrame,
     target: str,
     measure: str,
+    curve: tuple[str, Callable[[np.ndarray], np.ndarray]] | None,
     **values: Any,
 ) -> dict[str, bytes]:
-    """A fit's `files`, with the report and its figure. `rows` are as the plots take them; `values` fill the page."""
+    """A fit's `files`, with the report and its figure. `rows` are as the plots take them; `values` fill the page.
+
+    A formula of one variable has a `curve`: that variable's column, and the formula as a function of it.
+    """
     folder = Folder(None)  # a fit's own folder takes all its files at once, or none
     for name, content in files.items():
         folder.write(name, content)
     has_classes = "class" in rows
     drawn = rows.iloc[evenly_spaced(len(rows), MOST_CHANCES if has_classes else MOST_DOTS)]
-    with saved_panels(
-        folder, "figures/fit", drawn.reset_index(allow_duplicates=True), [2.3] * (2 if has_classes else 3)
-    ) as panels:
+    heights = [2.3] * (2 if has_classes else 4 if curve else 3)
+    with saved_panels(folder, "figures/fit", drawn.reset_index(allow_duplicates=True), heights) as panels:
+        if curve:
+            column, formula = curve
+            plot_curve(drawn, formula, (column, target), panels.pop(0).subplots())
         plot_front(front, measure, panels[0].subplots())
         if has_classes:
             plot_calibration(drawn, panels[1].subplots())
@@ -48,6 +55,9 @@ def fit_report(
         front=shown,
         measure=measure,
         has_classes=has_classes,
+        has_curve=curve is not None,
+        has_error_bars="error_bar" in rows,
+        has_weights="weight" in rows,
         has_outliers=not has_classes and rows.outlier.any(),
         sample=len(drawn) if len(drawn) < len(rows) else 0,
         **values,

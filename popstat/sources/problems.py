@@ -210,6 +210,7 @@ def coded_table(
     }
     if not found:
         left_out = "".join(f"; left out: {fact}" for fact in reading.facts["unused"])
+        left_out += f"; {weighing.name!r} weighs the rows" if weighing else ""
         raise InputError(f"{table.name} has no column to predict {target!r} from{left_out}")
     names = variable_names([f"{column}_{category}" if category else column for column, category in found])
     origins = dict(zip(names, found, strict=True))

@@ -1,11 +1,12 @@
 """A table's column of weights, or of error bars."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from evolve import InputError
-from popstat.sources.cells import Table
+from popstat.sources.cells import Table, as_number
 from popstat.sources.reading import Reading
 
 
@@ -40,7 +41,7 @@ def weighed(
     column = table.column(name)
     if column == target:
         raise InputError(f"{column!r} is the target, so it cannot hold the {noun}s too")
-    values = table.numbers(column)
+    values = (table if error_bars is None else _without_plus_minus(table, column)).numbers(column)
     table.refuse_any(np.isnan(values), column, f"the {noun} is blank; fill it in or delete the row")
     table.refuse_any(np.isinf(values), column, f"the {noun} is infinite")
     table.refuse_any(values < 0, column, f"the {noun} is negative")
@@ -55,3 +56,12 @@ def weighed(
     if is_zero.any():
         reading.say("weights", f"zero in {is_zero.sum():,} of {len(values):,} rows, which are left out")
     return table.without(is_zero), WeightColumn(column, values[~is_zero], error_bars is not None)
+
+
+def _without_plus_minus(table: Table, column: str) -> Table:
+    """With 0.1 for an error bar that is written as ±0.1."""
+    texts = table.texts(column)
+    bare = (text.strip().removeprefix("±").removeprefix("+/-") for text in texts)
+    cells = table.cells.copy()
+    cells[column] = [text if as_number(own) is None else own for text, own in zip(texts, bare, strict=True)]
+    return replace(table, cells=cells)

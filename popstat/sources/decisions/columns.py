@@ -23,6 +23,9 @@ _DATE = re.compile(
 _DRESSED_NUMBER = re.compile(
     r"[-+(]?[$€£¥]?\s?-?\d[\d.,'\s]*\)?\s?([%$€£°]|°?[a-zµ/]{1,4})?"
 )  # 12%, $1,200, 5 kg
+_WITH_ERROR_BAR = re.compile(
+    r"[-+\N{MINUS SIGN}]?[\d.,]+(e[-+]?\d+)?\s*((±|\+/?-)\s*[\d.,]+|\([\d.,]+\))", re.IGNORECASE
+)  # 1.09 ± 0.03, 1.09(3)
 
 
 def input_coding(table: Table, column: str, is_category: bool, reading: Reading) -> Coding | None:
@@ -73,7 +76,10 @@ def target_column(table: Table, column: str, classify: bool | None, reading: Rea
     if is_declared or (has_words and (classify or not _meant_as_numbers(found))):
         _tell_spellings(table, column, found, "target", reading)
         return found
-    values = table.numbers(column, "; mend it, or give --task classification if the values are classes")
+    advice = "; mend it, or give --task classification if the values are classes"
+    if has_words and any(map(_WITH_ERROR_BAR.match, found.tolist())):
+        advice = "; put the error bars in a column of their own, which `fit` takes as --error-bars"
+    values = table.numbers(column, advice)
     table.refuse_any(~np.isfinite(values), column, "the target is infinite or blank")
     may_be_classes = len(np.unique(values)) <= 2 if classify is None else classify
     return _classes(found, values, column, reading) if may_be_classes else values
@@ -139,6 +145,9 @@ def _tell_spellings(table: Table, column: str, found: np.ndarray, topic: str, re
 def _meant_as_numbers(found: np.ndarray) -> bool:
     texts = [text.lower() for text in found.tolist() if text]
     numbers = sum(
-        is_number(text) or bool(_DRESSED_NUMBER.fullmatch(text) and not _DATE.match(text)) for text in texts
+        is_number(text)
+        or bool(_WITH_ERROR_BAR.match(text))
+        or bool(_DRESSED_NUMBER.fullmatch(text) and not _DATE.match(text))
+        for text in texts
     )
     return 2 * numbers >= len(texts)
