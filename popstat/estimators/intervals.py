@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 
 from evolve import Formula
 from evolve.programs.assembly import number
-from evolve.programs.formulas.notation import CHOICE, PI, STEP
+from evolve.programs.formulas.notation import ALL_DIGITS, CHOICE, PI, STEP
 from evolve.programs.powers import Tree
 from evolve.programs.syntax import NUMBER
 from popstat.estimators import noises
@@ -47,6 +47,7 @@ class ConstantIntervals:
         outputs: Gives any formula's values on the rows of the noise, and in its units.
         noise: The one that the formula was chosen under.
         fixed: Numbers in the formula that no fit has set.
+        own_functions: The names of the user's functions.
     """
 
     def __init__(
@@ -55,9 +56,10 @@ class ConstantIntervals:
         outputs: Callable[[Formula], np.ndarray],
         noise: Noise,
         fixed: Collection[float] = (),
+        own_functions: Collection[str] = (),
     ) -> None:
         self._formula, self._outputs, self._noise = formula, outputs, noise
-        self._nodes = list(_with_whole_constants(list(formula.nodes)))
+        self._nodes = list(_with_whole_constants(list(formula.nodes), own_functions))
         self._fitted = outputs(formula)
         places = defaultdict(list)
         for place, node in enumerate(self._nodes):
@@ -120,13 +122,9 @@ class ConstantIntervals:
         """Another formula for the same targets, with as few digits for all its constants as its fit needs."""
         allowed = self._length(other) + ROUNDING_NATS
         for digits in range(2, other.digits):
-            nodes = [
-                (rounded(float(label), digits) if NUMBER.fullmatch(label) else label, arity)
-                for label, arity in other.nodes
-            ]
-            if self._length(Formula(nodes)) <= allowed:
-                return Formula(nodes, other.digits)
-        return other
+            if self._length(short := _with_digits(other, digits)) <= allowed:
+                return short
+        return _with_digits(other, other.digits)
 
     def _is_exact(self) -> bool:
         """Whether the residuals, apart from outliers, are only the rounding of the arithmetic."""
@@ -216,7 +214,7 @@ class ConstantIntervals:
 def supported_digits(value: float, width: float) -> int:
     """The significant digits of a value whose interval is so wide. The width is 6 to 60 units of the last."""
     if not width:
-        return 17
+        return ALL_DIGITS
     return max(floor(log10(abs(value))) - floor(log10(width / 6)) + 1, 1) if value and width < inf else 1
 
 
@@ -224,11 +222,23 @@ def rounded(value: float, digits: int) -> str:
     return f"{float(f'{value:.{digits}g}'):.{max(digits, 6)}g}"  # 1200, and not 1.2e+03
 
 
+def _with_digits(formula: Formula, digits: int) -> Formula:
+    """A factor keeps the digits that tell it from 1, or the front would list `1 * b` after `b`."""
+    nodes, above = list(formula.nodes), ""
+    for place, (label, arity) in enumerate(nodes):
+        if NUMBER.fullmatch(label):
+            texts = (rounded(float(label), own) for own in range(digits, ALL_DIGITS + 1))
+            nodes[place] = next((text for text in texts if text != "1" or above != "*"), label), arity
+        above = above if label == "neg" else label
+    return Formula(nodes)
+
+
 def _with_whole_constants(
-    nodes: Tree, condition: str = "", is_exponent: bool = False
+    nodes: Tree, own_functions: Collection[str], condition: str = "", is_exponent: bool = False
 ) -> Iterator[FormulaNode]:
     """A simple exponent, as in a square, is a part of the form."""
-    if all(arity or label == PI or NUMBER.fullmatch(label) for label, arity in nodes):
+    is_constant = all(arity or label == PI or NUMBER.fullmatch(label) for label, arity in nodes)
+    if is_constant and not any(label in own_functions for label, _ in nodes):
         value = Formula(nodes).values({}, 1)[0]
         if np.isfinite(value):
             [node] = number(value)
@@ -238,4 +248,6 @@ def _with_whole_constants(
     for slot, argument in enumerate(arguments(nodes)):
         is_tested = nodes[0][0] in (CHOICE, STEP) and not slot
         own = str(argument) if is_tested else condition
-        yield from _with_whole_constants(argument, own, is_exponent=nodes[0][0] == "^" and slot == 1)
+        yield from _with_whole_constants(
+            argument, own_functions, own, is_exponent=nodes[0][0] == "^" and slot == 1
+        )

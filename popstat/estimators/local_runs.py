@@ -58,12 +58,18 @@ class LocalRun:
         )
         return [collected(plan.regression.form.around(tree), self._rows.unsigned) for tree in trees]
 
+    @property
+    def _is_spent(self) -> bool:
+        return self._clock.seconds >= self._seconds or self._rows.meter.evaluations >= self._most
+
     def _split(self, rival: np.ndarray) -> list[Tree]:
         """Formulas with a condition, if one promises to beat the rival. Each side gets a search of its own."""
         picked = self._usable[:SPLIT_ROWS]
         few = self._whole.on(picked)
         with self._clock.running():
             condition, error = likeliest_condition(few)
+        if self._is_spent:
+            return []
         values = self._whole.rows.outputs(condition)[0, self._usable]
         margins = [sign * values for sign in (1, -1)]
         has_enough = min((each > 0).sum() for each in margins) >= LEAST_ON_A_SIDE
@@ -81,7 +87,7 @@ class LocalRun:
             few = self._whole.on(picked)
             drawer = PieceDrawer(few.rows, self._plan.functions, Random(int(self._rng.integers(2**32))))
             search = LocalSearch(few, drawer, [ZERO, *starts], self._plan.max_size)
-        while steps and self._clock.seconds < self._seconds and self._rows.meter.evaluations < self._most:
+        while steps and not self._is_spent:
             with self._clock.running():
                 search.step()
             steps = min(steps - 1, STEPS_WHEN_EXACT) if search.is_exact else steps - 1

@@ -53,6 +53,10 @@ class Model:
     header: Sequence[str | None] = ()
     decimal: str | None = None
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle may come from an earlier release."""
+        vars(self).update(state, formulas=list(map(Formula.from_stored, state["formulas"])))
+
     def origin(self, variable: str) -> tuple[str, str]:
         """Its column and category. In format 1, a scikit-learn estimator's variables were its columns."""
         return self.origins.get(variable, (variable, ""))
@@ -138,7 +142,7 @@ def _parsed(content: Any) -> Model:
         content |= {"header": [], "decimal": None, "codings": _codings_of_format_1(content)}
     return Model(
         programs=list(map(_nodes, content["programs"])),
-        formulas=[Formula(_nodes(nodes), int(digits)) for nodes, digits in content["formulas"]],
+        formulas=list(map(Formula.from_stored, content["formulas"])),
         fills={name: float(fill) for name, fill in content["fills"].items()},
         classes=content["classes"],
         definitions={name: _from_numpy(name) for name in content["numpy"]},

@@ -54,7 +54,10 @@ class PieceDrawer:
         self.rows, self.random = rows, random
         self.functions = {"-", "square", *functions} - rows.definitions.keys()  # `spelt` can write those two
         self.variables = list(map(variable, range(len(rows.columns))))
-        self.unary = [name for name, arity in FUNCTIONS.items() if arity == 1 and name in self.functions]
+        unary = [name for name, arity in FUNCTIONS.items() if arity == 1 and name in self.functions]
+        self.unary = unary or [
+            "square"
+        ]  # the user's own square may leave none. A search then drops these draws
         others = ("%", "%", "pow", "max", "min", "if")
         self._shifting = [*self.unary, *(name for name in others if name in self.functions)]
 

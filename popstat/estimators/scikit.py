@@ -96,9 +96,10 @@ class _Estimator(BaseEstimator):
 
     def _each(self, form: Callable[[Formula], Any], printed: bool = False) -> Any:
         check_is_fitted(self)
-        forms = list(
-            map(form, self.front_["printed"][self.front_["chosen"]] if printed else self.model_.formulas)
-        )
+        formulas = self.model_.formulas
+        if printed and "printed" in self.front_:  # the pickles of earlier releases lack it
+            formulas = self.front_["printed"][self.front_["chosen"]].tolist()
+        forms = list(map(form, formulas))
         return forms[0] if len(forms) == 1 else dict(zip(self.model_.classes, forms, strict=True))
 
     def _validated(
@@ -374,7 +375,9 @@ def _with_intervals(
         return unit.measured(formula.values(inputs, len(found.rows), task.definitions))
 
     fixed = {*columns.unit_numbers, unit.size} - {1}
-    intervals = ConstantIntervals(front["written"][found.chosen], outputs, found.noise, fixed)
+    intervals = ConstantIntervals(
+        front["written"][found.chosen], outputs, found.noise, fixed, task.definitions
+    )
     table = intervals.table()
     chosen, table["printed"] = intervals.printed(table)
     printed = [chosen if row.chosen else intervals.shortened(row.written) for row in front.itertuples()]

@@ -9,7 +9,7 @@ from evolve import Population
 from evolve.programs.assembly import call, number
 from evolve.programs.powers import Tree
 from popstat.estimators.simplifying import tidied, with_outer_weights
-from popstat.estimators.trees import ONE, arguments, is_fitted, trees_of, value_of, variable
+from popstat.estimators.trees import NEARLY_ONE, ONE, arguments, trees_of, value_of, variable
 from popstat.estimators.variable_projection import VariableProjection
 
 MOST_PAIRED = 5  # variables. With more, a condition tests only one, or what it tests already
@@ -108,16 +108,15 @@ def _usual_quantities(fitter: VariableProjection, regrets: np.ndarray) -> list[T
     if not 1 < len(variables) <= MOST_PAIRED:
         return variables
     pairs = list(combinations(range(len(variables)), 2))
-    sums = [
-        reduce(
-            partial(call, "+"), [call("*", number(1e-3 / abs(columns[k]).max()), variables[k]) for k in pair]
-        )
-        for pair in pairs
+    terms = [
+        call("*", number(1e-3 * NEARLY_ONE / abs(column).max()), each)
+        for column, each in zip(columns, variables, strict=True)
     ]
+    sums = [call("+", terms[a], terms[b]) for a, b in pairs]
     parting = VariableProjection(fitter.rows, np.sign(regrets[1] - regrets[0]), np.sign(regrets.max(axis=0)))
     lines = parting.fitted([call("tanh", call("+", each, number(1e-3))) for each in sums])
     best = int(lines.errors.argmin())
-    first, second, _ = (float(node[0]) for node in lines.nodes(best) if is_fitted(node))
+    first, second, _ = (value for node in lines.nodes(best) if (value := value_of([node])) is not None)
     a, b = pairs[best]
     return [
         *_plain_quantities(variables),

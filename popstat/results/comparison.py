@@ -236,6 +236,5 @@ def _current(stored: Any) -> RunRecord:
 
 def _formula(record: RunRecord) -> Formula:
     if "formula" in record:
-        nodes, digits = record["formula"]
-        return Formula([(label, arity) for label, arity in nodes], digits)
+        return Formula.from_stored(record["formula"])
     return Formula.of(record["nodes"])

@@ -239,8 +239,7 @@ class StudyTables(AncestryTables):
         reference = self.solution_record["reference"]
         if reference is None:
             return None
-        nodes, digits = reference["formula"]
-        return Formula([(label, arity) for label, arity in nodes], digits)
+        return Formula.from_stored(reference["formula"])
 
     @property
     def missing_functions(self) -> list[str]:

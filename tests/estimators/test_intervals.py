@@ -118,3 +118,24 @@ def test_log_odds_have_intervals_unless_the_classes_are_separate():
     table = fitted(x, draws < expit(13 * x - 7.4), Classifier).constants_
     assert ((table.low < [13, 7.4]) & (table.high > [13, 7.4]) & (table.high < 1.3 * table.value)).all()
     assert np.isinf(fitted(np.sign(x - 0.5) + x, x > 0.5, Classifier).constants_.high).all()
+
+
+@pytest.mark.parametrize(
+    ("program", "text"), [("(* 1.0074 x0)", "1.01 * x0"), ("(* -0.9996 x0)", "-0.9996 * x0")]
+)
+def test_no_factor_on_the_front_is_rounded_to_one(program, text):
+    inputs, noise = {"x0": X0}, GaussianNoise(100 * NOISE, relative=False)
+    formula = Formula.of(parse([program]).nodes(0), inputs)
+    found = ConstantIntervals(formula, lambda each: each.values(inputs, 100), noise)
+    assert str(found.shortened(formula)) == text
+
+
+def test_a_users_function_may_hold_a_constant():
+    def gain(u):
+        return 2 * u
+
+    inputs, own = {"x0": X0}, {"gain": gain}
+    formula = Formula.of(parse(["(* (gain 1.5001) x0)"]).nodes(0), inputs, own)
+    noise = GaussianNoise(3 * X0 + NOISE / 10, relative=False)
+    table = ConstantIntervals(formula, lambda each: each.values(inputs, 100, own), noise, (), own).table()
+    assert 1.49 < table.low.item() < 1.5 < table.high.item() < 1.51

@@ -12,11 +12,17 @@ from evolve.problems.meter import Meter
 from evolve.programs.assembly import call, number
 from popstat import Classifier, Regressor
 from popstat.estimators.edits import Neighbourhood
+from popstat.estimators.fitting import RESERVED_EVALUATIONS
+from popstat.estimators.forms import SUM
 from popstat.estimators.gradients import smoothed_gradients
 from popstat.estimators.lengths import length, lengths
+from popstat.estimators.local_runs import LocalPlan, LocalRun
 from popstat.estimators.monomials import collected
+from popstat.estimators.noises import GaussianNoise
 from popstat.estimators.pieces import PieceDrawer
+from popstat.estimators.regression import FormRegression
 from popstat.estimators.rows import InputRows
+from popstat.estimators.search import LOCAL_RESERVE
 from popstat.estimators.simplifying import tidied
 from popstat.estimators.stability import StabilityCheck
 from popstat.estimators.switches import with_best_conditions
@@ -111,6 +117,25 @@ def test_a_threshold_is_the_best_of_every_gap():
     assert error(ROWS.outputs(found)[0]) == pytest.approx(least)
 
 
+@pytest.mark.parametrize("largest", [1e-3, 2e-3, 0])
+def test_a_condition_is_found_beside_a_column_of_any_size(largest):
+    columns = np.array([COLUMNS[0], largest * COLUMNS[1] / COLUMNS[1].max()])
+    targets = np.where(COLUMNS[0] > 1.9, 5, COLUMNS[0])
+    fitter = VariableProjection(ROWS.with_columns(columns), targets, WEIGHTS)
+    found = with_best_conditions(call("if", X0, number(5), X0), fitter)
+    assert fitter.rows.outputs(found)[0] == pytest.approx(targets)
+
+
+def test_a_search_for_a_condition_stops_within_the_reserves():
+    columns = np.random.default_rng(2).uniform(0.5, 3, (5, 300))
+    targets = np.where(columns[0] > 1.8, columns[1], 3 + np.sin(columns[0])) + 0.1 * np.sin(99 * columns[2])
+    rows, mean = InputRows(dict(enumerate(columns)), {}, Meter()), np.full(300, targets.mean())
+    regression = FormRegression(SUM, rows, GaussianNoise(targets, relative=False), mean)
+    plan = LocalPlan(regression, list(map(variable, range(5))), set(ARITIES), [], 50, 64, may_split=True)
+    LocalRun(plan, np.random.default_rng(0), evaluations=1, seconds=np.inf).found(mean)
+    assert rows.meter.evaluations < LOCAL_RESERVE + RESERVED_EVALUATIONS
+
+
 def test_every_edit_is_a_whole_program():
     fitter, drawer = (
         VariableProjection(ROWS, COLUMNS[2], WEIGHTS),
@@ -202,6 +227,12 @@ def test_local_searches_keep_to_the_users_functions():
         "cbrt",
     }
     assert model.score(X, abs(X.a - 1.3) * X.b) > 1 - 1e-12
+
+
+def test_the_users_own_square_may_be_the_only_function_of_one_argument():
+    X = table({"a": (-3, 3)})
+    model = fit(X, np.cos(X.a), evaluations=70_000, functions=["+", "*", np.square])
+    assert model.score(X, np.cos(X.a)) > 0.9
 
 
 def test_a_classifier_fits_constants_inside_functions():

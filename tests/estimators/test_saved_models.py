@@ -1,7 +1,9 @@
 """Models as files: those of format 1, which must never be made again, and those that were edited by hand."""
 
 import json
+import pickle
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 import pytest
 
 import popstat
-from evolve import InputError
+from evolve import Formula, InputError
 from popstat import Model
 from popstat.cli import main
 
@@ -79,3 +81,17 @@ def test_an_edit_that_breaks_a_model_gives_one_line(edit, tmp_path, capsys):
     assert main(["predict", str(tmp_path), str(NEW)]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert "is not a model that this popstat can read" in line
+
+
+def test_a_choice_that_was_stored_with_a_number_as_its_test_keeps_its_meaning(tmp_path):
+    X = pd.DataFrame({"a": np.linspace(-2, 3, 11)})
+    estimator = popstat.Regressor(evaluations=1000, random_state=0).fit(X, 2 * X.a)
+    nodes = [("(if)", 3), ("-", 2), ("a", 0), ("1", 0), ("(if)", 3), ("a", 0), ("5", 0), ("6", 0), ("a", 0)]
+    estimator.model_ = replace(estimator.model_, formulas=[Formula(nodes)])
+    estimator.front_ = estimator.front_.drop(columns="printed")  # as in the pickles of that release
+    estimator.model_.save(tmp_path / "model.json")
+    unpickled = pickle.loads(pickle.dumps(estimator))
+    for model in Model.load(tmp_path / "model.json"), unpickled.model_:
+        assert model.predict({"a": X.a.to_numpy()}, 11).tolist() == np.where(X.a > 1, 5, X.a).tolist()
+        assert str(model.formulas[0]) == "Piecewise((Piecewise((5, a > 0), (6, True)), a > 1), (a, True))"
+    assert "a > 1" in unpickled.latex()

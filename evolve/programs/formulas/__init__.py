@@ -1,7 +1,7 @@
 """A program as ordinary mathematics that has the interpreter's values: in infix, LaTeX and SymPy."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,7 @@ from evolve.programs.formulas.infix import as_infix
 from evolve.programs.formulas.latex import as_latex
 from evolve.programs.formulas.notation import ALL_DIGITS
 from evolve.programs.formulas.numeric import as_values
-from evolve.programs.formulas.rewriting import rewritten
+from evolve.programs.formulas.rewriting import rewritten, with_comparisons
 from evolve.programs.interpreter import Interpreter
 from evolve.programs.language import Language
 from evolve.programs.printing import Nodes
@@ -60,6 +60,16 @@ class Formula(NamedTuple):
             return cls(rewritten(nodes, language))
         interpreter = Interpreter(language, inputs)
         return cls(rewritten(nodes, language, interpreter), _digits_needed(nodes, interpreter))
+
+    @classmethod
+    def from_stored(cls, stored: Sequence[Any]) -> "Formula":
+        """The formula that this release or an earlier one has stored.
+
+        Args:
+            stored: Its nodes and its digits, as JSON gives them back.
+        """
+        nodes, digits = stored
+        return cls(with_comparisons([(str(label), int(arity)) for label, arity in nodes]), int(digits))
 
     def infix(self, rounded: bool = False) -> str:
         """Text that `sympy.sympify` reads. A variable that it would misread is written as `Symbol('E')`.

@@ -63,6 +63,19 @@ def rewritten(
     return whole[0].nodes if whole else []
 
 
+def with_comparisons(nodes: list[tuple[str, int]]) -> list[tuple[str, int]]:
+    """Earlier releases stored the test of a choice as a number, which held where it was positive."""
+    if (CHOICE, 3) not in nodes or (ABOVE, 2) in nodes:
+        return nodes
+
+    def combine(label: str, parts: list[list[tuple[str, int]]]) -> list[tuple[str, int]]:
+        if label == CHOICE:
+            return call(label, _is_positive(Subformula(parts[0])).nodes, *parts[1:])
+        return call(label, *parts)
+
+    return fold(nodes, combine) or []
+
+
 def _terminal(label: str, interpreter: Interpreter | None) -> Subformula:
     if interpreter and label in interpreter.inputs:
         column = interpreter.inputs[label]
