@@ -159,7 +159,7 @@ class _Estimator(BaseEstimator):
                 partial(report, unit.size),
                 rows.weights,
             )
-            trees = [columns.restored(unit.as_output(tree)) for tree in found.front]
+            trees = [columns.restored(unit.as_output(tree, task.functions)) for tree in found.front]
             found = found._replace(front=trees)
             with _working(meter):
                 front = _front(found, columns, values, rows.weights, task)

@@ -1,5 +1,6 @@
 """Columns whose size or offset would drown a fit in rounding errors are brought near 1, and then put back."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from evolve.programs.assembly import call, number
 from evolve.programs.powers import Tree
 from popstat.estimators.noises import most_outliers
-from popstat.estimators.simplifying import tidy_call
+from popstat.estimators.simplifying import spelt, tidy_call
 from popstat.estimators.trees import value_of
 
 LARGEST_EXPONENT = 30  # of ten, for a column that is left as it is
@@ -46,7 +47,7 @@ class Unit(NamedTuple):
         tree = call("+", [(name, 0)], number(-self.origin)) if self.origin else [(name, 0)]
         return tree if self.size == 1 else call("*", number(1 / self.size), tree)
 
-    def as_output(self, tree: Tree) -> Tree:
+    def as_output(self, tree: Tree, functions: Collection[str]) -> Tree:
         """A program of the search, for the user's targets."""
         if self == Unit():
             return tree
@@ -54,7 +55,8 @@ class Unit(NamedTuple):
         if tree[0][0] == "*" and (factor := value_of(tree[1:])) is not None:
             # The search has fitted the size's inverse, which must not leave a factor of 0.9999999999999999.
             tree = call("*", number(float(f"{factor:.{DIGITS}g}")), tree[2:])
-        return tidy_call("+", tree, number(self.origin))
+        tree = tidy_call("+", tree, number(self.origin))
+        return spelt(tree, {"+", "*", *functions}) or tree  # tidying may have written a difference
 
 
 def _origin(low: float, high: float) -> float:

@@ -100,6 +100,14 @@ def bump(x):
     return x / (1 + x**4)
 
 
+def test_huge_targets_bring_in_no_other_function():
+    X = frame()
+    y = 1e40 * (1.3 * X.a - 2.7 * X.b + 0.6)
+    model = fit(X, y, evaluations=5000, functions="+,*")
+    assert {label for nodes in model.front_.nodes for label, arity in nodes if arity} == {"+", "*"}
+    assert model.predict(X) == pytest.approx(y)
+
+
 def test_a_users_function_is_searched_with_but_never_named_in_a_file(tmp_path):
     X = frame(60)
     model = fit(X, 2 * bump(X.a) + 1, evaluations=20_000, functions=["+", bump])

@@ -12,7 +12,6 @@ from evolve.problems.meter import Meter
 from evolve.programs.assembly import call, number
 from popstat import Classifier, Regressor
 from popstat.estimators.edits import Neighbourhood
-from popstat.estimators.fitting import RESERVED_EVALUATIONS
 from popstat.estimators.forms import SUM
 from popstat.estimators.gradients import smoothed_gradients
 from popstat.estimators.lengths import length, lengths
@@ -126,14 +125,14 @@ def test_a_condition_is_found_beside_a_column_of_any_size(largest):
     assert fitter.rows.outputs(found)[0] == pytest.approx(targets)
 
 
-def test_a_search_for_a_condition_stops_within_the_reserves():
+def test_the_sides_of_a_condition_are_not_searched_once_the_budget_is_spent():
     columns = np.random.default_rng(2).uniform(0.5, 3, (5, 300))
     targets = np.where(columns[0] > 1.8, columns[1], 3 + np.sin(columns[0])) + 0.1 * np.sin(99 * columns[2])
     rows, mean = InputRows(dict(enumerate(columns)), {}, Meter()), np.full(300, targets.mean())
     regression = FormRegression(SUM, rows, GaussianNoise(targets, relative=False), mean)
     plan = LocalPlan(regression, list(map(variable, range(5))), set(ARITIES), [], 50, 64, may_split=True)
     LocalRun(plan, np.random.default_rng(0), evaluations=1, seconds=np.inf).found(mean)
-    assert rows.meter.evaluations < LOCAL_RESERVE + RESERVED_EVALUATIONS
+    assert rows.meter.evaluations < 1.2 * LOCAL_RESERVE  # they would bring it to about 1.5 times
 
 
 def test_every_edit_is_a_whole_program():
