@@ -187,7 +187,7 @@ def test_power_scaling_leaves_only_the_part_that_is_no_power_law():
         True,
         False,
     ]
-    assert str(problem.formula(parse(["(- z y)"]))) == "3 * x * x**2 * sqrt(abs(y)) / (z - y)"
+    assert str(problem.formula(parse(["(- z y)"]))) == "3 * x**3 * sqrt(abs(y)) / (z - y)"
     programs = population(random_trees(language, 40), language)
     programs = programs.take(np.isfinite(problem.errors(programs)))
     models = problem.model(programs)
