@@ -27,6 +27,7 @@ from popstat.estimators.trees import is_fitted, variables_in
 
 ANY_FORMULA = 3.0  # nats that anything but a constant must save, since many formulas are tried
 CONSIDERED, USUAL_CONSTANT = 4, 4.0  # formulas of one local search; nats
+LEAST_SHARE = 1e-15  # of a class
 MOST_LEVERAGE = 0.999  # past this, the other rows say nothing of what the formula gives for a row
 
 
@@ -60,9 +61,9 @@ class FormulaSelector:
         self._stability = StabilityCheck(rows, rng)
         self.is_classifier = isinstance(noises[0], BernoulliNoise)
         mean = _mean_without_outliers(targets, noises[0])
-        self.best = self._constant = self._score(
-            number(logit(mean) if self.is_classifier else mean), noises[0]
-        )
+        if self.is_classifier:  # weights can make a class so rare that its share is rounded to nothing
+            mean = logit(np.clip(mean, LEAST_SHARE, 1 - LEAST_SHARE))
+        self.best = self._constant = self._score(number(mean), noises[0])
         self._by_size = {1: self.best}
         self._scored: dict[tuple[tuple[str, int], ...], ScoredFormula | None] = {}
 

@@ -73,6 +73,13 @@ def test_an_estimator_leaves_out_a_row_of_weight_zero(table):
     assert model.outliers_[20]
 
 
+def test_a_class_may_weigh_next_to_nothing():
+    X = np.arange(20.0)[:, None]
+    y = X[:, 0] > 4
+    model = Classifier(evaluations=60_000, random_state=0).fit(X, y, sample_weight=np.where(y, 1, 1e-30))
+    assert np.isfinite(model.decision_function(X)).all() and model.predict(X[y]).all()
+
+
 def test_a_class_of_weight_zero_is_no_class():
     assert fitted(np.zeros((6, 1)), list("abcabc"), [1, 1, 0] * 2, Classifier).classes_.tolist() == ["a", "b"]
 
