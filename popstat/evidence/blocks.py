@@ -18,7 +18,7 @@ from popstat.evidence.evaluator import Evaluator
 from popstat.evidence.inheritance import block_histories
 from popstat.evidence.knockouts import SHUFFLED_TRIALS, knock_out, p_beyond_shuffles
 from popstat.evidence.logs import LEAST_RUNS, LogSample, Run, last_programs, read_log, too_few_runs
-from popstat.evidence.meanings import CONSTANTS, affordable_fragments, meanings
+from popstat.evidence.meanings import CONSTANTS, affordable_fragments, disguises_by_spelling, meanings
 from popstat.evidence.mining import mine
 from popstat.evidence.shortlist import enriched, promising
 from popstat.evidence.verdicts import (
@@ -108,7 +108,7 @@ def find_blocks(
         p = pd.Series(1.0, real.index)
         if signal:
             p = pd.Series(p_beyond_shuffles(list(tried), log, matcher, evaluators, rng), tried.index)
-        table = _with_causes(table, benjamini_hochberg(p), evaluators[0].problem.has_test_set)
+        table = _with_causes(table, benjamini_hochberg(p), signal, evaluators[0].problem.has_test_set)
 
     table = table.sort_values(
         "verdict", key=lambda verdicts: verdicts != REAL, kind="stable", ignore_index=True
@@ -152,7 +152,9 @@ def _what_helps(
     if not fragments:
         return pd.DataFrame()
     table = effects(log, fragments, copies).assign(fragment=pd.Series(fragments), evidence="prediction")
-    table = table.assign(smallest=table.fragment, disguised="")
+    table = table.assign(
+        smallest=table.fragment, disguised=disguises_by_spelling(fragments, log.programs.language)
+    )
     table["is_real"] = (table.q < FALSE_DISCOVERIES) & (table.effect > 0)
 
     def most_promising(rows: pd.Index) -> list[int]:
@@ -236,7 +238,7 @@ def _disguise(name: str, spellings: int, has_scale: bool) -> str:
     return f"{does}, but for any {'factor or offset' if has_scale else 'negation or factor'}"
 
 
-def _with_causes(table: pd.DataFrame, q: pd.Series, has_test_set: bool) -> pd.DataFrame:
+def _with_causes(table: pd.DataFrame, q: pd.Series, signal: bool, has_test_set: bool) -> pd.DataFrame:
     """A block stays real only if it passes against shuffled targets. `q` has the blocks that were tried."""
     cases = " on held-out cases" if has_test_set else ""
     for row in table.index[table.verdict == REAL]:
@@ -246,6 +248,8 @@ def _with_causes(table: pd.DataFrame, q: pd.Series, has_test_set: bool) -> pd.Da
         elif row in q:
             verdict, cause = NOT_DETECTED, LANGUAGE
             clause = "but it was not found to help more than with shuffled targets"
+            if not signal:  # so the block itself was not tried
+                clause = "but programs do not clearly fit the targets better than shuffled ones"
         table.loc[row, ["verdict", "cause", "reason"]] = verdict, cause, f"{table.reason[row]}, {clause}"
         table.loc[row, "q"] = np.maximum(table.q[row], q.get(row, np.nan))
     return table

@@ -73,7 +73,7 @@ def follow_parts(
     fates = [_run_fates(run, parts) for run in runs]
     count, first = len(parts.parts), pd.DataFrame([run.first for run in fates])
     p = bonferroni(_p_favoured(np.array([run.z for run in fates])), count)
-    if not behaviour:
+    if parts.goes_by_error:
         p[0] = np.nan  # the errors decided who holds the whole
     table, imitations = (
         pd.DataFrame({"made": first.count(), "kept": sum(run.kept.astype(int) for run in fates), "p": p})
@@ -106,6 +106,7 @@ def follow_parts(
         parts=table.loc[order, list(COLUMNS)].to_dict("list"),
         tree=[(*symbol, order.index(k) if k >= 0 else -1) for symbol, k in nodes],
         cases=parts.cases,
+        goes_by_error=parts.goes_by_error,
         has_scale=bool(behaviour and behaviour.has_scale),
         rescaled=0 if is_scale_free else rescaled,
         has_gaps=any(run.has_gaps for run in fates),

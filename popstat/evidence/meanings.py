@@ -3,17 +3,21 @@
 A fragment is run with a few small subtrees in its holes. Every fragment gets the same ones, hole by hole.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 import numpy as np
 import pandas as pd
 
-from evolve import Language, Population
+from evolve import CONSTANT, Language, Population
 from evolve.programs.fragments import HOLE, Fragment
 from evolve.programs.index import TreeIndex
+from evolve.programs.interpreter import FUNCTIONS
+from evolve.programs.synonyms import protected_name
 from evolve.programs.typechecking import read_types
 from popstat.evidence.behaviour import Behaviour, fingerprints, is_constant, standardised
+from popstat.evidence.evaluator import spelt_number
+from popstat.evidence.measures import are_inputs
 from popstat.evidence.substitutes import Substitutes
 
 FILLINGS = 4  # the ways in which holes are filled
@@ -59,6 +63,42 @@ def meanings(
     lengths = pd.Series([fragment.size + fragment.holes for fragment in fragments])
     alike = pd.Series(exact[:own]).where(~are_constants[:own], 0)
     return pd.DataFrame({"smallest": lengths.groupby(alike).transform("idxmin"), "disguised": disguised})
+
+
+def disguises_by_spelling(fragments: Iterable[Fragment], language: Language) -> list[str]:
+    """For fragments that cannot be run: CONSTANTS for those like `(sin 0.5)` and `(- y y)`, and otherwise nothing.
+
+    A language without variables, as the MAX problem's, has nothing else to build.
+    """
+    has_inputs = are_inputs(language).any()
+    return [CONSTANTS if has_inputs and _spells_constant(one) else "" for one in fragments]
+
+
+def _spells_constant(fragment: Fragment | None) -> bool:
+    """Only the built-in functions count, since a user's own may read a sensor or a memory."""
+    if fragment is None:
+        return False
+    if not fragment.arguments:
+        return fragment.symbol == CONSTANT or not np.isnan(spelt_number(fragment.symbol))
+    name = protected_name(fragment.symbol.name)
+    if _spells_zero(fragment) or (name == "%" and _has_twin_leaves(fragment)):
+        return True
+    return name in FUNCTIONS and all(map(_spells_constant, fragment.arguments))
+
+
+def _spells_zero(fragment: Fragment | None) -> bool:
+    if fragment is None:
+        return False
+    name = protected_name(fragment.symbol.name)
+    if name == "*":
+        return any(map(_spells_zero, fragment.arguments))
+    return spelt_number(fragment.symbol) == 0 or (name == "-" and _has_twin_leaves(fragment))
+
+
+def _has_twin_leaves(fragment: Fragment) -> bool:
+    """Two ephemeral constants have one name, but not one value."""
+    first, *others = fragment.arguments or [None]
+    return bool(first and others == [first] and not first.arguments and first.symbol != CONSTANT)
 
 
 class _Filler:

@@ -150,7 +150,7 @@ def _is_built_in(problem: Problem) -> bool:
     return is_ours and not problem.language.definitions
 
 
-def _inputs(language: Language) -> np.ndarray:
+def are_inputs(language: Language) -> np.ndarray:
     """Whether each symbol is a terminal that is not a number."""
     is_input = np.array([not symbol.arity and np.isnan(spelt_number(symbol)) for symbol in language.symbols])
     return is_input & (np.arange(len(language)) != language.constant)
@@ -158,7 +158,7 @@ def _inputs(language: Language) -> np.ndarray:
 
 def _least_without_inputs(programs: Population) -> float:
     """The least error of a program whose leaves are all numbers, unless the language has nothing else."""
-    is_input = _inputs(programs.language)
+    is_input = are_inputs(programs.language)
     inputs_so_far = np.append(0, is_input[programs.symbols].cumsum())
     is_constant = (np.diff(inputs_so_far[programs.offsets]) == 0) & (programs.sizes > 0) & is_input.any()
     return np.fmin.reduce(programs.errors[is_constant & np.isfinite(programs.errors)], initial=np.nan)
@@ -169,7 +169,7 @@ def _searched_constant(evaluator: Evaluator, limit: int) -> float:
     language, values, least = evaluator.problem.language, FIRST_CONSTANTS, np.inf
     needed = len(values) + REFINEMENTS * REFINED_CONSTANTS
     takes_any_number = language.constant >= 0 and not language.is_typed  # types may forbid one, or its value
-    if not takes_any_number or not _inputs(language).any() or evaluator.evaluations + needed > limit:
+    if not takes_any_number or not are_inputs(language).any() or evaluator.evaluations + needed > limit:
         return np.nan
     for _ in range(1 + REFINEMENTS):
         ones = np.ones(len(values), int)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from evolve import CONSTANT, Language, Population, Problem
+from evolve import CONSTANT, Language, Population, Problem, Scaled
 from evolve.programs.assembly import assembled
 from evolve.programs.fragments import Fragment, Matcher
 from evolve.programs.index import TreeIndex
@@ -39,14 +39,15 @@ class SpeltParts:
     Attributes:
         parts: The whole solution is the first.
         number: For each way of writing a part, its index in `parts`.
+        goes_by_error: Whether a program that is as good as the whole solution counts as holding it.
     """
 
-    cases, evaluations = 0, 0.0
+    cases, evaluations, goes_by_error = 0, 0.0, True
 
     def __init__(self, solution: Population, commutative: Collection[str], rounding: float) -> None:
         self.solution = _tree([solution.language.symbols[code] for code in solution.symbols])
-        self.groupings, self._commutative, self._error = Groupings((), 0), commutative, solution.errors[0]
-        self._error += rounding * (abs(self._error) < rounding)  # all errors so near to zero tie
+        self.groupings, self._commutative = Groupings((), 0), commutative
+        self._error, self._rounding = solution.errors[0], rounding
         self.parts = [
             part for part in self.groupings.parts(self.solution) if part.size > 1 or part == self.solution
         ]
@@ -55,9 +56,7 @@ class SpeltParts:
     def holders(self, programs: Population) -> Holders:
         matcher = Matcher(TreeIndex(programs), self._commutative)
         holds = np.column_stack([matcher.carriers(part) for part in self.parts])
-        holds[:, 0] |= (
-            np.isfinite(programs.errors) & np.isfinite(self._error) & ~exceeds(programs.errors, self._error)
-        )
+        holds[:, 0] |= _are_as_good(programs, self._error, self._rounding)
         return Holders(holds, np.zeros_like(holds), holds[:, 0])
 
 
@@ -65,12 +64,15 @@ class BehavingParts:
     """The subtrees of a solution's groupings, but for constants and variables in disguise.
 
     A program holds a part if one of its subtrees computes the same. Numbers may differ by a factor and an offset.
+    Power scaling supplies whole factors, so with it any program that is as good counts as holding the whole.
     The attributes are those of `SpeltParts`.
     """
 
     def __init__(self, solution: Population, problem: Problem, few: Behaviour, is_exact: bool) -> None:
         self._few, self._has_scale = few, few.has_scale
         self._many = Behaviour.of(problem, NUMERIC_CASES if few.has_scale else OTHER_CASES) or few
+        self.goes_by_error = isinstance(problem, Scaled) and problem.scaling == "power"
+        self._error, self._rounding = solution.errors[0], problem.rounding
         language = problem.language
         solution = solution if few.has_scale else translated(solution, language)
         self.cases, self.solution = self._many.cases, _tree(solution.nodes(0))
@@ -126,6 +128,8 @@ class BehavingParts:
             [sparse.csr_array(self._matches(batch)) for batch in _batches(subtrees, self._few)]
         )
         part, imitation, unscaled = np.split((has @ found).toarray(), [len(self.parts), -1], axis=1)
+        if self.goes_by_error:
+            part[:, 0] |= _are_as_good(programs, self._error, self._rounding)
         return Holders(part, imitation & ~part, unscaled[:, 0])
 
     def commonest_imitation(self, programs: Population, part: int) -> tuple[Population, float]:
@@ -194,6 +198,11 @@ class BehavingParts:
     def _fingerprints(self, outputs: np.ndarray) -> np.ndarray:
         is_scaled = self._has_scale & np.isfinite(outputs).all(axis=1)
         return np.where(is_scaled, fingerprints(outputs, up_to_scale=True), fingerprints(outputs))
+
+
+def _are_as_good(programs: Population, error: float, rounding: float) -> np.ndarray:
+    error += rounding * (abs(error) < rounding)  # all errors so near to zero tie
+    return np.isfinite(programs.errors) & np.isfinite(error) & ~exceeds(programs.errors, error)
 
 
 def _regrouped(

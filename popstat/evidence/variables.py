@@ -99,15 +99,17 @@ def variables_table(
 
     Runs often miss a variable that matters, and share a useless one that happens to fit the training cases.
     A given solution that is not exact says nothing of a variable that it leaves out, since no search chose that.
+    Nor does any such solution without held-out cases, where a larger and better one may have failed its test.
     """
     variables = list(dict.fromkeys(name for shuffles in of_runs for name in shuffles.variables))
     used = [name for name in variables if solution and solution.uses(name)[0]]
+    can_rule_out = is_exact or (is_held_out and not is_given)
     rows = []
     for name in variables:
         mean = SampleMean.of(np.concatenate([shuffles.importance(name) for shuffles in of_runs]))
         runs = sum(int(shuffles.uses(name).sum()) for shuffles in of_runs)
         in_solution = solution.importance(name)[0] if solution else np.nan
-        verdict = NOT_DETECTED if solution and (is_exact or not is_given or name in used) else UNTESTABLE
+        verdict = NOT_DETECTED if solution and (can_rule_out or name in used) else UNTESTABLE
         if solution and in_solution > NEGLIGIBLE:
             fitted = 0 if is_held_out else description_length(solution.programs)[0]
             is_real = is_exact or solution.log_p(name)[0] + fitted <= np.log(LEVEL / len(used))

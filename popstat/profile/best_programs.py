@@ -74,13 +74,15 @@ class BestProgram(NamedTuple):
 
     def to_record(self) -> dict[str, Any]:
         nodes = [list(self.program.nodes(index)) for index in range(len(self.program))]
-        return {**self._asdict(), "program": nodes, "symbols": self.program.language.symbols}
+        symbols, errors = self.program.language.symbols, self.program.errors.tolist()
+        return {**self._asdict(), "program": nodes, "symbols": symbols, "errors": errors}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "BestProgram":
         language = Language(tuple(Symbol(*symbol) for symbol in record["symbols"]))
         trees = [list(map(tuple, tree)) for tree in record["program"]]  # JSON has only lists
-        return cls(assembled(trees, language), *(record[name] for name in cls._fields[1:]))
+        errors = record.get("errors", [np.nan] * len(trees))  # earlier releases stored none
+        return cls(assembled(trees, language).scored(errors), *(record[name] for name in cls._fields[1:]))
 
 
 def _lone_terminals(language: Language) -> Population:

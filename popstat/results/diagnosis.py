@@ -124,11 +124,14 @@ class Diagnosis:
 
     @cached_property
     def _options_of_gp(self) -> dict[str, tuple[str, str]]:
-        """For an algorithm that is unknown, or lacks the settings. Only programs that multiply are scaled."""
+        """For an algorithm that is unknown, or lacks the settings.
+
+        Programs are taken to be formulas that can be scaled if they multiply, or if scaling was seen to help them.
+        """
         gp, first = Algorithm.find("gp"), self._runs[0]
         now = gp.defaults | {GENERATIONS: int(first.measures.generation.max())}
         multiplies = any(protected_name(name) == "*" for name, _ in first.found.program.language.symbols)
-        if multiplies and not self._record["options"]:
+        if "scale" in self.found or (multiplies and not self._record["options"]):
             now[SCALING] = None
         changed = {name: change.settings(now) for name, change in CHANGES.items()}
         return {name: as_option(gp, settings) for name, settings in changed.items() if settings}

@@ -16,7 +16,7 @@ MOST_NAMED = 8  # variables in a sentence
 CLEARLY_BETTER = 0.8  # times the error of a given solution
 _SOURCES = {
     "runs": "It comes from the best programs of the runs.",
-    "estimator": "A separate search found it from the training cases, and no run found one as good and as small.",
+    "estimator": "A separate search found it from the training cases.",
     "given": "It is the one that you gave.",
 }
 
@@ -62,24 +62,23 @@ def about_variables(record: SolutionRecord) -> str:
     if not record["has_cases"]:
         return "Variables are tested only where there are cases, as in a table or an `evolve.Numeric`."
     is_real, is_untested = table.verdict == REAL, table.verdict == UNTESTABLE
-    if not is_real.any():
-        return "No single variable was shown to matter."
     is_exact, is_used = record["reference"]["is_exact"], table.in_solution > NEGLIGIBLE
     # An inexact solution may use a variable only in place of one that it correlates with.
     real = "The target depends on {}." if is_exact else "The solution's accuracy rests on {}."
     # A variable that adds nothing may still have an effect, such as a copy of one that the solution uses.
     others = "The solution is exact without {}." if is_exact else "No further effect was detected of {}."
+    unproven = "It also uses" if is_real.any() else "The solution uses"
+    unproven += " {}, but without held-out cases that cannot be told from a fit to noise."
+    whose = "your" if record["reference"]["source"] == "given" else "the"
     claims = {
         real: is_real,
-        "It also uses {}, but without held-out cases that cannot be told from a fit to noise.": is_untested
-        & is_used,
-        others: table.verdict == NOT_DETECTED,
-        "The target may also depend on {}, which your solution leaves out.": is_untested & ~is_used,
+        unproven: is_untested & is_used,
+        others: (table.verdict == NOT_DETECTED) & is_real.any(),
+        f"The target may also depend on {{}}, which {whose} solution leaves out.": is_untested & ~is_used,
         "No run's best program uses {}.": is_real & (table.runs == 0),
     }
-    return " ".join(
-        claim.format(_named(table.variable[rows])) for claim, rows in claims.items() if rows.any()
-    )
+    sentences = [claim.format(_named(table.variable[rows])) for claim, rows in claims.items() if rows.any()]
+    return " ".join(sentences if is_real.any() else ["No single variable was shown to matter.", *sentences])
 
 
 def _named(variables: pd.Series) -> str:

@@ -21,6 +21,7 @@ class SolutionText:
         self._study, self._record, self._parts = study, study.parts_record, study.parts
         self._solution = study.solution_record["reference"]
         self.is_formula = self._record["has_scale"]
+        self._goes_by_error = self._record.get("goes_by_error", not self._record["cases"])
         self.reference = about_reference(study.solution_record, study.maximized)
         self.variables = about_variables(study.solution_record)
 
@@ -56,9 +57,10 @@ class SolutionText:
 
     def _whole(self) -> str:
         whole, runs = self._parts.iloc[-1], self._study.runs
-        subject = "the whole solution" if self._record["cases"] else "the whole solution or a program as good"
+        subject = "the whole solution" + " or a program as good" * self._goes_by_error
         if not whole.made:
-            return f"No run made {subject}."
+            is_pruned = self._solution and self._solution["source"] == "runs" and not self._record["has_gaps"]
+            return f"No run made {subject}{', since it was cut from a larger program' if is_pruned else ''}."
         sentence = (
             f"{whole.made} of {counted(runs, 'run')} made {subject}, and {whole.kept or 'none'} kept it."
         )
@@ -76,6 +78,10 @@ class SolutionText:
             )
         elif len(self._drawn) and self._solution and not self._solution["is_exact"]:
             sentences.append("Since the solution is not exact, the true one may have other parts.")
+        if len(self._drawn) and self.is_formula and self._goes_by_error:
+            sentences.append(
+                "Power scaling fits a power of each variable, so the runs need not make every part."
+            )
         if self._record["has_gaps"]:
             sentences.append("Only some generations were seen, so a part may have been made in the others.")
         return " ".join(sentences)

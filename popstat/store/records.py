@@ -85,6 +85,7 @@ class PartsRecord(TypedDict):
     parts: dict[str, list[Any]]  # a list for each column. The last row is the whole solution
     tree: list[tuple[str, int, int]]  # the solution as it is drawn: each node's label, arity, and row or -1
     cases: int  # on which subtrees were compared, or 0 if their spelling was
+    goes_by_error: NotRequired[bool]  # whether a program that is as good counts as the whole solution
     has_scale: bool  # whether they may differ by a factor and an offset
     rescaled: int  # the runs that made the whole solution, but only with another factor or offset
     has_gaps: bool  # whether some generations were not seen

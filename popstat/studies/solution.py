@@ -73,9 +73,8 @@ class SolutionStep:
         if not folder.finished(solution_file(name)):
             bests = list(map(BestProgram.from_record, folder.read_record(evidence_file(evidence))["finds"]))
             statistics = [folder.read_record(statistics_file(DATA, run)) for run in range(len(runs))]
-            generations = [pd.DataFrame(own["generations"]) for own in statistics]
-            errors = [rows.best_error.min() for rows in generations]
-            programs = sum(int(rows.programs.sum()) for rows in generations)
+            programs = sum(int(pd.DataFrame(own["generations"]).programs.sum()) for own in statistics)
+            errors = [best.program.errors.min(initial=np.inf) for best in bests]  # which pruning may change
             folder.write_record(solution_file(name), self.record(bests, errors, programs, runs))
         return name
 
@@ -152,9 +151,8 @@ class SolutionStep:
         record["variables"] = variables.to_dict("list")
         shuffling = sum(shuffles.evaluations for shuffles in (*of_runs, solution) if shuffles)
         record["evaluations"] = search.evaluations + shuffling
-        return reference, search.candidates[
-            0
-        ].error if self.given and not reference else search.least_own_error
+        is_refuted = self.given and not reference
+        return reference, search.candidates[0].error if is_refuted else search.least_own_error
 
     def _untested(
         self, bests: Sequence[BestProgram], errors: Sequence[float], record: SolutionRecord
@@ -172,7 +170,7 @@ class SolutionStep:
                 float(error),
                 best.solved,
             )
-            for best, error in zip(bests, errors, strict=False)
+            for best, error in zip(bests, errors, strict=True)
             if best.beats_constant and len(best.program)
         ]
         return best_of(candidates, within=1)

@@ -39,6 +39,10 @@ def typed(language, signatures):
     return replace(language, types=Types(listed, listed[0].returns))
 
 
+def without_constants(blocks):
+    return blocks.table[~blocks.table.reason.str.contains("only builds a constant")]
+
+
 def real(blocks):
     return set(blocks.table.block[blocks.table.verdict == "real"])
 
@@ -112,7 +116,7 @@ def test_many_tiny_runs_are_fitted_together():
 
 def test_one_run_lists_blocks_but_cannot_test_them(runs):
     blocks = find_blocks(runs[:1])
-    assert "only one" in blocks.reason and set(blocks.table.verdict) == {"cannot be tested"}
+    assert "only one" in blocks.reason and set(without_constants(blocks).verdict) == {"cannot be tested"}
 
 
 @pytest.mark.parametrize(("error", "reason"), [(np.nan, "no errors"), (0, "vary")])
@@ -177,6 +181,6 @@ def test_a_block_with_no_fair_knock_out_is_never_ruled_out(evolved):
 
 
 def test_a_block_that_the_budget_leaves_to_the_log_says_so(runs):
-    table = find_blocks(runs, evaluators=[Evaluator(Rewarding())] * 8, evaluations=300).table
+    table = without_constants(find_blocks(runs, evaluators=[Evaluator(Rewarding())] * 8, evaluations=300))
     assert ((table.evidence == "prediction") == table.reason.str.contains("knock-outs")).all()
     assert table.reason.str.contains("budget").any()

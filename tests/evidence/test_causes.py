@@ -19,7 +19,7 @@ from popstat.evidence.couplings import SHUFFLED, relation_verdicts
 from popstat.evidence.evaluator import Evaluator, Shuffles
 from popstat.evidence.experiments import experiment_on_run
 from popstat.evidence.independent import random_programs
-from popstat.evidence.meanings import meanings
+from popstat.evidence.meanings import disguises_by_spelling, meanings
 from popstat.evidence.verdicts import RELATIONS
 
 
@@ -189,6 +189,7 @@ def test_a_truth_table_has_real_blocks_without_held_out_cases(evolved):
 def test_no_block_is_real_with_shuffled_targets(evolved, name):
     signal, real, blocks = blocks_of(evolved, WITH_TARGETS[name].shuffled(np.random.default_rng(0)))
     assert signal is False and real.empty and blocks.helpful
+    assert not blocks.table.reason.str.contains("help more than with shuffled").any()  # none was tried
 
 
 def test_blocks_that_help_on_noise_fail_their_own_test_and_constants_share_a_row(evolved):
@@ -197,3 +198,19 @@ def test_blocks_that_help_on_noise_fail_their_own_test_and_constants_share_a_row
     (constants,) = blocks.table[blocks.table.reason.str.contains("builds a constant")].itertuples()
     outputs = Behaviour.of(NOISE).outputs(parse([constants.block]))
     assert constants.spellings and constants.cause == "language" and np.ptp(outputs) == 0
+
+
+def test_constants_are_known_by_their_spelling_where_nothing_can_be_run():
+    constants = ["(+ 0.1 <constant>)", "(sub y y)", "(protectedDiv y y)", "(mul (- y y) _)", "(cos (* 0 y))"]
+    others = ["(- _ _)", "(- x y)", "(+ 0.1 _)", "(sensor 1)", "(* (- <constant> <constant>) y)", "(% 1 y)"]
+    fragments = list(map(Fragment.parse, constants + others))
+    assert disguises_by_spelling(fragments, PRODUCTS.language) == ["constants"] * 5 + [""] * 6
+    assert not any(disguises_by_spelling(fragments, Language.of({"+": 2}, ["0.5"])))
+
+
+def test_a_block_that_only_builds_a_constant_is_not_real_in_a_log(evolved):
+    problem = table(lambda a, *_: 9 + np.sin(1e6 * a))
+    blocks = find_blocks(evolved(problem, runs=8, population=200, generations=6)[0])
+    whole = [text for text in blocks.helpful if "_" not in text]
+    constants = {text for text in whole if np.ptp(Behaviour.of(problem).outputs(parse([text]))) == 0}
+    assert constants and not constants & set(blocks.table.query("verdict == 'real'").block)

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 import popstat
-from evolve import InputError, Language, Numeric, parse
+from evolve import InputError, Language, Numeric, Problem, parse
 from evolve.problems import find_problem
 from evolve.problems.numeric import rmse, share_wrong
+from evolve.programs.assembly import assembled
 from popstat.cli import main
 from popstat.evidence.parts import SpeltParts
 from popstat.sources.problems import table_problem
@@ -319,3 +320,45 @@ def test_the_target_is_not_said_to_depend_on_a_variable_that_stands_in_for_anoth
     table = INPUTS.assign(b=A + 0.1 * NOISE[::-1], y=A * A + NOISE)
     summary = popstat.study(table, target="y", solution="b*b", **SMALL).summary()
     assert "The solution's accuracy rests on b." in summary
+
+
+def test_without_held_out_cases_a_variable_that_is_left_out_is_not_said_to_have_no_effect():
+    inputs = {name: INPUTS[name].to_numpy() for name in "abc"}
+    problem = Numeric("no test set", Language.of({"*": 2}, inputs), (inputs, A * B + 0.1 * C))
+    study = popstat.study(problem, **SMALL | {"experiments": 0})
+    assert study.variables.set_index("variable").verdict["c"] == "cannot be tested"
+    assert "The target may also depend on c, which the solution leaves out" in study.summary()
+
+
+def test_a_wrong_scale_gets_its_advice_in_logs_of_a_language_that_cannot_multiply():
+    options = {"target": "y", "functions": "+,-", "views": "local", "controls": "none", "experiments": 2000}
+    table = INPUTS.assign(y=37.5 * (A + B) + 400)
+    study = popstat.study(table, **SMALL | options)
+    runs = [[study.population(run, generation) for generation in range(4)] for run in range(3)]
+    diagnosis = popstat.analyze(runs, problem=table, jobs=1, **options).diagnosis
+    assert diagnosis.set_index("finding").option["scale"] == "--scaling linear"
+
+
+def test_runs_that_solve_a_problem_with_power_scaling_made_the_whole_solution():
+    study = study_of(3 * A**1.5 * B, hints=popstat.Hints(scaling="power"))
+    solved = (study.generations.groupby("run").best_error.min() < 1e-12).sum()
+    assert study.parts.made.iloc[-1] == solved > 0
+    assert "made the whole solution or a program as good" in study.summary()
+
+
+class Counting(Problem):
+    """Its cases are out of reach. Each y gains so little that pruning gives it up."""
+
+    name = "counting"
+    language = Language.of({"f": 2}, "xy")
+
+    def errors(self, programs):
+        texts = map(programs.text, range(len(programs)))
+        return np.array([100 - 10 * min(text.count("x"), 3) - 0.001 * text.count("y") for text in texts])
+
+
+def test_the_error_of_a_pruned_reference_is_its_own():
+    study = popstat.study(Counting(), **SMALL)
+    reference = study.solution_record["reference"]
+    assert reference["error"] == Counting().errors(assembled([list(map(tuple, reference["nodes"]))]))[0]
+    assert reference["error"] > study.generations.best_error.min()
