@@ -201,7 +201,8 @@ class BehavingParts:
 
 
 def _are_as_good(programs: Population, error: float, rounding: float) -> np.ndarray:
-    error += rounding * (abs(error) < rounding)  # all errors so near to zero tie
+    if abs(error) < rounding:  # all errors so near to zero tie
+        error += rounding
     return np.isfinite(programs.errors) & np.isfinite(error) & ~exceeds(programs.errors, error)
 
 

@@ -10,7 +10,8 @@ from popstat.words import listed, scored
 
 NO_PROBLEM = "programs cannot be tested without their problem; give `problem` to get one"
 NOT_SOUGHT = (
-    "this folder was made before popstat looked for one; `popstat report --experiments 500000` adds it"
+    "this folder was made before popstat looked for one. For a built-in problem, "
+    "`popstat report --experiments 500000` adds it. For a table, run the study again in a new folder"
 )
 MOST_NAMED = 8  # variables in a sentence
 CLEARLY_BETTER = 0.8  # times the error of a given solution

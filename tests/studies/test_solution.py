@@ -269,6 +269,12 @@ def test_errors_that_differ_only_by_rounding_are_as_good_as_the_solutions():
     assert parts.holders(programs).part[:, 0].tolist() == [True, True, False]
 
 
+def test_a_program_is_as_good_as_the_solution_where_no_error_counts_as_solved():
+    programs = parse(["(f x x)", "(g x)", "x"]).scored([-3, -3, -2])
+    parts = SpeltParts(programs.take([0]), (), rounding=-np.inf)  # as a maximised fitness has
+    assert parts.holders(programs).part[:, 0].tolist() == [True, True, False]
+
+
 def test_an_exact_fit_to_a_few_random_classes_is_no_reference():
     inputs = {name: INPUTS[name].to_numpy()[:8] for name in INPUTS}
     language = Language.of({"-": 2, "*": 2, "<": 2}, inputs)

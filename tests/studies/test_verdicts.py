@@ -132,5 +132,7 @@ def test_a_study_of_noise_credits_nothing_to_it_but_its_profile_keeps_what_helps
     assert result.helpful_blocks and any(block.real for block in result.profile.prior.blocks)
 
     logged = popstat.study(noise, experiments=0, out=tmp_path, **options)
-    assert set(logged.verdicts.cause) == set(logged.blocks.cause) == {"unknown"}
+    is_constant = logged.blocks.reason.str.contains("only builds a constant")
+    assert set(logged.verdicts.cause) == set(logged.blocks.cause[~is_constant]) == {"unknown"}
+    assert logged.blocks.verdict[is_constant].tolist() == ["not detected"]
     assert "rewards" not in logged.summary() and "problem couples" not in logged.summary()
