@@ -56,7 +56,8 @@ def main(method: str) -> None:
         task = np.load(path)
         effort = PILOTS[method]
         model, seconds = timed(method, effort, task)
-        if model.score(task["X"], task["y"]) < 1 - 1e-11:
+        unexplained = np.mean((model.predict(task["X"]).ravel() - task["y"]) ** 2) / task["y"].var()
+        if not unexplained <= 1e-11:  # a pilot that predicts NaN gets its full run too
             model, seconds = timed(method, int(effort * task["seconds"] / seconds), task)
         np.savez(f"{path}.answer.npz", predicted=model.predict(task["asked"]), seconds=seconds)
         print("answered", flush=True)
