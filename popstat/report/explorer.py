@@ -11,12 +11,12 @@ from markupsafe import Markup
 from evolve.errors import check_count
 from evolve.programs.fragments import Fragment
 from popstat.evidence.blocks import commutative_names
+from popstat.evidence.causes import are_usual
 from popstat.evidence.verdicts import NOT_DETECTED, REAL
 from popstat.plots import relations, trees
 from popstat.plots.notebook import drawing
 from popstat.report.markup import render
 from popstat.report.packing import pack_runs, packed, run_name
-from popstat.report.terms import VIEW_MEANINGS
 from popstat.results.study import StudyTables
 from popstat.results.typeset_study import block_facts
 from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, View
@@ -60,7 +60,8 @@ def explorer_values(
         },
         "views": {name: _describe(study, study.view(name)) for name in study.views},
         "positions": _tree(study, RAW),
-        "blocks": _blocks(study),
+        "blocks": _blocks(study, runs),
+        "hasAnyEdge": any(len(study.run_edges(run)) for run in runs),
     }
     still = Markup()
     if study.positional_views:
@@ -117,7 +118,6 @@ def _describe(study: StudyTables, view: View) -> dict[str, Any]:
     names, codes = np.unique(view.relations(study.positions, sources, targets), return_inverse=True)
     return {
         **_tree(study, view),
-        "meaning": VIEW_MEANINGS[view.name],
         "isConditional": view.is_conditional,
         "numbers": [view.number_in(column) for column in columns],
         "relations": [
@@ -131,33 +131,45 @@ def _describe(study: StudyTables, view: View) -> dict[str, Any]:
 def _tested(study: StudyTables) -> str:
     """What the tests on errors found, which is what a reader should trust in place of the edges."""
     verdicts = study.verdicts
+    question = (
+        "A better guide is whether two nodes interact, so that the best symbol at one depends on the other."
+    )
     if real := list(verdicts.relation[verdicts.verdict == REAL]):
-        return f"Trust the study's tests on errors instead. They found that a node interacts with its {listed(real)}."
+        usual = " Almost any problem would give that." * are_usual(verdicts)
+        return f"{question} This study found that a node interacts with its {listed(real)}.{usual}"
     if (verdicts.verdict == NOT_DETECTED).any():
-        return "The study's tests on errors, which are the better guide, detected no relation whose nodes interact."
-    return "Only a test on errors can show which nodes interact, and none could be made here."
+        return f"{question} This study tested that, and detected no interaction between relatives."
+    return f"{question} This study could not test that."
 
 
 def _tested_relation(study: StudyTables, relation: str) -> str:
     verdict = dict(zip(study.verdicts.relation, study.verdicts.verdict, strict=True)).get(relation)
     if verdict == REAL:
-        return "Tests on errors found that nodes in this relation interact, though any one edge may still be inherited."
-    doubt = "so the edge may only record tree shape or descent."
+        return "The study found that nodes in this relation interact, but this edge may still be inherited."
+    doubt = "so the edge may record nothing but tree shape or descent."
     if verdict == NOT_DETECTED:
-        return f"Tests on errors did not detect that nodes in this relation interact, {doubt}"
-    return f"This relation has no test on errors, {doubt}"
+        return f"The study did not detect that nodes in this relation interact, {doubt}"
+    return f"The study did not test whether nodes in this relation interact, {doubt}"
 
 
-def _blocks(study: StudyTables) -> list[dict[str, Any]]:
-    """Each block's facts, and the `fragments` by which the page finds its copies."""
+def _blocks(study: StudyTables, runs: Sequence[int]) -> list[dict[str, Any]]:
+    """Each block's facts, the `fragments` by which the page finds its copies, and the `peak` of its share."""
     if study.blocks.empty:
         return []
     [option] = study.folder.manifest.get("inputs", {}).get("options", {}).get("commutative", [None])
     archive = study.archive(0)
     commutative = commutative_names(option, archive[max(archive)].language.symbols)
     others = dict(zip(study.blocks.block, study.blocks.get("spellings", []), strict=False))
+    real = set(study.blocks.block[study.blocks.verdict == REAL])
+    shares = study.block_shares[study.block_shares.run.isin(runs) & (study.block_shares.share > 0)]
+    peaks = {  # a later row replaces an earlier one
+        row.block: {"run": run_name(row.run), "generation": row.generation}
+        for row in shares.sort_values(["share", "generation"]).itertuples()
+    }
     blocks = block_facts(study)
     for block in blocks:
+        block["label"] = block["text"] + ", which helps" * (block["text"] in real)
+        block["peak"] = peaks.get(block["text"])
         spellings = [block["text"], *filter(None, re.split(r", (?=\()", others.get(block["text"], "")))]
         fragments = filter(None, map(Fragment.parse, spellings))
         block["fragments"] = [_nested(fragment, commutative) for fragment in fragments]

@@ -98,7 +98,7 @@ def test_the_keyboard_reaches_edges_positions_and_generations(planted, visit):
 
 def test_a_block_has_a_list_of_its_own_and_is_marked_where_it_stands(rewarded, visit):
     page, best = visit(report_of(rewarded), **PHONE), rewarded.blocks.iloc[0]
-    page.get_by_label("Building block").select_option(best.block)
+    page.get_by_label("Building block").select_option(label=f"{best.block}, which helps")
     expect(page.locator("#detail h3")).to_have_text(best.block)
     expect(page.locator("#detail")).to_contain_text(best.verdict)
     expect(page.locator("#network .copies")).to_have_count(2)  # at r.0 and r.1, above the leaves
@@ -113,6 +113,19 @@ def test_the_explorer_finds_the_programs_with_a_block_as_follow_does(rewarded, v
         count = round(120 * rewarded.follow(block).query("run == 0").share.iloc[-1])
         page.select_option("[name=block]", f"block {block}")
         expect(page.locator("#detail")).to_contain_text(f"{block}It is in {count or 'none'} of the 120")
+
+
+def test_a_button_leads_to_where_a_block_is_commonest(rewarded, visit):
+    page = visit(report_of(rewarded))
+    peaks = rewarded.block_shares.sort_values("share").groupby("block").tail(2).groupby("block")
+    block, (_, peak) = next(
+        (block, list(top.itertuples())) for block, top in peaks if top.share.is_unique and top.run.iloc[1]
+    )
+    page.select_option("[name=block]", f"block {block}")
+    page.locator("#detail button").click()
+    expect(page.locator("[name=run]")).to_have_value(f"run {peak.run}")
+    expect(page.locator("#detail")).to_contain_text(f"of the 120 programs of generation {peak.generation}")
+    expect(page.locator("#detail button")).to_have_count(0)
 
 
 def test_back_and_reload_keep_the_choice_after_a_link_to_a_section(planted, visit):

@@ -3,6 +3,13 @@
 const SHOWN_ROWS = 5;
 const FEW_BITS = 0.01; // an edge that adds less is all but idle
 const ORDINALS = ["first", "second", "third", "fourth", "fifth"];
+const VIEW_MEANINGS = {
+  raw: "The view raw compares whatever stands at two positions, and counts a missing node as one more symbol. "
+    + "A missing node has no children, so many of its edges only record tree shape.",
+  shape: "The view shape ignores the symbols. It compares only whether two positions are filled, and how many arguments they have.",
+  labels: "The view labels leaves out tree shape. It compares a symbol only with others that take as many arguments, such as + with *.",
+  local: "The view local has no fixed positions. It takes every node of every program, and asks which of its relatives predict its symbol.",
+};
 const LOCAL_COLUMNS = {
   node: "This stands for any node of any program. The other circles are its relatives.",
   parent: "This is the function that takes the node as an argument.",
@@ -28,6 +35,9 @@ const aside = (...sentences) => styled("quiet", paragraph(...sentences));
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const inBits = (bits) => (bits < 0.001 ? "under 0.001 bits" : counted(Number(bits.toFixed(bits < 0.1 ? 3 : 2)), "bit"));
 
+// A button that makes these changes to the explorer's state.
+const buttonFor = (label, changes) => Object.assign(element("button", label), { value: JSON.stringify(changes) });
+
 function tableOf(heads, rows) {
   const cell = (text) => styled(String(text).length > 20 ? "long" : "", element("td", text));
   const head = element("tr", ...heads.map((name) => element("th", name)));
@@ -49,18 +59,18 @@ function sourceOf({ sample, generation }) {
   return `${programs} ${counted(sample.population, "program")} of generation ${sample.generation}${nearest}`;
 }
 
-function meaningOf({ view, sample, generations, held }, name) {
+function meaningOf({ sample, generations, held }, name) {
   return [
-    `A view decides what is compared. The view ${name}: ${view.meaning.replace(/\.$/, "")}.`,
+    VIEW_MEANINGS[name],
     !sample && "The picture has only the edges that at least half of the runs share, each with its mean strength.",
     held > generations.length && `To stay small, this page holds ${generations.length} of the ${held} generations.`,
   ].filter(Boolean).join(" ");
 }
 
 // What stands in place of the details while nothing is selected. `lost` was selected in another network.
-function invitation({ edges }, lost) {
+function invitation({ edges }, lost, hasAnyEdge) {
   const empty = "This network has no edges. Either no two positions clearly go together, or too few programs differ to tell. "
-    + "Try another generation, run or view.";
+    + (hasAnyEdge ? "Try another generation, run or view." : "No other network here has any either. A larger population shows weaker edges.");
   const hint = "Click or tap an edge or a circle to see the symbols behind it. You can also use the lists above, or the arrow keys on the picture.";
   return [paragraph(lost && `This network has no ${lost}.`, edges.length ? hint : empty)];
 }
@@ -73,13 +83,14 @@ function symbolsOf(scene, columns) {
   if (!found.length) return [paragraph(`None of ${sourceOf(scene)} reaches this far.`)];
   const weight = ({ count, expected }) => (isPair ? count * Math.log(count / expected) : count);
   const top = found.toSorted((a, b) => weight(b) - weight(a)).slice(0, SHOWN_ROWS);
-  const heads = [...columns.map((column) => view.columns[column]), "count", ...(isPair ? ["expected by chance"] : [])];
+  const heads = [...columns.map((column) => view.columns[column]), "count", ...(isPair ? ["by chance"] : [])];
   const cells = top.map(({ states, count, expected }) => [...states, count, ...(isPair ? [expected.toFixed(1)] : [])]);
   const hasState = (pattern) => top.some(({ states }) => states.some((state) => pattern.test(state)));
   return [
     tableOf(heads, cells),
     aside(
-      `These are the ${isPair ? "pairs that most exceed chance" : "commonest values"} in ${sourceOf(scene)}.`,
+      `The counts are from ${sourceOf(scene)}.`,
+      isPair && "“By chance” is the count if the two were independent, and the pairs that most exceed it come first.",
       view.isConditional && (view.isPositional ? "Copies of a program count once." : "Every node counts, but copies of a program count once."),
       hasState(/^absent$/) && "“Absent” means that the program has no node there.",
       hasState(/^arity \d+$/) && "The arity is the number of arguments.",
@@ -104,11 +115,11 @@ function edgeDetail(scene, edge) {
     element("h3", edge.name),
     paragraph(`Relation: ${edge.relation.name}.`, edge.relation.tested),
     strengthOf(scene, edge),
-    ...symbolsOf(scene, edge.ends),
     aside(
       "Bits measure how much one symbol tells about another (their mutual information).",
       "One bit settles a choice between two equally likely symbols. A small sample shows some bits by chance.",
     ),
+    ...symbolsOf(scene, edge.ends),
   ];
 }
 
@@ -121,10 +132,10 @@ function routeTo(position) {
 function positionDetail(scene, column) {
   const name = scene.view.columns[column];
   const edges = scene.edges.filter((edge) => edge.ends.includes(column));
-  const buttons = edges.map((edge) => Object.assign(element("button", edge.label), { value: edge.id }));
+  const buttons = edges.map((edge) => buttonFor(edge.label, { chosen: edge.id }));
   return [
     element("h3", name),
-    paragraph(scene.view.isPositional ? routeTo(name) : LOCAL_COLUMNS[name], `It has ${counted(edges.length, "edge")}.`),
+    paragraph(scene.view.isPositional ? routeTo(name) : LOCAL_COLUMNS[name], `It has ${edges.length ? counted(edges.length, "edge") : "no edges"}.`),
     element("div", ...buttons),
     ...symbolsOf(scene, [column]),
   ];
@@ -136,7 +147,7 @@ function placesOf(scene, block, positions) {
   if (!block.fragments.length) return stored;
   if (!scene.sample) return [paragraph("Choose a single run to see where the block stands in the tree."), ...stored];
   const { carriers, starts } = copiesOf(block, scene.sample);
-  if (!carriers.length) return [paragraph(`It is in none of ${sourceOf(scene)}. Try another generation or run.`), ...stored];
+  if (!carriers.length) return [paragraph(`It is in none of ${sourceOf(scene)}.`), ...stored];
   const outside = [...starts.keys()].filter((position) => !positions.columns.includes(position)).length;
   return [
     paragraph(
@@ -149,9 +160,11 @@ function placesOf(scene, block, positions) {
 }
 
 function blockDetail(scene, block, positions) {
+  const { peak } = block, isAway = peak && (peak.run !== scene.run || peak.generation !== scene.generation);
   return [
     element("h3", element("code", block.text)),
     ...placesOf(scene, block, positions),
+    ...(isAway ? [buttonFor(`Go to ${peak.run}, generation ${peak.generation}, where it is commonest`, peak)] : []),
     element("h4", "Over the whole study"),
     paragraph(...block.sentences),
     aside("A building block is a small piece of program that may lower the error. It is written in Lisp, and _ stands for any subtree."),

@@ -37,7 +37,7 @@ async function sceneOf(state) {
   });
   edges.sort((a, b) => b.bits - a.bits);
   const sample = nearest(samples, (sample) => Math.abs(sample.generation - generation));
-  return { view, generations, held, generation, frame, edges, sample };
+  return { run: run.name, view, generations, held, generation, frame, edges, sample };
 }
 
 // Everything that can be selected, by kind.
@@ -48,7 +48,7 @@ function choicesOf(scene) {
       { id: `position ${label}`, label, column, detail: () => positionDetail(scene, column) }
     )),
     blocks: outline.blocks.map((block) => (
-      { id: `block ${block.text}`, label: block.text, block, detail: () => blockDetail(scene, block, outline.positions) }
+      { id: `block ${block.text}`, label: block.label, block, detail: () => blockDetail(scene, block, outline.positions) }
     )),
   };
 }
@@ -75,7 +75,7 @@ async function show(changes) {
   const choices = choicesOf(scene), chosen = Object.values(choices).flat().find((item) => item.id === state.chosen);
   showControls(choices, chosen);
   drawNetwork(scene, chosen, outline.positions);
-  detail.replaceChildren(...(chosen?.detail() ?? invitation(scene, state.chosen)));
+  detail.replaceChildren(...(chosen?.detail() ?? invitation(scene, state.chosen, outline.hasAnyEdge)));
 }
 
 async function choose(changes) {
@@ -115,7 +115,7 @@ network.addEventListener("click", (event) => choose({ chosen: hit(event) }));
 network.addEventListener("keydown", step);
 detail.addEventListener("click", (event) => {
   if (!event.target.matches("button")) return;
-  choose({ chosen: event.target.value });
+  choose(JSON.parse(event.target.value));
   network.focus({ preventScroll: true }); // the button is about to go
 });
 addEventListener("popstate", showAddress);

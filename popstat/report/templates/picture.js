@@ -20,12 +20,13 @@ function selectable(made, id, label, isChosen) {
   return made;
 }
 
-function arcOf(edge, points, height) {
+function arcOf(edge, points, width, height) {
   const [[x1, y1], [x2, y2]] = edge.ends.map((end) => points[end]).sort((a, b) => a[0] - b[0]);
   const sag = edge.relation.name === "parent" ? 0 : 0.2; // or an edge would hide behind the tree
   const pull = Math.min((y1 + y2) / 2 + sag * (x2 - x1), height + MARGIN / 2); // the curve stays inside
   const d = `M${x1} ${y1}Q${(x1 + x2) / 2 - sag * (y2 - y1)} ${pull} ${x2} ${y2}`;
-  return shape("path", { d, stroke: edge.relation.colour, "stroke-width": 1.2 + 4 * Math.sqrt(edge.bits) });
+  const thickness = 1.2 + Math.min(4, width / 160) * Math.sqrt(edge.bits);
+  return shape("path", { d, stroke: edge.relation.colour, "stroke-width": thickness });
 }
 
 // A disc at each position where the block starts. Its area grows with the share of programs that have it there.
@@ -52,7 +53,7 @@ function drawNetwork(scene, chosen, positions) {
     return shape("line", { x1, y1, x2, y2 });
   });
   const arcs = edges.map((edge) => (
-    selectable(arcOf(edge, points, height), edge.id, edge.label, edge.id === chosen?.id || edge.ends.includes(chosen?.column))
+    selectable(arcOf(edge, points, width, height), edge.id, edge.label, edge.id === chosen?.id || edge.ends.includes(chosen?.column))
   ));
   const dots = points.map(([cx, cy], column) => {
     const dot = shape("circle", { cx, cy, r: radius }), name = tree.columns[column];
