@@ -1,5 +1,4 @@
 site_name: popstat
-use_directory_urls: false # so that the built site also opens from disk
 strict: true
 validation:
   anchors: warn
@@ -9,22 +8,30 @@ exclude_docs: |
   __pycache__/
 
 theme:
-  name: readthedocs
-  highlightjs: false # Pygments colours the code, and the site loads nothing from elsewhere
+  name: material
+  font: false # the reader's own fonts, so that the site loads nothing from other hosts
+  features: [content.code.copy, navigation.footer, search.highlight]
+  palette:
+    - { media: "(prefers-color-scheme: light)", scheme: default }
+    - { media: "(prefers-color-scheme: dark)", scheme: slate }
+extra:
+  polyfills: [iframe-worker.js] # lets the search run from disk; the plugin `offline` would fetch it from a CDN
 
 markdown_extensions:
-  - pymdownx.highlight: { noclasses: true }
+  - pymdownx.highlight
   - pymdownx.superfences
   - toc: { permalink: true }
 extra_css: [site.css]
 hooks: [docs/hooks.py]
 plugins:
+  - offline # so that the built site opens from disk
   - search
   - awesome-nav
   - mkdocstrings:
       handlers:
         python:
           options:
+            extensions: [docs/defaults.py]
             filters: ["!^_"]
             inherited_members: true
             members_order: source

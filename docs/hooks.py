@@ -36,8 +36,13 @@ def on_page_markdown(markdown: str, **_: Any) -> str:
 
 def _public_names(package: str) -> str:
     module = import_module(package)
-    members = [getattr(module, name) for name in sorted(module.__all__, key=str.swapcase)]
-    return "\n\n".join(f"::: {member.__module__}.{member.__name__}" for member in members if callable(member))
+    members = {name: getattr(module, name) for name in sorted(module.__all__, key=str.swapcase)}
+    # The heading is the name that a user types, so that the search finds it.
+    return "\n\n".join(
+        f"::: {member.__module__}.{member.__name__}\n    options: {{heading: {package}.{name}}}"
+        for name, member in members.items()
+        if callable(member)
+    )
 
 
 def _sampler(name: str) -> str:
