@@ -42,6 +42,9 @@ class FormulaNode(NamedTuple):
 class ConstantIntervals:
     """The 95% intervals of a formula's constants as they are printed, if the formula has the right form.
 
+    The formula is taken to be linear in its constants near their values. Those that the search rounded to simple
+    numbers are set free, apart from ones and exponents, and each interval is stretched to hold the value as written.
+
     Args:
         formula: With its constants fitted.
         outputs: Gives any formula's values on the rows of the noise, and in its units.

@@ -177,6 +177,7 @@ def relation_verdicts(
     rows = {name: _tested(trials[trials.relation == name], instances_differ, signal) for name in STEPS}
     reshaped = set(trials.relation[trials.reshaped.astype(bool)])
     real = {name: row["strength"] for name, row in rows.items() if row["verdict"] == REAL}
+    # A change of arity also alters the nodes below, so a real relation among those could explain the finding.
     for name in reshaped & real.keys():
         for other, strength in real.items():
             is_below = other != name and all(np.greater_equal(STEPS[other], STEPS[name]))
