@@ -34,6 +34,8 @@ def measure(setups: Setups, commutative: Names | None) -> tuple[pd.DataFrame, pd
     }
     if len(problems) > 1:
         notes.append("The set-ups face different problems, so their errors are not compared as they stand.")
+    elif len({study.maximized for study in setups.values()}) > 1:
+        notes.append("More is better in only some set-ups. Their errors are minus their fitness.")
     if not view:
         notes.append("The set-ups learned their networks in different ways, so their edges are not compared.")
     elif len({study.generations.programs.max() for study in setups.values()}) > 1:

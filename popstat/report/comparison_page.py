@@ -36,7 +36,12 @@ def write_comparison_report(comparison: ComparisonTables) -> None:
 
 def comparison_html(comparison: ComparisonTables) -> str:
     problems = comparison.problems
-    html = TEXT.format(winners.opening(comparison)) + LEAD.format(winners.headline(comparison))
+    html = TEXT.format(winners.opening(comparison))
+    if len(problems) <= winners.FEW:
+        html += TEXT.format(" ".join(winners.problems_in_words(comparison)))
+    algorithms = winners.algorithms_in_words(comparison)
+    html += TEXT.format(" ".join(f"{name} is {words}." for name, words in algorithms.items()))
+    html += LEAD.format(winners.headline(comparison))
     html += TEXT.format(" ".join(winners.cautions(comparison)))
     shown, caption = standings.main_table(comparison)
     html += table(shown) + TEXT.format(caption)
@@ -47,8 +52,7 @@ def comparison_html(comparison: ComparisonTables) -> str:
     for problem, curves in comparison.curves.groupby("problem", sort=False):
         if len(problems) > 1:
             html += LEAD.format(winners.problem_headline(comparison, str(problem)))
-        about = comparison.stated("problem", "about_problem").get(problem, "")
-        html += TEXT.format(f"{about} {winners.about_best(comparison, problem)}")
+        html += TEXT.format(winners.about_best(comparison, problem))
         html += TEXT.format(mathml(*comparison.best_of_all(problem)))
         plot = partial(plot_curves, curves, maximized=comparison.is_maximized(problem))
         html += drawing(plot, "the best program so far, as the budget is spent")

@@ -109,4 +109,4 @@ def _key_height(algorithms: list[str]) -> float:
 
 
 def _add_key(panel: SubFigure, algorithms: list[str]) -> None:
-    add_key(panel, algorithms, loc="outside lower center", ncols=2)
+    add_key(panel, algorithms, loc="outside lower center", ncols=2, columnspacing=1, handlelength=1.6)

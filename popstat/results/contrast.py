@@ -120,7 +120,7 @@ def opening(contrast: ContrastTables) -> str:
         text += f", with a population of {shared.population} for {shared.generations} generations"
     if differing:
         return f"{text}. They differ in the setting{'s' * (len(differing) > 1)} {listed(differing)}."
-    return f"{text}. Their results record no setting that differs."
+    return f"{text}. Their results record no setting that differs." if contrast.settings else f"{text}."
 
 
 def headline(contrast: ContrastTables) -> str:

@@ -171,7 +171,7 @@ def about_best(comparison: ComparisonTables, problem: str) -> str:
     """Introduces the best program that any algorithm found."""
     row = comparison.best_run(problem)
     what = "solves the problem. It " if row.success else ""
-    return f"The best program, which {row.algorithm} found, {what}has {about_program(comparison, row)}:"
+    return f"The best program, which {row.algorithm} found, {what}has {about_program(comparison, row)}. As a formula, it is:"
 
 
 def about_pairs(comparison: ComparisonTables) -> str:
@@ -238,6 +238,11 @@ def cautions(comparison: ComparisonTables) -> list[str]:
     return notes
 
 
+def problems_in_words(comparison: ComparisonTables) -> list[str]:
+    stated = comparison.stated("problem", "about_problem")
+    return [text if len(stated) == 1 else f"{name}: {text}" for name, text in stated.items()]
+
+
 def algorithms_in_words(comparison: ComparisonTables) -> dict[str, str]:
     """By their names without the settings, so that each kind is described once."""
     stated = comparison.stated("algorithm", "about_algorithm")
@@ -246,14 +251,12 @@ def algorithms_in_words(comparison: ComparisonTables) -> dict[str, str]:
 
 def summary(comparison: ComparisonTables) -> str:
     is_alone = len(comparison.problems) == 1
-    stated = comparison.stated("problem", "about_problem")
-    problems = (text if is_alone else f"{name}: {text}" for name, text in stated.items())
     algorithms = (f"{name} is {words}." for name, words in algorithms_in_words(comparison).items())
     table, caption = main_table(comparison)
     return on_one_screen(
         [
             (0, wrapped(opening(comparison))),
-            (4 if is_alone else 7, wrapped(*problems, indent="  ")),
+            (4 if is_alone else 7, wrapped(*problems_in_words(comparison), indent="  ")),
             (6, wrapped(*algorithms, indent="  ")),
             (0, wrapped(headline(comparison))),
             (1, wrapped(*cautions(comparison))),

@@ -39,7 +39,12 @@ def test_every_form_begins_with_the_problem_and_the_budget(tmp_path):
     for text in words(comparison), comparison._repr_html_(), (tmp_path / "report.html").read_text():
         assert text.index("2 runs, with a budget of 40 evaluations") < text.index("On pagie, gp")
         assert "find 1/(1 + x^-4) + 1/(1 + y^-4). The error is the RMSE on 676 training cases" in text
-    assert "gp is Koza's GP" in words(comparison)
+        assert text.index("RMSE") < text.index("GP, as ECJ runs it") < text.index("On pagie, gp")
+
+
+def test_a_boolean_program_is_shown_as_logic():
+    comparison = compare("parity", algorithms=script("(or d0 (and d1 d2))"), **SMALL)
+    assert "\N{LOGICAL OR}" in comparison._repr_html_() and "max" not in comparison.summary()
 
 
 def test_each_of_our_algorithms_is_described():
