@@ -171,7 +171,8 @@ def about_best(comparison: ComparisonTables, problem: str) -> str:
     """Introduces the best program that any algorithm found."""
     row = comparison.best_run(problem)
     what = "solves the problem. It " if row.success else ""
-    return f"The best program, which {row.algorithm} found, {what}has {about_program(comparison, row)}. As a formula, it is:"
+    measured = about_program(comparison, row)
+    return f"The best program, which {row.algorithm} found, {what}has {measured}. As a formula, it is:"
 
 
 def about_pairs(comparison: ComparisonTables) -> str:
