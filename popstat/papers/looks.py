@@ -157,7 +157,7 @@ def _sunspots(run: Compare, run_peel: Compare, folder: Folder) -> list[tuple[str
     table = _beside(_means(scored, ["method"], [TRAINING, EARLY, LATE, AFTER_PEAK, SIZE]), TABLE_4_2)
     folder.write_table("looks-table4.2.csv", table)
     means = table[~table.method.str.endswith(" best")]
-    with saved_panels(folder, "looks-fig4.2", means, [2.0, 2.0, 2.0, 2.8]) as panels:
+    with saved_panels(folder, "looks-fig4.2", means, [1.85, 1.6, 1.6, 2.0]) as panels:
         *axes, last = (panel.subplots() for panel in panels)
         for ax, period in zip(axes, (TRAINING, EARLY, AFTER_PEAK), strict=True):
             plot_beside_thesis(means[means.measure == period], ax)

@@ -26,6 +26,7 @@ _SPACE = text_width(" ")
 _WORD = re.compile(r"\[[^][]{1,24}\]\S*|\S+")  # an interval stays on one line
 _MINUS = re.compile(r"(?<![^\s\[(])-(?=\d)")
 _NUMERIC = re.compile(r"(in )?[-+<>\N{MINUS SIGN}]? ?\d")
+_PROSE_WORD = re.compile(r"[A-Za-z]{2,}")
 _CUT_SHORT = "A cell that ends in … is cut short. The CSV file has the whole of it."
 
 
@@ -84,7 +85,8 @@ class TableColumn(NamedTuple):
     def of(cls, texts: list[str], bold_rows: Collection[int]) -> "TableColumn":
         cells = [Cell.of(text, row in bold_rows) for row, text in enumerate(texts, -1)]
         filled = [text for text in texts[1:] if any(map(str.isalnum, text))]
-        is_numeric = 2 * sum(bool(_NUMERIC.match(text)) for text in filled) >= len(filled)
+        is_prose = any(len(_PROSE_WORD.findall(text)) > 3 for text in filled)
+        is_numeric = not is_prose and 2 * sum(bool(_NUMERIC.match(text)) for text in filled) >= len(filled)
         least, widths = max(cell.least_width for cell in cells), [cell.width for cell in cells]
         return cls(cells, is_numeric, least, max([least, *widths[1:]]), max(widths))
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from evolve.programs.assembly import call
 from evolve.programs.definitions import Definition
-from evolve.programs.formulas.notation import ABOVE, CHOICE, GUARDED_DIVISION, PI, simple_number
+from evolve.programs.formulas.notation import ABOVE, CHOICE, GUARDED_DIVISION, GUARDED_LOG, PI, simple_number
 from evolve.programs.formulas.numeric import as_values
 from evolve.programs.printing import Nodes, fold
 from evolve.programs.syntax import NUMBER
@@ -72,6 +72,8 @@ def _called(label: str, parts: list[Polynomial], definitions: Mapping[str, Defin
     if label in ("min", "max") and label not in definitions and parts[1:] == parts[:1]:
         return parts[0]
     nodes = tuple(call(label, *map(_written, parts)))
+    if label in ("log", GUARDED_LOG) and nodes[1] == ("exp", 1) and not definitions.keys() & {"log", "exp"}:
+        return {frozenset([(nodes[2:], 1)]): 1.0}
     is_constant = None not in values if parts else label == PI or NUMBER.fullmatch(label)
     if is_constant and np.isfinite(value := as_values(nodes, {}, 1, definitions)[0]):
         return _number(value)
