@@ -19,6 +19,8 @@ from popstat.store.drawn import IMAGE_FORMATS, REPORT
 
 _FORMATS = {suffix: suffix.upper() for suffix in IMAGE_FORMATS} | {"csv": "CSV", "tex": "LaTeX"}
 _LEAST_SCALE = 1.38  # pixels to a point, at which a figure's text is 11 pixels high
+_PHONE_LETTERS = 42  # across a phone, on which a wider table has a paragraph for each row
+_LONG_CELL, _LONG_COLUMN = 32, 28  # in letters: a cell that counts as text, and the least width of its column
 
 
 def write_page(folder: Folder, template: str, title: str, command: str = "", **values: Any) -> None:
@@ -70,7 +72,9 @@ class FolderMarkup:
         cells = shown.astype(object).map(_cell)
         if latex:
             self.folder.write(f"{name}.tex", latex_table(cells).encode())
-        return render("table", cells=cells.iloc[:rows], caption=caption, links=self.links(name))
+        cells = cells.iloc[:rows]
+        layout = {"is_stacked": _least_letters(cells) > _PHONE_LETTERS, "long_cell": _LONG_CELL}
+        return render("table", cells=cells, caption=caption, links=self.links(name), **layout)
 
     def links(self, name: str) -> Markup:
         """Relative links to those of `name`.pdf, .svg, .png, .csv and .tex that exist."""
@@ -78,6 +82,15 @@ class FolderMarkup:
         files = {f"{name}.{suffix}": text for suffix, text in _FORMATS.items()}
         found = [link.format(quote(file), text) for file, text in files.items() if self.folder.has(file)]
         return Markup('<span class="files">{}</span>').format(Markup(" ").join(found))
+
+
+def _least_letters(cells: pd.DataFrame) -> int:
+    """The table's width in letters, once its cells wrap between words."""
+
+    def least(text: str) -> int:
+        return _LONG_COLUMN if len(text) > _LONG_CELL else max(map(len, text.split()), default=0)
+
+    return sum(2 + max(map(least, [str(name), *column])) for name, column in cells.items())
 
 
 def _cell(value: Any) -> str:

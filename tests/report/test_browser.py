@@ -8,6 +8,8 @@ import pytest
 
 import popstat
 from evolve.programs.parsing import parse
+from popstat.report.markup import render
+from popstat.report.mathml import mathml
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -37,7 +39,7 @@ COUNT = """window.count = (ends) => {
   return combinations(rows).map((row) => [...row.states, row.count, row.expected]);
 };"""
 # The elements that are out of sight, or that reach beyond the page, even inside a box that could scroll.
-CUT = """() => [...document.querySelectorAll("td, figure, .panels svg, math, pre, #network, .key span")]
+CUT = """() => [...document.querySelectorAll("td:not(:empty), figure, .panels svg, math, pre, #network, .key span")]
 .filter((node) => !node.checkVisibility() || node.getBoundingClientRect().right > innerWidth + 1
   || (node.matches("pre, math") && node.scrollWidth > node.clientWidth + 1)
 ).map((node) => node.outerHTML.slice(0, 80))"""
@@ -292,10 +294,47 @@ def test_a_report_fits_a_phone_and_a_desk_and_its_links_lead_to_files(result, vi
 
 
 @pytest.mark.parametrize("result", ["planted", "rewarded", "compared"])
+def test_on_a_phone_no_column_is_out_of_sight(result, visit, request):
+    page = visit(report_of(request.getfixturevalue(result)), **PHONE)
+    page.evaluate("document.querySelectorAll('details').forEach((details) => details.open = true)")
+    assert [cut for cut in page.evaluate(CUT) if cut.startswith("<td")] == []
+
+
+@pytest.fixture
+def wide(tmp_path):
+    """A page whose folded section has a table and a formula, each much wider than paper."""
+    cells = pd.DataFrame({f"algorithm_number_{k}": ["0.123 [0.100, 0.200]"] for k in range(8)})
+    table = render("table", cells=cells, is_stacked=True, long_cell=32, caption="", links="")
+    formula = mathml(parse(["(f " + " ".join(f"variable{k}" for k in range(20)) + ")"]).nodes(0))
+    content = f'<a href="#fold">Go</a><details id="fold"><summary>Wide</summary>{table}{formula}</details>'
+    page = str(render("page", title="Wide", command="", manifest=None))
+    (tmp_path / "page.html").write_text(page.replace("</main>", f"{content}</main>"), encoding="utf-8")
+    return tmp_path / "page.html"
+
+
+def test_a_link_to_a_folded_section_opens_it(wide, visit):
+    page = visit(wide)
+    page.get_by_text("Go", exact=True).click()
+    expect(page.locator("table")).to_be_visible()
+
+
+@pytest.mark.parametrize("screen", [{}, PHONE])
+def test_in_print_a_wide_table_or_formula_shrinks_to_the_page(wide, visit, screen):
+    page = visit(wide, **screen)
+    page.pdf()
+    page.emulate_media(media="print")
+    page.set_viewport_size(A4)
+    assert page.evaluate(CUT) == []
+    for part in ("table", "math"):
+        assert page.locator(part).bounding_box()["width"] > 0.8 * A4["width"]
+
+
+@pytest.mark.parametrize("result", ["planted", "rewarded", "compared"])
 def test_in_print_nothing_is_cut_or_folded_away(result, visit, request):
     page = visit(report_of(request.getfixturevalue(result)))
     expect(page.locator("#still")).to_be_hidden()
     page.evaluate("() => { requestAnimationFrame = () => {}; }")  # or the explorer would draw itself again
+    page.pdf()
     page.emulate_media(media="print")
     page.set_viewport_size(A4)
     assert page.locator("details:not([open])").count()
