@@ -3,6 +3,16 @@
     python benchmarks/standard_problems.py classic_formulas.csv [--ant DEAP/examples/gp/ant.py TRAIL]
 
 The table is deep-symbolic-optimization's, with the columns name, variables, expression, train_spec and test_spec.
+
+It differs from ours in these places, and ECJ agrees with us in all that it has:
+
+- It has no row for koza-1, nor for korns-13 to 15.
+- It has 20 cases for nguyen-9 to 12, and 100 for korns-1 to 12.
+- Its keijzer-4 has steps of 0.1, and its keijzer-5 has the ranges of y and z exchanged.
+- Its keijzer-6 has the target x(x + 1)/2, and the test grids of keijzer-8 and 9 start at 1.
+- Its korns-7 has a factor that is a hundredth of ours.
+- Its vladislavleva-1 is tested from -0.5 to 10.5 in steps of 0.05, and its vladislavleva-7 has y outside the
+  sine.
 """
 
 import argparse

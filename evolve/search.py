@@ -25,6 +25,21 @@ class Sampler(Protocol):
 
     One whose attribute `wants_cases` is true is told `tell(errors, cases)`, where `cases` has a row of errors for
     each program. A failed program has infinity on every case.
+
+    Draw all random numbers from `rng`, and raise `InputError` for a setting or a language that will not do.
+    After 100 empty batches in a row the run ends.
+
+    A constructor that declares `population`, `max_height` or `max_size` gets the user's option, or else the
+    problem's own limit. So does one with `**settings`, unless it extends a class that names its settings. In
+    a comparison, `evaluations` gets the budget.
+
+    A constructor that declares `probe` can call `probe(rng, cases)` for a `Probe`, or None if the problem has
+    none. That runs programs on a few training inputs, and each costs its `share` of an evaluation. If you run
+    code of your own on its `inputs`, pay with its `charge(runs)`.
+
+    An optional method `adopt(programs)` gets the programs that a profile's guide has found, after a `tell`
+    and before the next `ask`. They are scored, come best first, keep to the sampler's limits, and are no more
+    than its `population` holds.
     """
 
     @property

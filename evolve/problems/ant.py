@@ -24,6 +24,8 @@ class Ant(Problem):
     """The artificial ant. Its error is the food, of 89 pieces, left after it repeats its program for `steps` steps.
 
     A move or a turn is a step. The grid wraps round at its edges.
+
+    The 600 steps, and the sense of left and right, follow DEAP's example.
     """
 
     name = "ant"

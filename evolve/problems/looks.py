@@ -62,6 +62,9 @@ class Sunspots(Numeric):
     """A year's sunspot number from those of the six years before: `x1` is the latest.
 
     `train` and `test` are the first and last years to predict.
+
+    The thesis names x as the only terminal, which we read as these six. The series is in the public domain,
+    and comes from the US National Geophysical Data Center by way of statsmodels.
     """
 
     evaluations = 598_000

@@ -1,6 +1,19 @@
 """The regression benchmarks of Koza, Nguyen, Keijzer, Korns and Vladislavleva.
 
-They follow the revised tables of McDermott et al. (2012), as ECJ holds them. The manual lists each departure.
+They follow the revised tables of McDermott et al. (2012), as ECJ holds them.
+The definitions come from its `Benchmarks.java`, and have not been checked against the original papers.
+
+We depart from ECJ in these ways:
+
+- Keijzer's constants are uniform and not normal, with the same deviation, since our samplers draw from a
+  range.
+- Korns's constants have the range of the inputs, where ECJ allows any finite number.
+- Korns 5, 6, 8, 9 and 15 take roots and logarithms of absolute values.
+- Vladislavleva's constants are ordinary ephemeral ones, and `pow` takes any exponent. In ECJ they occur only
+  as n^c, n + c and c n.
+- The test grid of Vladislavleva 5 has the steps 0.15, 0.1 and 0.15, as in deep-symbolic-optimization, so that
+  x and z are alike. ECJ has 0.15, 0.15 and 0.1.
+- Nguyen 11 and 12, which the revised tables leave out, are kept and sampled like Nguyen 10.
 """
 
 from collections.abc import Sequence

@@ -54,7 +54,11 @@ class MaxProblem(KnownOptimum):
 
 
 class RoyalTree(KnownOptimum):
-    """Punch's royal tree, which rewards each subtree for being perfect at its level."""
+    """Punch's royal tree, which rewards each subtree for being perfect at its level.
+
+    A child weighs 2 if it is the perfect tree of the next lower level, 1 if only its root is right, and
+    otherwise 1/3. A perfect node doubles its sum.
+    """
 
     def __init__(self, level: int) -> None:
         optimum = 4**level * factorial(level)

@@ -2,6 +2,15 @@
 
 A value is a row of floats. A number is the first of them, and so is a truth value or a character's code.
 A list or a text has its length there, and then its items.
+
+Every function gives a value for all arguments. Sums, differences and products stop at a million, either side
+of zero.
+
+- `(div a b)` is a over b, rounded down, or 0 if b is 0.
+- `(at s i)` is item i, counted from 0 and wrapping round, or 0 if there are none.
+- `(find s item)` is the item's first place, or the length if it is missing.
+- `(take s n)` is the first n items, and `(drop s n)` is the rest. A negative n counts as 0.
+- `(join s t)` keeps at most 16 items.
 """
 
 from collections.abc import Iterable, Sequence

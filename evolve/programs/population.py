@@ -32,7 +32,14 @@ _UNKNOWN: dict[str, Any] = {  # what each optional column holds for a program of
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Population:
-    """Programs in one language, with their errors and, where they are known, their parents."""
+    """Programs in one language, with their errors and, where they are known, their parents.
+
+    A study stores `parents`, `donors` and `operators` if a sampler sets them, with `dataclasses.replace`.
+    They follow their programs through `take` and `join`, so set them again for a program that stays for
+    another generation, or drop them with `without_parents`.
+
+    `scored` replaces only `errors`, so call `with_cases` again after evaluating the programs on other cases.
+    """
 
     language: Language
     symbols: np.ndarray  # every program in prefix order, end to end, as indices into the language

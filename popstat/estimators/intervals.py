@@ -45,6 +45,10 @@ class ConstantIntervals:
     The formula is taken to be linear in its constants near their values. Those that the search rounded to simple
     numbers are set free, apart from ones and exponents, and each interval is stretched to hold the value as written.
 
+    A 1, a simple exponent and a term that the search has dropped are parts of the form, and get no interval.
+    The interval has no ends where other constants can make up for any change, as in `2.1 * exp(a + 0.3)`, for
+    two constants in one condition, and for log-odds that separate the classes without a mistake.
+
     Args:
         formula: With its constants fitted.
         outputs: Gives any formula's values on the rows of the noise, and in its units.

@@ -157,6 +157,10 @@ def fit(
 ) -> Fit:
     """Find a formula for one column of a table on three quarters of its rows, and test it on the rest.
 
+    A whole-number weight pulls on the constants as that many copies of its row would, but it adds no
+    evidence. A weighted RMSE is about the size of the smallest error bars among its rows, so with very uneven
+    weights the held-out error compares with the mean's error, and not with the training error.
+
     Args:
         table: A path, a data frame, or arrays `(X, y)`.
         target: The column to predict. It is classified if it is text or has two values.
@@ -254,6 +258,10 @@ def predict(model: Model | PathLike, table: Any, *, hints: Hints | None = None) 
 
     A row gets NaN if the formula has no finite value there, if its category is new, or if it has text where a
     number should be. One warning counts such rows.
+
+    A row also gets NaN if it is wholly blank, has the wrong number of cells, or has a blank category that no
+    training row had. A blank number takes the training rows' median. Columns and categories match in any
+    case, unless that is ambiguous. Columns without names are the fitted table's, in order.
 
     Args:
         model: A `Model`, its JSON file, or the folder that `popstat fit` wrote.

@@ -42,6 +42,17 @@ def check_not_toolbox(given: object) -> None:
 def changes(algorithm: str | Algorithm, profile: Profile, use: str = "profile") -> list[Change]:
     """The settings that a profile supplies to an algorithm, and why. Those that the user gave stay.
 
+    - `first_generation` is a `Population` that is drawn from the prior, and `first_counts` has the same
+      programs, for a model to count.
+    - `context` has the network's relatives. With `first_counts`, these are followed by `depth` under a tight
+      limit, and then by the sampler's own context.
+    - `relevance` and `couplings` have the bits of each of the network's edges.
+    - `initial_size` is the mean size of the profile's programs, and `initial_sizes` the share of each size.
+    - `extra_context`, from a profile of format 1, has the other relatives that alone tell at least 0.01 bits.
+
+    `+frequencies` draws from the symbols' frequencies, and passes on none of the network's relatives or
+    edges.
+
     Args:
         algorithm: A name, with or without `+profile` or `+frequencies`, or an `Algorithm`.
         profile: One that has no prior is refused if it has nothing to set either.

@@ -166,6 +166,10 @@ class Profile:
     ) -> Callable[[], list[Any]]:
         """For DEAP, in place of `gp.genHalfAndHalf`: `toolbox.register("expr", profile.initializer(pset))`.
 
+        It makes whole trees, so it cannot be the `expr` of `gp.mutUniform`. If the set's variables have the
+        names that the profile was learned with, each is drawn about as often as the good programs used it.
+        With other names, or many more variables, those of a class are equally likely.
+
         Args:
             pset: Any primitive set, typed or not, that shares a function with the profile. For individuals of
                 several trees, a list with the set of each.

@@ -32,6 +32,13 @@ class DeapProblem(Problem):
     A program on which `evaluate` raises, gives no finite number or runs out of time has failed. `evaluate`
     never gets a program that breaks the set's types.
 
+    Experiments draw new constants from the range that your ephemeral constants give, and round them where
+    only whole ones fit. To find that range, this calls your ephemeral constants with `random` seeded, and
+    then restores its state. So make the problem before any other thread runs DEAP.
+
+    If all of an individual's trees have one set, you may give that set alone. `analyze` then takes the number
+    of trees from the runs, and the other verbs take the shortest list, of 2 to 16, that `evaluate` accepts.
+
     Args:
         pset: A `PrimitiveSet` or `PrimitiveSetTyped`. For individuals of several trees, such as those with
             ADFs, a list with the set of each tree.

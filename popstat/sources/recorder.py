@@ -28,6 +28,10 @@ class Recorder:
 
     Pass it as `stats` to one of DEAP's loops, or call `record` in your own.
 
+    A value whose weight is positive counts as its negative, and one whose weight is 0 is left out. Errors by
+    case are kept as `case_errors`. Past ten million values, and in a folder, only their `case_fingerprints`
+    are.
+
     Args:
         stats: Your own Statistics or MultiStatistics, which is logged as before.
         toolbox: With it, each program's parents and operator are recorded too. Its `clone`, `mate` and `mutate`

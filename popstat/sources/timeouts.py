@@ -14,7 +14,10 @@ AGAIN = 0.02  # seconds that an interrupted call has to clean up, before it is i
 
 
 class _Overdue(BaseException):
-    """Interrupts a call. Like Ctrl-C, it passes the `except Exception` that many a fitness has."""
+    """Interrupts a call. Like Ctrl-C, it passes the `except Exception` that many a fitness has.
+
+    It is raised again until the call ends, but an endless loop with a bare `except:` may never be stopped.
+    """
 
 
 def within(seconds: float, call: Callable[[], Result]) -> Result:

@@ -22,7 +22,11 @@ _AS_FOUND: dict[str, str] = {}
 
 
 class Fingerprints:
-    """The fingerprints of a command's problems and algorithms, taken on entering, before any of them runs."""
+    """The fingerprints of a command's problems and algorithms, taken on entering, before any of them runs.
+
+    The state of a random generator does not count, so a noisy problem carries on. Nor does a counter or a
+    cache that only the runs moved, or what a sampler keeps in its attributes, such as a clock's reading.
+    """
 
     def __init__(self, *things: Any, is_stored: bool = True) -> None:
         self._things = things

@@ -32,6 +32,20 @@ class DeapAlgorithm:
 
     The problem gives the fitnesses, and so takes the place of the toolbox's `evaluate` and `map`.
 
+    On a `DeapProblem`, `select` sees what `evaluate` gave, or only the error if the fitness has one weight.
+    On any other problem it sees the error or the errors by case, and a maximised value is Koza's adjusted
+    fitness, 1 / (1 + error). Each value of a failed program is 1e300, or minus that where more is better, or
+    0 for a roulette. In a study's controls, `random` replaces `select` with `selRandom`, and `hash` gives
+    each value its own hash of the program.
+
+    If the problem or the command sets `max_height` or `max_size`, a child past it is replaced as by
+    `staticLimit`, and an initial individual past it is drawn again.
+
+    An operator that calls `evaluate` itself is charged for each call, which a comparison shows as
+    `probe_evaluations`. Counting makes the operators slower. Calls that go to a pool are not charged, nor are
+    calls so rare that a trial of about 50 mutations sees none. In controls, such operators see the real
+    fitness.
+
     Args:
         toolbox: It needs `select`, `mate` and `mutate`, and `population` or `individual`. They are taken as
             they are now, so others may then be registered to make another algorithm.

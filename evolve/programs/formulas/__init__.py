@@ -31,6 +31,13 @@ LARGEST_SIMPLIFIED = 2000  # nodes
 class Formula(NamedTuple):
     """A program with the protection of its functions spelt out. It can be stored as JSON.
 
+    A division is `u / v` if v is never zero, and otherwise a `Piecewise`. Where one such guard stands inside
+    another, it is `(u / v)**sign(abs(v))`, since SymPy cannot nest a `Piecewise` there. `sqrt`, `log` and
+    `pow` get an `abs` unless their argument cannot be negative.
+
+    Constant parts are worked out, and a constant within rounding of a simple number is written as one, such
+    as `1 / (4 * pi)`. In LaTeX, a character that pdflatex lacks is written as its code point.
+
     Attributes:
         nodes: Labels and arities in prefix order, in which `log` and `sqrt` have their usual meaning.
         digits: The significant digits that the constants need.

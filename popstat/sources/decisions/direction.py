@@ -46,7 +46,12 @@ def is_score(header: str) -> bool:
 def by_runs(
     runs: Sequence[Mapping[int, Population]], known: Direction, needs_fittest: bool, reading: Reading
 ) -> bool | None:
-    """For a fitness that neither a hint nor its name settles. None means that it is not to be used."""
+    """For a fitness that neither a hint nor its name settles. None means that it is not to be used.
+
+    Without a clear trend, a `score` is maximised, and a bare `fitness` of several generations is refused.
+    That of one generation is not used, and one of ECJ's objectives is minimised; both are refused under
+    `--top`.
+    """
     finite = (p.errors[np.isfinite(p.errors)] for run in runs for p in run.values())
     values = (value for errors in finite for value in np.unique(errors))
     first = next(values, None)
