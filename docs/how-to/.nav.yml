@@ -1,0 +1,20 @@
+nav:
+  - Read a study:
+      - report.md
+      - diagnosis.md
+      - solution.md
+      - ancestry.md
+      - python.md
+  - Bring your own GP:
+      - own-data.md
+      - toolbox.md
+      - several-trees.md
+      - tables.md
+      - formulas.md
+      - extending.md
+  - Compare and improve:
+      - contrast.md
+      - comparing.md
+      - profiles.md
+  - fit.md
+  - long-studies.md

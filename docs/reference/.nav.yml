@@ -1,0 +1,11 @@
+nav:
+  - glossary.md
+  - commands.md
+  - popstat.md
+  - problems.md
+  - samplers.md
+  - inputs.md
+  - formats.md
+  - limits.md
+  - evolve.md
+  - architecture.md
