@@ -1,9 +1,9 @@
-# A page appears under its folder, with its first heading as its name.
+# Each folder orders its pages in a .nav.yml of its own. A page's first heading is its name.
 nav:
   - Home: index.md
   - Tutorial: tutorial.md
   - How to: how-to
   - Method: method
-  - Reference: reference
   - Results: results
+  - Reference: reference
   - CHANGELOG.md
