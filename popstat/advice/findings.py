@@ -187,20 +187,20 @@ FINDINGS = {  # the most important first
         ("functions",),
     ),
     "constant": Finding(
-        "The runs stalled at a constant",
+        "The search stalled at a constant",
         _constant,
         "the best program's {kind} {error} is {best}, and a constant's is {constant}",
         _BETTER_SEARCH,
     ),
     "no-progress": Finding(
-        "The runs got no further than their first generations",
+        "The search got no further than its first generation",
         _no_progress,
         "the best {error} was {early} in the first generation, and never got past {best}",
         _BETTER_SEARCH,
         yields_to=("constant", "still-improving"),
     ),
     "scale": Finding(
-        "The runs made far better programs than their best, but with the wrong scale",
+        "The search made far better programs than its best, but with the wrong scale",
         _scale,
         "the best {error} was {best}, but a program of generation {start} has {scaled} once a factor and an offset "
         "are fitted to it",
@@ -229,7 +229,7 @@ FINDINGS = {  # the most important first
         ("lexicase", "scaling", "mutation", "weaker-selection", "larger-population", "editing"),
     ),
     "lost-best": Finding(
-        "The runs lost their best programs",
+        "The search lost its best program",
         _lost_best,
         "the best {error} was {best} in generation {start}, but {last} in the last generation. "
         "A hall of fame would have kept that program",
@@ -245,10 +245,10 @@ FINDINGS = {  # the most important first
         when_solved=True,
     ),
     "still-improving": Finding(
-        "The runs were still improving when they ended", _still_improving, _LATE, ("longer", *_BETTER_SEARCH)
+        "The search was still improving when it ended", _still_improving, _LATE, ("longer", *_BETTER_SEARCH)
     ),
     UNSOLVED: Finding(
-        "The runs did not solve the problem, and another set-up does better",
+        "The search did not solve the problem, and another set-up does better",
         lambda run: run.late_progress,
         _LATE,
         _BETTER_SEARCH,

@@ -1,6 +1,6 @@
 """What became of a solution's parts: which runs made each, whether selection favoured it, and which kept it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -52,6 +52,7 @@ def follow_parts(
     problem: Problem | None,
     is_exact: bool,
     commutative: Collection[str] = (),
+    infix: Callable[[Nodes], str] | None = None,
 ) -> PartsRecord:
     """It runs subtrees on the problem's inputs where it can, and never calls a fitness.
 
@@ -61,6 +62,7 @@ def follow_parts(
         problem: Without one whose outputs can be seen, parts are matched by their spelling.
         is_exact: If it is not, its constants were fitted, and a part that has some is matched less strictly.
         commutative: The functions whose arguments match in any order, where spelling decides.
+        infix: Writes a part as a formula. If programs are formulas, the table then has that too.
     """
     if solution.heights[0] > TALLEST:
         return NO_PARTS
@@ -90,9 +92,13 @@ def follow_parts(
         table.loc[(table.verdict != KEPT) & (beside_whole < 0.5), "verdict"] = BYPASSED
     table["selection"] = np.select([table.p <= LEVEL, table.p.notna()], [FAVOURED, NOT_DETECTED], UNTESTABLE)
     table = table.assign(imitation="", imitated=0, likeness=np.nan)
+    has_scale, columns = bool(behaviour and behaviour.has_scale), list(COLUMNS)
+    write = infix if infix and has_scale else _text
+    table = table.assign(formula=[write(part.nodes()) for part in parts.parts], imitation_formula="")
+    columns += ["formula", "imitation_formula"] * (write is infix)
     if isinstance(parts, BehavingParts):  # whatever is like the whole is no imitation, but a good fit
         for part in imitations.index[1:][imitations.p[1:] <= LEVEL]:
-            if found := _imitation(parts, fates, part):
+            if found := _imitation(parts, fates, part, write):
                 table.loc[part, list(found)] = list(found.values())
 
     # The figure shows the grouping with which the runs got furthest.
@@ -103,11 +109,11 @@ def follow_parts(
     rescaled = sum(not np.isnan(run.first[0]) and not run.is_unscaled for run in fates)
     is_scale_free = isinstance(problem, Numeric) and (problem.is_fitted or problem.has_classes)
     return PartsRecord(
-        parts=table.loc[order, list(COLUMNS)].to_dict("list"),
+        parts=table.loc[order, columns].to_dict("list"),
         tree=[(*symbol, order.index(k) if k >= 0 else -1) for symbol, k in nodes],
         cases=parts.cases,
         goes_by_error=parts.goes_by_error,
-        has_scale=bool(behaviour and behaviour.has_scale),
+        has_scale=has_scale,
         rescaled=0 if is_scale_free else rescaled,
         has_gaps=any(run.has_gaps for run in fates),
         evaluations=ceil(parts.evaluations),
@@ -178,7 +184,9 @@ def _fate(made: int, kept: int, runs: int) -> str:
     return KEPT if 2 * kept >= made else LOST
 
 
-def _imitation(parts: BehavingParts, fates: list[RunFates], part: int) -> dict[str, Any]:
+def _imitation(
+    parts: BehavingParts, fates: list[RunFates], part: int, write: Callable[[Nodes], str]
+) -> dict[str, Any]:
     """The commonest of the blocks that two runs or more kept in place of a part, if it is like it on more cases."""
     item = len(parts.parts) + part
     imitating = [run for run in fates if run.kept[item] and not run.kept[part]]
@@ -187,7 +195,7 @@ def _imitation(parts: BehavingParts, fates: list[RunFates], part: int) -> dict[s
     programs = Population.join([run.last.take(run.in_last[:, item]) for run in imitating])
     block, likeness = parts.commonest_imitation(programs, part)
     found = {"imitation": _text(block.nodes(0)), "imitated": len(imitating), "likeness": likeness}
-    return found if likeness >= 1 - SIMILAR else {}
+    return found | {"imitation_formula": write(block.nodes(0))} if likeness >= 1 - SIMILAR else {}
 
 
 def _text(nodes: Nodes) -> str:

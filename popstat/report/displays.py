@@ -8,46 +8,49 @@ from matplotlib.axes import Axes
 
 from evolve.programs.display import CELL
 from evolve.programs.positions import Positions
-from popstat.evidence.causes import are_usual
-from popstat.plots import relations, trees
-from popstat.plots.notebook import LEAD, ROWS, TEXT, drawing, table
+from popstat.evidence.verdicts import UNTESTABLE
+from popstat.plots import ancestry, measures, relations, trees
+from popstat.plots.notebook import LEAD, ROWS, drawing, table
 from popstat.plots.solution import plot_solution, solution_size
+from popstat.plots.style import COLUMN
 from popstat.report.markup import render
-from popstat.results import sentences, typeset_study
-from popstat.results.findings import findings
-from popstat.results.solution import SolutionText
+from popstat.results import curves
+from popstat.results.story import Story
 from popstat.results.study import StudyTables
 from popstat.views.view import VIEWS
 from popstat.words import counted
 
 
 def study_html(study: StudyTables) -> str:
-    html = Markup(CELL.format(render("diagnosis", diagnosis=study.diagnosed)))
-    html += _solution_html(study)
-    html += LEAD.format(sentences.headline(study))
-    if not are_usual(study.verdicts):
-        html += drawing(
-            partial(relations.plot_verdicts, study.verdicts), "each relation's verdict", (3.4, 2.4)
+    """The story, with one figure for each question that the study has the data for."""
+    figures = {}
+    if (progress := curves.measures(study)).measure.isin(measures.ERRORS).any():
+        figures["runs"] = drawing(
+            partial(measures.plot_errors, progress, study.maximized), "the errors by generation"
         )
-    if len(study.blocks):
-        html += table(typeset_study.brief_blocks(study).head(ROWS))
-    subject = study.problem_name or "Given populations"
-    html += TEXT.format(f"{subject}: {typeset_study.scope(study)} {typeset_study.explained(study)}")
-    said = dict(findings(study))
-    return html + TEXT.format(f"{said['dependencies']} {said.get('descent', '')}")
-
-
-def _solution_html(study: StudyTables) -> Markup:
-    text = SolutionText(study)
-    if not text.solution:
-        return TEXT.format(text.reference)
-    html = LEAD.format(f"The reference solution is {text.solution}")
-    html += TEXT.format(f"{text.reference} {text.variables}") + TEXT.format(f"{text.fates} {text.caveats}")
     if len(tree := study.solution_tree):
-        html += drawing(
+        figures["solution"] = drawing(
             partial(plot_solution, tree), "the solution, with the fate of each part", solution_size(tree)
         )
-    return html
+    if (study.verdicts.verdict != UNTESTABLE).any():
+        figures["dependencies"] = drawing(
+            partial(relations.plot_verdicts, study.verdicts),
+            "which relatives interact with a node",
+            (3.4, 2.4),
+        )
+    if (run := study.traced_run) is not None:
+        origins = study.origins(run)
+        parts = drawing(
+            partial(ancestry.plot_parts, origins),
+            "the best program's parts",
+            (COLUMN, ancestry.parts_height(origins)),
+        )
+        figures["ancestry"] = parts + drawing(
+            partial(ancestry.plot_ancestry, origins, study.ancestor_errors(run), maximized=study.maximized),
+            "when each part arose",
+            (COLUMN, ancestry.ancestry_height(origins)),
+        )
+    return Markup(CELL.format(render("cell", story=Story.of(study), figures=figures)))
 
 
 def network_html(network: nx.DiGraph) -> str:

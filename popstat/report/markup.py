@@ -1,7 +1,6 @@
 """The templates of pages. Every value is escaped, so names from users' files stay text."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -23,12 +22,3 @@ def render(template: str, **values: Any) -> Markup:
 def _with_options(sentence: str) -> Markup:
     """A sentence whose options, such as `experiments`, are set as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(sentence))))
-
-
-def with_code(sentence: str, pieces: Iterable[str]) -> Markup:
-    """A sentence in which any of `pieces` is set as code."""
-    longest_first = sorted(map(re.escape, pieces), key=len, reverse=True)
-    parts = re.split(f"({'|'.join(longest_first)})", sentence) if longest_first else [sentence]
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if k % 2 else part for k, part in enumerate(parts)
-    )

@@ -9,5 +9,5 @@ VIEW_MEANINGS = {
 CONTROL_MEANINGS = {
     "shuffle": "the same trees with their symbols shuffled, which leaves only tree shape",
     "random": "the same algorithm with random selection, which leaves what its operators do",
-    "hash": "the same algorithm selecting on a meaningless hash, which leaves common descent",
+    "hash": "the same algorithm selecting on a meaningless error (a hash), which leaves only common descent",
 }

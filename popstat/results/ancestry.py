@@ -9,10 +9,11 @@ import pandas as pd
 
 from evolve import InputError
 from evolve.errors import check_count, warn
-from evolve.programs.population import NO_PARENT
+from evolve.programs.population import INITIAL, NO_PARENT
 from popstat.evidence import ancestry
 from popstat.evidence.ancestry import Parentage, with_parentage
 from popstat.evidence.origins import origins
+from popstat.results.passages import IMPORTANT, USEFUL, Passage, next_step
 from popstat.store import Folder
 from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file
@@ -22,11 +23,15 @@ if TYPE_CHECKING:
     import networkx as nx
 
 ANCESTRY_TABLES = ("operators", "lineages")  # written only for a study that has parents
-NO_PARENTS = (
-    "These runs have no recorded parents. To record them in DEAP, use popstat.Recorder(stats, toolbox=toolbox). "
-    "In a log of every generation, add the columns id and parent. The algorithms gp, deap, gp-elite, patterns "
-    "and prior record their own. A run needs two successive generations to have any."
+_TO_RECORD = (
+    "In DEAP, use `popstat.Recorder(stats, toolbox=toolbox)`. In a log of every generation, add the columns id "
+    "and parent."
 )
+_RECORDING = (
+    "The algorithms gp, deap, gp-elite, patterns and prior record parents, from their second generation on."
+)
+NO_PARENTS = f"These runs have no recorded parents. {_TO_RECORD} {_RECORDING}"
+_OPERATORS = {"mate": "crossover", "mutate": "mutation", "mate+mutate": "crossover with mutation"}
 SURVIVORS = (
     "Only the children that survived selection were seen, as under (mu + lambda), so the operators look better "
     "than they are."
@@ -154,33 +159,67 @@ class AncestryTables:
         return any((parentage.parents != NO_PARENT).any() for _, _, parentage in with_parentage(run))
 
 
-def ancestry_sentences(study: AncestryTables) -> str:
-    """What the `operators` and `lineages` say. It is empty without parents."""
+def ancestry_passages(study: AncestryTables) -> list[Passage]:
     if not study.has_parents:
-        return ""
-    table, lineages, sentences = study.operators, study.lineages.dropna(subset="founders"), []
-    named = table[table.operator != ancestry.UNKNOWN].dropna(subset=["gains", "better"])
+        is_ours = "algorithm" in study.folder.manifest["settings"]
+        return [
+            Passage("That is unknown, since no program's parents were recorded."),
+            next_step(f"Use an algorithm that records them. {_RECORDING}" if is_ours else _TO_RECORD),
+        ]
+    run = study.traced_run
+    return [
+        Passage(
+            "That is unknown, since it has no recorded parent or error."
+            if run is None
+            else _origin(study, run)
+        ),
+        Passage(_gains(study.operators), IMPORTANT),
+        Passage(_founders(study), USEFUL),
+        next_step(
+            "See `study.programs`, which lists every program with its parents."
+            if run is None
+            else f"`study.origins({run})` dates each part, and `study.ancestry({run})` gives the family tree."
+        ),
+    ]
+
+
+def _origin(study: AncestryTables, run: int) -> str:
+    subject = "The best program of the last generation" + f" (run {run})" * (study.runs > 1)
+    if (parts := study.origins(run)).empty:
+        return f"{subject} is empty."
+    whole = parts.iloc[-1]
+    if whole.operator == INITIAL:
+        return f"{subject} was drawn at random, in generation {whole.generation}."
+    if whole.operator == ancestry.UNKNOWN:
+        return f"{subject} goes back to generation {whole.generation}. What made it was not recorded."
+    return f"{subject} was made by {_OPERATORS.get(whole.operator, whole.operator)} in generation {whole.generation}."
+
+
+def _gains(table: pd.DataFrame) -> str:
+    named, sentences = table[table.operator != ancestry.UNKNOWN].dropna(subset=["gains", "better"]), []
     if named.gains.max() > 0:
         top = named.loc[named.gains.idxmax()]
+        name = _OPERATORS.get(top.operator, "").capitalize() or f"The operator {top.operator}"
         sentences.append(
-            f"The operator {top.operator} made {top.children / table.children.sum():.0%} of the children, and "
-            f"{top.gains:.0%} of the gains that led to the best programs. "
+            f"{name} made {top.children / table.children.sum():.0%} of the children, and "
+            f"{top.gains:.0%} of the progress among the best programs' ancestors. "
             f"Of its children, {top.better:.0%} were better than their parent and {top.worse:.0%} were worse."
         )
-    if table.survivors_only.any():
-        sentences.append(SURVIVORS)
+    return " ".join([*sentences, SURVIVORS] if table.survivors_only.any() else sentences)
+
+
+def _founders(study: AncestryTables) -> str:
+    lineages = study.lineages.dropna(subset="founders")
     settled = lineages.one_ancestor.dropna()
     typically = ", in the median run" if len(settled) > 1 else ""
     if len(settled):
         where = f"In {len(settled)} of {study.runs} runs, all" if study.runs > 1 else "All"
         since = settled.quantile(0.5, interpolation="lower")
-        sentences.append(f"{where} programs came to have one ancestor, by generation {since}{typically}.")
-    elif len(lineages) == study.runs:  # one may have taken over in a run whose lines are unknown
-        fewest = counted(int(lineages.founders.min()), "ancestor")
-        sentences.append(
-            f"No single ancestor took over: the last generation of a run descends from at least {fewest}."
-        )
-    return " ".join(sentences)
+        return f"{where} programs came to have one ancestor, by generation {since}{typically}."
+    if len(lineages) < study.runs:  # one may have taken over in a run whose lines are unknown
+        return ""
+    fewest = counted(int(lineages.founders.min()), "first-generation program")
+    return f"No single ancestor took over: a last generation descends from at least {fewest}."
 
 
 def brief_operators(study: AncestryTables) -> pd.DataFrame:

@@ -87,7 +87,7 @@ def about_problem(problem: Problem, is_built_in: bool) -> str:
     plain = without_scaling(problem)
     target = plain.target.text if isinstance(plain, FormulaProblem) else _TARGETS.get(name)
     task = f"find {target}." if target else _TASKS.get(name.partition("-")[0])
-    sentences = [task and f"The task is to {task}", _about_error(problem), _about_symbols(problem.language)]
+    sentences = [task and f"The task is to {task}", _about_error(problem), about_symbols(problem.language)]
     return " ".join(filter(None, sentences))
 
 
@@ -105,7 +105,7 @@ def _about_error(problem: Problem) -> str:
     )
 
 
-def _about_symbols(language: Language) -> str:
+def about_symbols(language: Language) -> str:
     def some(names: list[str]) -> str:
         more = f" and {len(names) - MOST_SYMBOLS:,} more" if len(names) > MOST_SYMBOLS else ""
         return ", ".join(names[:MOST_SYMBOLS]) + more

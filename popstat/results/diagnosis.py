@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from shlex import quote
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +11,9 @@ from evolve.algorithms import Algorithm
 from evolve.programs.synonyms import protected_name
 from popstat.advice.changes import CHANGES, FUNCTIONS, GENERATIONS, SCALING, as_option
 from popstat.advice.findings import FINDINGS, MISSING_FUNCTION, SMALL_SIZE, UNSOLVED, MeasuredRun, find
+from popstat.results.passages import DETAIL, IMPORTANT, SPARE, Passage, next_step
 from popstat.store.records import AdviceRecord
-from popstat.words import as_given, counted, listed, score_name
+from popstat.words import as_given, listed, score_name
 
 COLUMNS = ("finding", "runs", "evidence", "advice", "error_before", "error_after", "option", "python", "deap")
 NOT_OURS = AdviceRecord(options={}, untried="popstat did not run the algorithm")
@@ -20,22 +21,14 @@ NOT_STORED = AdviceRecord(options={}, untried="this folder holds no trial runs")
 _COST = (
     "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each."
 )
+_NO_ERRORS = "There is no diagnosis, since that takes the errors of two generations or more."
 _PROTECT = "Protect the functions that can fail, such as a division, a logarithm or a root."
-_MEDIANS = "The median with a change is of {runs_each} further runs, made after a few others had picked it."
+_MEDIANS = "A few runs picked each change, and its median comes from {runs_each} further runs."
 _IN_NUMPY = {"+": "add", "-": "subtract", "*": "multiply", "%": "divide", "min": "minimum", "max": "maximum"}
 _FORMATS = {  # of the evidence's numbers that are not errors
     **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
     **dict.fromkeys(("share", "programs", "behaviours"), ".0%"),
 }
-
-
-class FindingText(NamedTuple):
-    """One finding as summaries, notebooks and reports give it."""
-
-    title: str
-    evidence: str
-    advice: str  # with what its trial showed
-    lines: dict[str, str]  # what to type, by where it is typed
 
 
 class Diagnosis:
@@ -78,9 +71,9 @@ class Diagnosis:
         words["missing"] = listed(self._missing)
         template, _, optional = FINDINGS[finding].evidence.partition(" | ")
         sentence = (template + ("" if np.isnan(typical).any() else optional)).format_map(words)
-        if finding == MISSING_FUNCTION:  # which is about no run in particular
+        if finding == MISSING_FUNCTION or len(self._runs) == 1:  # so no run needs to be singled out
             return f"{sentence[0].upper()}{sentence[1:]}."
-        opening = "In a typical one of these runs" if len(numbers) > 1 else "In this run"
+        opening = "In a typical one" if len(numbers) > 1 else "In that run"
         return f"{opening}, {sentence}."
 
     def _number(self, error: float) -> str:
@@ -137,22 +130,35 @@ class Diagnosis:
         return {name: as_option(gp, settings) for name, settings in changed.items() if settings}
 
     @property
-    def texts(self) -> list[FindingText]:
-        """A change that serves several findings is spelt out at the first."""
-        texts, given = [], set()
-        for row in self.table.itertuples():
-            title = FINDINGS[row.finding].title
-            if row.finding == "constant" and self.found.keys() & {"still-improving", "overfitting"}:
-                title = "The best programs do little or no better than a constant"  # but did not stall
-            advice, lines = "The same change applies here.", {}
-            if not row.advice or row.advice not in given:
-                advice = f"{row.advice} {self._result(row)}".strip()
-                lines = {"Command": row.option, "Python": row.python, "DEAP": row.deap}
+    def passages(self) -> list[Passage]:
+        """The first finding with its advice, then the others. A change that serves several is spelt out once."""
+        if not self._runs:
+            return [
+                Passage(_NO_ERRORS),
+                next_step("Record every program's error, in two generations or more."),
+            ]
+        if self.table.empty:
+            return [Passage(self._no_flaw), next_step(self._without_flaw), Passage(self._cost, DETAIL)]
+        first, *others = self.table.itertuples()
+        passages = [
+            Passage(f"{self._title(first)} {first.evidence} {self._caveat}".strip()),
+            next_step(f"{first.advice} {self._result(first)}".strip(), _typed(first)),
+        ]
+        given = {first.advice}
+        for row in others:
+            title = f"Also, {self._title(row)[0].lower()}{self._title(row)[1:]}"
+            advice, typed = f"{row.advice} {self._result(row)}".strip(), _typed(row)
+            if row.advice and row.advice in given:
+                advice, typed = "The same change applies here.", {}
             given.add(row.advice)
-            count = f" ({row.runs} of {len(self._runs)} runs)" if len(self._runs) > 1 else ""
-            typed = {place: line for place, line in lines.items() if line}
-            texts.append(FindingText(f"{title}{count}.", row.evidence, advice, typed))
-        return texts
+            passages.append(Passage(f"{title} {row.evidence} {advice}", IMPORTANT, title, typed=typed))
+        return [*passages, Passage(self._cost, DETAIL if self._outcome else SPARE)]
+
+    def _title(self, row: Any) -> str:
+        title = FINDINGS[row.finding].title
+        if row.finding == "constant" and self.found.keys() & {"still-improving", "overfitting"}:
+            title = "The best programs do little or no better than a constant"  # but did not stall
+        return f"{title} ({row.runs} of {len(self._runs)} runs)." if len(self._runs) > 1 else f"{title}."
 
     def _result(self, row: Any) -> str:
         outcome, tried = self._outcome, self._tried(row.finding)
@@ -168,35 +174,39 @@ class Diagnosis:
         )
 
     @property
-    def note(self) -> str:
-        """What follows the findings, or stands in their place."""
-        if not self._runs:
-            return "The runs cannot be diagnosed, since that takes the errors of two generations or more."
-        sentences = ["No flaw was found in how the runs went."] if self.table.empty else []
-        if self.table.empty and UNSOLVED in self.found:  # or a plateau would pass for success
-            level = [run.late_progress for run in self._runs if not (run.is_solved or run.is_improving)]
-            if level:
-                sentences.append(
-                    f"Progress had levelled off in {len(level)} of {counted(len(self._runs), 'run')}."
-                )
-                sentences.append(self._evidence(UNSOLVED, pd.DataFrame(level)))
-        if self.solved:
-            sentences.append(f"The problem was solved in {self.solved} of {counted(len(self._runs), 'run')}.")
-        elif self.found.keys() & {"takeover", "no-progress"} and self._runs[0].best < 0:
-            sentences.append(
-                f"If that {self._score} is already the best possible, the runs have not stalled."
-            )
-        if self._outcome:
-            sentences.append(_COST.format_map(self._outcome))
-        elif len(self.table):
-            sentences.append(f"No advice was tried, since {self._record['untried']}.")
-        if self.table.error_after.notna().any():
-            sentences.append(_MEDIANS.format_map(self._outcome or {}))
-        return " ".join(sentences)
+    def _caveat(self) -> str:
+        if self.solved or not self.found.keys() & {"takeover", "no-progress"} or self._runs[0].best >= 0:
+            return ""
+        return f"If that {self._score} is already the best possible, the search has not stalled."
 
-    def __str__(self) -> str:
-        lines = []
-        for text in self.texts:
-            lines += [text.title, f"  {text.evidence}", f"  {text.advice}"]
-            lines += [f"    {place}: {line}" for place, line in text.lines.items()]
-        return "\n".join([*lines, self.note])
+    @property
+    def _levelled(self) -> pd.DataFrame:
+        """The late progress of the runs that ended on a plateau, which must not pass for success."""
+        runs = self._runs if UNSOLVED in self.found else []
+        return pd.DataFrame([run.late_progress for run in runs if not (run.is_solved or run.is_improving)])
+
+    @property
+    def _no_flaw(self) -> str:
+        sentence = "No flaw was found, such as bloat, overfitting or a loss of diversity."
+        if (level := self._levelled).empty:
+            return sentence
+        where = f" in {len(level)} of {len(self._runs)} runs" if len(self._runs) > 1 else ""
+        return f"{sentence} Progress had levelled off{where}. {self._evidence(UNSOLVED, level)}"
+
+    @property
+    def _without_flaw(self) -> str:
+        if self._levelled.empty:
+            return "The diagnosis gives no reason to change the set-up."
+        return f"If that {self._score} is not good enough, try other algorithms with `popstat compare`."
+
+    @property
+    def _cost(self) -> str:
+        if not self._outcome:
+            return f"No advice was tried, since {self._record['untried']}." if len(self.table) else ""
+        template = f"{_COST} {_MEDIANS}" if self.table.error_after.notna().any() else _COST
+        return template.format_map(self._outcome)
+
+
+def _typed(row: Any) -> dict[str, str]:
+    lines = {"Command": row.option, "Python": row.python, "DEAP": row.deap}
+    return {place: line for place, line in lines.items() if line}

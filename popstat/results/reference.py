@@ -8,7 +8,7 @@ from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 from popstat.store.records import SolutionRecord
 from popstat.words import listed, scored
 
-NO_PROBLEM = "programs cannot be tested without their problem; give `problem` to get one"
+NO_PROBLEM = "programs cannot be run without their problem"
 NOT_SOUGHT = (
     "this folder was made before popstat looked for one. For a built-in problem, "
     "`popstat report --experiments 500000` adds it. For a table, run the study again in a new folder"
@@ -17,7 +17,7 @@ MOST_NAMED = 8  # variables in a sentence
 CLEARLY_BETTER = 0.8  # times the error of a given solution
 _SOURCES = {
     "runs": "It comes from the best programs of the runs.",
-    "estimator": "A separate search found it from the training cases.",
+    "estimator": "popstat found it by a search of its own.",
     "given": "It is the one that you gave.",
 }
 
@@ -33,7 +33,7 @@ def about_reference(record: SolutionRecord, maximized: bool) -> str:
     """Where the reference came from and how good it is, to follow its formula. Or why there is none."""
     reference = record["reference"]
     if reference is None:
-        return f"There is no reference solution, since {record['reason']}."
+        return f"There is no reference solution to take apart, since {record['reason']}."
     cases = "held-out cases" if record["has_test_set"] else "training cases, since none are held out"
     constant = reference["constant_error"]
     if not record["has_cases"]:
@@ -76,9 +76,12 @@ def about_variables(record: SolutionRecord) -> str:
         unproven: is_untested & is_used,
         others: (table.verdict == NOT_DETECTED) & is_real.any(),
         f"The target may also depend on {{}}, which {whose} solution leaves out.": is_untested & ~is_used,
-        "No run's best program uses {}.": is_real & (table.runs == 0),
     }
     sentences = [claim.format(_named(table.variable[rows])) for claim, rows in claims.items() if rows.any()]
+    if (unused := is_real & (table.runs == 0)).any():
+        sentences.append(
+            f"No run's best program uses {' or '.join(_named(table.variable[unused]).rsplit(' and ', 1))}."
+        )
     return " ".join(sentences if is_real.any() else ["No single variable was shown to matter.", *sentences])
 
 

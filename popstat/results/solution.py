@@ -4,72 +4,112 @@ import pandas as pd
 
 from evolve.programs.formulas.infix import with_bare_names
 from evolve.programs.printing import lisp
-from popstat.evidence.fates import BYPASSED, FAVOURED, LOST, NEVER_MADE, TALLEST
+from popstat.evidence.fates import BYPASSED, KEPT, LOST, NEVER_MADE, TALLEST
+from popstat.results.passages import DETAIL, IMPORTANT, USEFUL, Passage, cut, next_step
 from popstat.results.reference import about_reference, about_variables
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
 from popstat.words import counted
 
-LISTED_PARTS, NAMED_IMITATIONS = 6, 2  # in a summary
-PART_WIDTH, SOLUTION_WIDTH = 60, 300  # characters. The tables and `study.solution` have the whole texts
+NAMED_IMITATIONS = 2
+PART_WIDTH, SOLUTION_WIDTH = 60, 150  # characters. The tables and `study.solution` have the whole texts
 
 
 class SolutionText:
     """The words and the brief tables of a study's second question."""
 
     def __init__(self, study: StudyTables) -> None:
-        self._study, self._record, self._parts = study, study.parts_record, study.parts
+        self._study, self._record = study, study.parts_record
         self._solution = study.solution_record["reference"]
         self.is_formula = self._record["has_scale"]
         self._goes_by_error = self._record.get("goes_by_error", not self._record["cases"])
-        self.reference = about_reference(study.solution_record, study.maximized)
-        self.variables = about_variables(study.solution_record)
+        parts = study.parts.assign(lisp=study.parts.part)
+        if "formula" in parts:  # earlier releases stored only Lisp
+            parts = parts.assign(part=parts.formula, imitation=parts.imitation_formula)
+        self._parts = parts.assign(part=[cut(text, PART_WIDTH) for text in parts.part])
 
-    @property
-    def solution(self) -> str:
-        """In infix if it is a formula, and otherwise in Lisp. Empty if there is none."""
+    def passages(self, on_blocks: list[Passage]) -> list[Passage]:
+        record = self._study.solution_record
+        reference = about_reference(record, self._study.maximized)
         if self._solution is None:
-            return ""
-        text = (
-            with_bare_names(str(self._study.solution)) if self.is_formula else lisp(self._solution["nodes"])
-        )
-        return _cut(text, SOLUTION_WIDTH)
+            return [Passage(reference), *on_blocks, next_step(self._without_solution)]
+        formula = self._study.solution
+        text = with_bare_names(str(formula)) if formula and self.is_formula else lisp(self._solution["nodes"])
+        return [
+            Passage(f"The reference solution is {cut(text, SOLUTION_WIDTH)}. {reference}"),
+            Passage(f"{self._fates} {self._caveats}".strip()),
+            Passage(about_variables(record), IMPORTANT if record["has_cases"] else DETAIL),
+            Passage(self._imitations, USEFUL),
+            *on_blocks,
+            next_step(self._advice),
+        ]
 
     @property
-    def fates(self) -> str:
-        """Of the whole, of the parts where the runs came to a stop, and of any that were only imitated."""
+    def _without_solution(self) -> str:
+        if not self._study.has_problem:
+            return "Give `problem`, so that popstat can run programs and look for a solution."
+        if self._study.solution_record["has_cases"]:
+            return "If you know a solution, give it as `solution`. If not, try more data or other functions."
+        return 'Follow any piece of program through the runs, with a call such as `study.follow("(f _ x)")`.'
+
+    @property
+    def _advice(self) -> str:
         if self._parts.empty:
-            return f"It is not taken apart, since its height is over {TALLEST}." if self.solution else ""
+            return "Give a smaller solution as `solution`, to see what became of its parts."
+        if self._parts.verdict.iloc[-1] == KEPT:
+            return "The runs can build and keep this solution, so its parts call for no change."
+        if len(lost := self._drawn[self._drawn.verdict == LOST]):
+            following = f'`study.follow("{lost.lisp.iloc[-1]}")`'
+            how = f" {following} counts it." if len(following) <= PART_WIDTH else ""
+            return f"Change the set-up, and see whether more runs keep {lost.part.iloc[-1]}.{how}"
+        unmade = self._drawn.part[self._drawn.verdict == NEVER_MADE]
+        goal = f"make {unmade.iloc[0]}" if len(unmade) else "make and keep the whole solution"
+        return f"Change the set-up, and see whether more runs {goal}."
+
+    @property
+    def _fates(self) -> str:
+        """Of the whole, and of the parts where the runs came to a stop."""
+        if self._parts.empty:
+            return f"It is not taken apart, since its height is over {TALLEST}."
         sentences, parts = [self._whole()], self._drawn
         if len(unmade := parts.part[parts.verdict == NEVER_MADE]):
-            sentences.append(f"The smallest part that no run made is {unmade.iloc[0]}.")
-        if len(lost := parts.part[parts.verdict == LOST]):
-            sentences.append(f"The largest part that was often made and mostly lost is {lost.iloc[-1]}.")
-        if (parts.verdict == BYPASSED).any():
-            sentences.append("Most runs that kept the whole solution did so without the bypassed parts.")
-        likeness = "a correlation of {:.3g}" if self.is_formula else "the same output on {:.0%} of the cases"
-        for row in self._parts[self._parts.imitated > 0].nlargest(NAMED_IMITATIONS, "imitated").itertuples():
+            sentences.append(f"The smallest part that was never made is {unmade.iloc[0]}.")
+        if len(lost := parts[parts.verdict == LOST]):
+            part = lost.iloc[-1]
+            count = f" in {counted(part.made, 'run')}, and kept in {part.kept or 'none'}"
             sentences.append(
-                f"In place of {_cut(row.part)}, {row.imitated} runs kept blocks that only imitate it, most often "
-                f"{row.imitation}, with {likeness.format(min(row.likeness, 0.999 if self.is_formula else 0.99))}."
+                f"The part {part.part} was made{count if self._study.runs > 1 else ' and lost'}."
             )
+        if (parts.verdict == BYPASSED).any():
+            sentences.append("Some parts were not needed: the solution was mostly kept without them.")
         return " ".join(sentences)
+
+    @property
+    def _imitations(self) -> str:
+        likeness = "a correlation of {:.3g}" if self.is_formula else "the same output on {:.0%} of the cases"
+        rows = self._parts[self._parts.imitated > 0].sort_values("imitated", ascending=False, kind="stable")
+        return " ".join(
+            f"In place of {row.part}, {row.imitated} runs kept subtrees that only imitate it, most often "
+            f"{row.imitation}, with {likeness.format(min(row.likeness, 0.999 if self.is_formula else 0.99))}."
+            for row in rows.head(NAMED_IMITATIONS).itertuples()
+        )
 
     def _whole(self) -> str:
         whole, runs = self._parts.iloc[-1], self._study.runs
         subject = "the whole solution" + " or a program as good" * self._goes_by_error
         if not whole.made:
             is_pruned = self._solution and self._solution["source"] == "runs" and not self._record["has_gaps"]
-            return f"No run made {subject}{', since it was cut from a larger program' if is_pruned else ''}."
-        sentence = (
-            f"{whole.made} of {counted(runs, 'run')} made {subject}, and {whole.kept or 'none'} kept it."
-        )
+            reason = ", since it was cut from a larger program" if is_pruned else ""
+            return f"{'No run made' if runs > 1 else 'The run never made'} {subject}{reason}."
+        sentence = f"{whole.made} of {runs} runs made {subject}, and {whole.kept or 'none'} kept it."
+        if runs == 1:
+            sentence = f"The run made {subject}, and {'kept' if whole.kept else 'lost'} it."
         if rescaled := self._record["rescaled"]:
             sentence += f" In {counted(rescaled, 'run')} it only ever had a wrong factor or offset."
         return sentence
 
     @property
-    def caveats(self) -> str:
+    def _caveats(self) -> str:
         """Where `made` means less than it seems to."""
         sentences = []
         if len(self._parts) and not self._record["cases"]:
@@ -98,17 +138,10 @@ class SolutionText:
         return f"A program holds a part if one of its subtrees computes the same on {cases}{scale}. {cost}"
 
     @property
-    def pieces(self) -> list[str]:
-        """The texts in Lisp that the sentences may quote."""
-        return [
-            text for text in (*map(_cut, self._parts.part), *self._parts.imitation) if text.startswith("(")
-        ]
-
-    @property
     def _drawn(self) -> pd.DataFrame:
         """The parts of the figure, without the whole."""
         parts = self._parts.iloc[:-1]
-        return parts[parts.drawn.astype(bool)].assign(part=lambda rows: rows.part.map(_cut))
+        return parts[parts.drawn.astype(bool)]
 
     @property
     def brief_parts(self) -> pd.DataFrame:
@@ -131,25 +164,3 @@ class SolutionText:
             }
             for row in self._study.variables.itertuples()
         )
-
-    def __str__(self) -> str:
-        if not self.solution:
-            return self.reference
-        lines = [
-            f"The reference solution is {self.solution}",
-            f"{self.reference} {self.variables}",
-            self.fates,
-        ]
-        parts = self._drawn.head(LISTED_PARTS)
-        if len(parts):
-            verdicts = parts.verdict + (parts.selection == FAVOURED).map(
-                {True: ", favoured by selection", False: ""}
-            )
-            lines.append(parts[["part", "made", "kept"]].assign(verdict=verdicts).to_string(index=False))
-        if len(self._drawn) > len(parts):
-            lines.append("These are the smallest parts. The table `parts` has them all.")
-        return "\n".join(filter(None, map(str.rstrip, [*lines, self.caveats])))
-
-
-def _cut(text: str, width: int = PART_WIDTH) -> str:
-    return text if len(text) <= width else f"{text[: width - 4]} ..."

@@ -101,6 +101,11 @@ class StudyTables(AncestryTables):
         return self.settings.get("problem", "").rpartition("#")[0]
 
     @property
+    def has_problem(self) -> bool:
+        """Whether the programs could be run, as they can in a study, or in an analysis that was given one."""
+        return bool(self.problem_name or self.folder.manifest.get("about_problem") or self.testing["budget"])
+
+    @property
     def error_note(self) -> str:
         """A sentence on how a fitness of several values gave the error, if it had several."""
         note = self.folder.manifest.get("error_note")

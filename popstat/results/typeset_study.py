@@ -6,35 +6,64 @@ import numpy as np
 import pandas as pd
 
 from evolve.prior.conditional import PORTABLE
-from popstat.evidence.verdicts import REAL, UNTESTABLE
+from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 from popstat.profile.training import ENOUGH_SOLVED
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
 from popstat.words import counted, listed
 
 
-def scope(study: StudyTables) -> str:
-    generations = counted(study.generations.groupby("run").size().max(), "generation")
-    programs = counted(study.generations.programs.max(), "program")
-    return f"{counted(study.runs, 'run')}, {generations}, up to {programs} in each."
-
-
 def explained(study: StudyTables) -> str:
     """How many of the edges the controls have too, in the paper's view if the study has it."""
     view = study.views[0]
     totals = study.excess.query("view == @view and measure == 'edges' and relation == 'all'")
+    averaged = ", leaving out each run's first generation" * (len(study.generations) > study.runs)
     if totals.empty or not (edges := totals["mean"].iloc[0]):
-        return f"The networks of the view {view} have no edges."
+        return f"The networks of the view {view} have no edges{averaged}."
     causes = {
         "shuffle": "Tree shape alone gives",
         "random": "The operators, without selection, give",
-        "hash": "Common descent, on a meaningless error, gives",
+        "hash": "Common descent, under selection on a meaningless error, gives",
     }
     shares = [
         f"{causes[row.control]} {1 - row.excess / edges:.0%} as many."
         for row in totals.dropna(subset="control").itertuples()
     ]
-    return " ".join([f"A network of the view {view} has {edges:.1f} edges on average.", *shares])
+    return " ".join([f"A network of the view {view} has {edges:.1f} edges on average{averaged}.", *shares])
+
+
+def network_limits(study: StudyTables) -> str:
+    """What the networks leave out."""
+    networks, sentences = study.networks, []
+    if (coverage := networks.coverage[networks["view"].isin(study.positional_views)].mean()) < 0.9995:
+        sentences.append(
+            f"The {len(study.positions)} most occupied positions cover {coverage:.1%} of the nodes."
+        )
+    for note, count in networks.note[networks.note != ""].value_counts().items():
+        sentences.append(
+            f"No edges could be learned for {count:,} of the {len(networks):,} networks: {note}."
+        )
+    return " ".join(sentences)
+
+
+def starred(study: StudyTables, views: list[str]) -> str:
+    """What the stars of the figure `findings` do not show, from its table."""
+    rows = study.excess.query("view in @views and measure == 'edges' and relation != 'all'").dropna(
+        subset="control"
+    )
+    has_star = rows.exceeds.astype(bool).groupby([rows["view"], rows.relation], sort=False).all()
+    stars = list(has_star.index[has_star].get_level_values("relation").unique())
+    real = study.verdicts.relation[study.verdicts.verdict == REAL].tolist()
+    undetected = set(study.verdicts.relation[study.verdicts.verdict == NOT_DETECTED])
+    claims = {
+        "No interaction was detected for {}, despite the star.": [
+            name for name in stars if name in undetected
+        ],
+        "There is no star for {}, although those nodes interact.": [
+            name for name in real if name not in stars
+        ],
+    }
+    return " ".join(claim.format(listed(names)) for claim, names in claims.items() if names)
 
 
 def profile_source(study: StudyTables) -> str:

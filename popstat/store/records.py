@@ -114,6 +114,7 @@ class SolutionRecord(TypedDict):
     has_test_set: bool
     variables: dict[str, list[Any]]
     parts: NotRequired[PartsRecord]  # of the reference
+    best: NotRequired[str]  # the runs' best program in infix, if programs are formulas
     evaluations: int
 
 

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evolve import InputError, Population, Problem
+from evolve import Formula, InputError, Population, Problem
 from evolve.fingerprint import fingerprint
 from evolve.problems.classification import FOLDS, CrossValidated
 from evolve.problems.scaling import without_scaling
 from evolve.programs.assembly import assembled
 from evolve.programs.constants import with_constants_in_range
+from evolve.programs.formulas.infix import with_bare_names
+from evolve.programs.printing import Nodes
 from evolve.programs.typechecking import is_well_typed
 from evolve.search import generator
+from popstat.evidence.behaviour import Behaviour
 from popstat.evidence.blocks import commutative_names
 from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.fates import follow_parts
@@ -39,6 +42,11 @@ from popstat.studies.reference import (
 # The estimator's budget is the less of these multiples of `experiments` and of the runs' programs.
 PER_EXPERIMENT, PER_PROGRAM = 3, 100
 _DRAWN_ANEW = "each run faces its own instance of the problem"
+
+
+def _briefly(formula: Formula) -> str:
+    """For a sentence, in which four digits of a constant are enough."""
+    return with_bare_names(str(formula._replace(digits=4)))
 
 
 @dataclass(frozen=True)
@@ -88,6 +96,9 @@ class SolutionStep:
         record = no_solution("")
         record["has_cases"] = bool(problem.held_out_cases())
         record["has_test_set"] = bool(problem.has_test_set)
+        run = int(np.argmin(errors))
+        if len(best := bests[run].program) and (behaviour := Behaviour.of(problem)) and behaviour.has_scale:
+            record["best"] = _briefly(self.instance(run).formula(translated(best, problem.language)))
         if record["has_cases"]:
             budget = min(PER_EXPERIMENT * self.experiments, PER_PROGRAM * programs)
             reference, own_error = self._tested(bests, runs, budget, record)
@@ -116,7 +127,12 @@ class SolutionStep:
         )
         program = reference.program
         commutative = commutative_names(self.commutative, problem.language.symbols)
-        record["parts"] = follow_parts(program, runs, problem, reference.is_exact, commutative)
+
+        def infix(nodes: Nodes) -> str:
+            part = assembled([list(nodes)], program.language)
+            return _briefly(as_written(problem, part).formula(part))
+
+        record["parts"] = follow_parts(program, runs, problem, reference.is_exact, commutative, infix)
         record["evaluations"] += record["parts"]["evaluations"]
         return record
 

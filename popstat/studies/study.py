@@ -8,10 +8,9 @@ import pandas as pd
 from evolve.errors import InputError, printable, warn
 from popstat.options import Names
 from popstat.profile import Profile
-from popstat.results import explanations, following, sentences
+from popstat.results import explanations, findings, following, story
 from popstat.results.ancestry import ANCESTRY_TABLES
 from popstat.results.explanations import Explanation
-from popstat.results.solution import SolutionText
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
 from popstat.store.layout import PROFILE
@@ -38,12 +37,11 @@ class Study(StudyTables):
     @property
     def headline(self) -> str:
         """The verdicts in words."""
-        return printable(sentences.headline(self))
+        return printable(findings.headline(self))
 
     def summary(self) -> str:
-        """The diagnosis, the solution and the verdicts, then what was studied and the networks' sizes."""
-        sections = self.diagnosed, SolutionText(self), self.headline, sentences.details(self)
-        return printable("\n\n".join(map(str, sections)))
+        """The problem, the set-up and the best program, then the answers to four questions, on one screen."""
+        return printable(story.summary(self))
 
     def report(self, jobs: int | None = 1, figures: bool = True) -> None:
         """Write the tables and the profile into the folder.

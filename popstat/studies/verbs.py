@@ -13,6 +13,7 @@ from evolve.counts import check_cells
 from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.gp import GP
+from evolve.problems import is_built_in
 from popstat.advice.changes import StudySetup
 from popstat.advice.trials import AdviceTrials
 from popstat.evidence.blocks import commutative_names
@@ -20,6 +21,7 @@ from popstat.evidence.forecast import announce_runs, pace_of_runs
 from popstat.options import CONTROLS, MAX_GENERATIONS, MAX_RUNS, Names, check_run
 from popstat.profile.informed import plain_algorithm
 from popstat.report.repeat import inputs
+from popstat.results.descriptions import about_algorithm, about_problem
 from popstat.sources.constants import name_constants
 from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem
@@ -121,6 +123,7 @@ def study(
         **table_options,
         **procedure.options,
     )
+    is_ours = isinstance(problem, str) and is_built_in(problem)
     problem = find_problem(problem, target, ignore, functions, hints)
     typed = {"population": population, "max_height": max_height, "max_size": max_size, "operators": operators}
     kind = plain_algorithm(algorithm).given(**{name: v for name, v in typed.items() if v is not None})
@@ -151,6 +154,7 @@ def study(
         }
         with folder.claim("study", settings | steps.settings):
             folder.note(inputs=given, error_note=problem.error_note)
+            folder.note(about_problem=about_problem(problem, is_ours), about_algorithm=about_algorithm(kind))
             unmade = len(steps.unmade(folder, runs))
             if calls := unmade * kind.population * (generations + 1):
                 pace = pace_of_runs([(problem, calls)])
@@ -238,6 +242,7 @@ def analyze(
         **procedure.options,
         **reading.hints.given,
     }
+    is_ours = isinstance(problem, str) and is_built_in(problem)
     if problem is not None:
         problem = find_problem(problem, target, ignore, functions, reading.hints.about_columns)
     elif target or ignore or functions:
@@ -285,7 +290,8 @@ def analyze(
             procedure = replace(for_tree(procedure.checked(logged)), forecast=forecast)
         procedure.check_solution()
         with folder.claim(*place):
-            folder.note(digests=digests, error_note="; ".join(notes))
+            about = "" if problem is None else about_problem(problem, is_ours)
+            folder.note(digests=digests, error_note="; ".join(notes), about_problem=about)
             folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
             here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
             return steps.run(
