@@ -99,7 +99,10 @@ def find_blocks(
         knockouts = knock_out(list(table.fragment), log, matcher, evaluators, left, rng)
         if any(evaluator.errors_vary for evaluator in evaluators):
             table = _decided_by(table, knockouts)
-    table = _with_verdicts(table, reason or f"fewer than {LEAST_RUNS} runs vary it apart from its symbols")
+    table = _with_verdicts(
+        table,
+        reason or f"it takes {LEAST_RUNS} runs in which its symbols also occur without it, so make more runs",
+    )
     helpful = list(map(str, table.fragment[table.verdict == REAL]))
     table = _merged(table, bool(behaviour and behaviour.has_scale))
     if signal is not None:

@@ -1,5 +1,6 @@
 """A study's diagnosis, as a table and in words: each finding, its evidence, and one change to make."""
 
+import re
 from functools import cached_property
 from shlex import quote
 from typing import Any
@@ -11,7 +12,7 @@ from evolve.algorithms import Algorithm
 from evolve.programs.synonyms import protected_name
 from popstat.advice.changes import CHANGES, FUNCTIONS, GENERATIONS, SCALING, as_option
 from popstat.advice.findings import FINDINGS, MISSING_FUNCTION, SMALL_SIZE, UNSOLVED, MeasuredRun, find
-from popstat.results.passages import DETAIL, IMPORTANT, SPARE, Passage, next_step
+from popstat.results.passages import DETAIL, IMPORTANT, Passage, next_step
 from popstat.store.records import AdviceRecord
 from popstat.words import as_given, listed, score_name
 
@@ -22,6 +23,8 @@ _COST = (
     "Trying changes took {runs} of the {budget} fresh runs allowed, with {evaluations:,} evaluations each."
 )
 _NO_ERRORS = "There is no diagnosis, since that takes the errors of two generations or more."
+MANY_GENERATIONS = 40
+_FEWER_NETWORKS = "Each generation gets networks, so `--views local --controls none` will save much time."
 _PROTECT = "Protect the functions that can fail, such as a division, a logarithm or a root."
 _MEDIANS = "A few runs picked each change, and its median comes from {runs_each} further runs."
 _IN_NUMPY = {"+": "add", "-": "subtract", "*": "multiply", "%": "divide", "min": "minimum", "max": "maximum"}
@@ -142,17 +145,17 @@ class Diagnosis:
         first, *others = self.table.itertuples()
         passages = [
             Passage(f"{self._title(first)} {first.evidence} {self._caveat}".strip()),
-            next_step(f"{first.advice} {self._result(first)}".strip(), _typed(first)),
+            next_step(self._advised(first), _typed(first)),
         ]
         given = {first.advice}
         for row in others:
             title = f"Also, {self._title(row)[0].lower()}{self._title(row)[1:]}"
-            advice, typed = f"{row.advice} {self._result(row)}".strip(), _typed(row)
+            advice, typed = self._advised(row), _typed(row)
             if row.advice and row.advice in given:
                 advice, typed = "The same change applies here.", {}
             given.add(row.advice)
             passages.append(Passage(f"{title} {row.evidence} {advice}", IMPORTANT, title, typed=typed))
-        return [*passages, Passage(self._cost, DETAIL if self._outcome else SPARE)]
+        return [*passages, Passage(self._cost, DETAIL)]
 
     def _title(self, row: Any) -> str:
         title = FINDINGS[row.finding].title
@@ -160,8 +163,15 @@ class Diagnosis:
             title = "The best programs do little or no better than a constant"  # but did not stall
         return f"{title} ({row.runs} of {len(self._runs)} runs)." if len(self._runs) > 1 else f"{title}."
 
+    def _advised(self, row: Any) -> str:
+        generations = re.search(r"--generations (\d+)", row.option)
+        is_slow = self._record["options"] and generations and int(generations[1]) > MANY_GENERATIONS
+        return " ".join(filter(None, [row.advice, self._result(row), _FEWER_NETWORKS if is_slow else ""]))
+
     def _result(self, row: Any) -> str:
         outcome, tried = self._outcome, self._tried(row.finding)
+        if not outcome and row.Index == 0:
+            return f"This advice is untried, since {self._record['untried']}."
         if not outcome or not tried:
             return "This advice is untried."
         score = f"{'test' if outcome['has_test_set'] else 'training'} {self._score}"
@@ -202,7 +212,7 @@ class Diagnosis:
     @property
     def _cost(self) -> str:
         if not self._outcome:
-            return f"No advice was tried, since {self._record['untried']}." if len(self.table) else ""
+            return ""
         template = f"{_COST} {_MEDIANS}" if self.table.error_after.notna().any() else _COST
         return template.format_map(self._outcome)
 

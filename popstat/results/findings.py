@@ -47,7 +47,8 @@ def dependency_passages(study: StudyTables) -> list[Passage]:
         Passage(_untested(study.verdicts), USEFUL),
         Passage(_recurrence(study), USEFUL),
         Passage(artefacts(study), USEFUL if has_network else SPARE),
-        Passage(without_descent(study), SPARE if has_network else DETAIL),
+        Passage(without_descent(study), SPARE),
+        Passage(_small_budget(study) if leading(study.verdicts).any() else "", USEFUL),
         next_step(_advice(study)),
         Passage(_predicted(study.verdicts), DETAIL),
         Passage(_cost(study), DETAIL),
@@ -109,10 +110,17 @@ def _advice(study: StudyTables) -> str:
         return "Set `experiments` above 0, so that popstat can change nodes and measure what happens to the error."
     if (verdicts.verdict == UNTESTABLE).all():
         return "Remove that obstacle if you can, and repeat the study. The other answers do not rest on this test."
-    usual = USUAL_FOR_RELATIONS * (NOISY_REPEATS if testing["noisy"] else 1) / (1 - SHARE_FOR_BLOCKS)
-    if testing["budget"] < usual and (verdicts.verdict == NOT_DETECTED).any():
-        return f"So few trials may miss a weak interaction, so raise `experiments` to at least {usual:,.0f}."
-    return "No change follows, since no interaction was shown to be special to this problem."
+    return (
+        _small_budget(study)
+        or "No change follows, since no interaction was shown to be special to this problem."
+    )
+
+
+def _small_budget(study: StudyTables) -> str:
+    usual = USUAL_FOR_RELATIONS * (NOISY_REPEATS if study.testing["noisy"] else 1) / (1 - SHARE_FOR_BLOCKS)
+    if not 0 < study.testing["budget"] < usual or not (study.verdicts.verdict == NOT_DETECTED).any():
+        return ""
+    return f"So few trials may miss a weak interaction, so raise `experiments` to at least {usual:,.0f}."
 
 
 def blocks(study: StudyTables) -> str:

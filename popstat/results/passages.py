@@ -1,5 +1,6 @@
 """The pieces of a study's story, and how they are fitted to one screen."""
 
+import re
 from collections.abc import Mapping, Sequence
 from textwrap import wrap
 from typing import NamedTuple
@@ -73,7 +74,10 @@ def _lines(passage: Passage, places: Sequence[str]) -> list[str]:
 
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
-    return wrap(text, WIDTH, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False)
+    """What stands between backticks is to be typed, so it stays on one line."""
+    glued = re.sub("`[^`]*`", lambda code: code[0].replace(" ", "\0"), text)
+    lines = wrap(glued, WIDTH, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
 
 
 def cut(text: str, width: int) -> str:

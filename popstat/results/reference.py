@@ -79,9 +79,8 @@ def about_variables(record: SolutionRecord) -> str:
     }
     sentences = [claim.format(_named(table.variable[rows])) for claim, rows in claims.items() if rows.any()]
     if (unused := is_real & (table.runs == 0)).any():
-        sentences.append(
-            f"No run's best program uses {' or '.join(_named(table.variable[unused]).rsplit(' and ', 1))}."
-        )
+        either = " or ".join(_named(table.variable[unused]).rsplit(" and ", 1))
+        sentences.append(f"No run's best program uses {either}.")
     return " ".join(sentences if is_real.any() else ["No single variable was shown to matter.", *sentences])
 
 

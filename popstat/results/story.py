@@ -88,26 +88,23 @@ def _setup(study: StudyTables) -> str:
 
 
 def _best(study: StudyTables) -> list[Passage]:
-    errors = [found.program.errors.min(initial=np.inf) for found in study.finds]
-    runs = [run for run, error in enumerate(errors) if np.isfinite(error)]
-    last = study.generations.groupby("run").tail(1)
-    if not runs:
-        has_errors = last.best_error.notna().any()
-        return [] if has_errors else [Passage("No best program can be named, since none has a finite error.")]
-    run = min(runs, key=errors.__getitem__)
-    found, stored = study.finds[run], study.solution_record.get("best")
-    program = stored or found.program.text(0)
+    logged = study.generations.groupby("run").best_error.min().dropna()
+    if logged.empty or not len((found := study.finds[(run := int(logged.idxmin()))]).program):
+        return [Passage("No best program can be named, since none has a finite error.")]
+    last, error = study.generations.groupby("run").tail(1), found.program.errors[0]
+    program = study.solution_record.get("best") or found.program.text(0)
     facts = [f"run {run}"] * (study.runs > 1) + ["simplified"] * bool(found.evaluations)
-    kind = "training " if study.measures.test_error.notna().any() else ""
-    facts.append(kind + scored(errors[run], study.maximized))
-    label = f"Best program ({', '.join(facts)}): "
+    if np.isfinite(error):  # earlier releases stored none
+        kind = "training " if study.measures.test_error.notna().any() else ""
+        facts.append(kind + scored(error, study.maximized))
+    label = f"Best program ({', '.join(facts)}): " if facts else "Best program: "
     typical = (
         f"The last generation has a median best {scored(last.best_error.median(), study.maximized)}, "
         f"and a mean size of {last.mean_size.mean():.1f} nodes."
     )
     return [
         Passage(label + cut(program, 20 * BEST_WIDTH), brief=label + cut(program, BEST_WIDTH)),
-        Passage(_solved(study, is_known=bool(found.evaluations) and errors[run] >= 0)),
+        Passage(_solved(study, is_known=bool(found.evaluations) and logged[run] >= 0)),
         Passage(typical if last.best_error.notna().any() else "", DETAIL),
     ]
 

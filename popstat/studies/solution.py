@@ -81,9 +81,16 @@ class SolutionStep:
         if not folder.finished(solution_file(name)):
             bests = list(map(BestProgram.from_record, folder.read_record(evidence_file(evidence))["finds"]))
             statistics = [folder.read_record(statistics_file(DATA, run)) for run in range(len(runs))]
-            programs = sum(int(pd.DataFrame(own["generations"]).programs.sum()) for own in statistics)
+            tables = [pd.DataFrame(own["generations"]) for own in statistics]
             errors = [best.program.errors.min(initial=np.inf) for best in bests]  # which pruning may change
-            folder.write_record(solution_file(name), self.record(bests, errors, programs, runs))
+            record = self.record(bests, errors, sum(int(table.programs.sum()) for table in tables), runs)
+            run = int(
+                pd.Series([table.best_error.min() for table in tables], dtype=float).fillna(np.inf).idxmin()
+            )
+            behaviour = Behaviour.of(problem := self.instance(run))
+            if len(bests[run].program) and behaviour and behaviour.has_scale:
+                record["best"] = _briefly(problem.formula(translated(bests[run].program, problem.language)))
+            folder.write_record(solution_file(name), record)
         return name
 
     def record(
@@ -96,9 +103,6 @@ class SolutionStep:
         record = no_solution("")
         record["has_cases"] = bool(problem.held_out_cases())
         record["has_test_set"] = bool(problem.has_test_set)
-        run = int(np.argmin(errors))
-        if len(best := bests[run].program) and (behaviour := Behaviour.of(problem)) and behaviour.has_scale:
-            record["best"] = _briefly(self.instance(run).formula(translated(best, problem.language)))
         if record["has_cases"]:
             budget = min(PER_EXPERIMENT * self.experiments, PER_PROGRAM * programs)
             reference, own_error = self._tested(bests, runs, budget, record)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from told import in_words, on_screen
 
 import popstat
 from evolve import parse
@@ -55,15 +56,15 @@ def test_each_flaw_is_named_alone_in_any_unit_and_a_sound_run_has_none(factor, o
 
 
 def test_the_evidence_is_in_numbers_and_the_advice_is_called_untried():
-    text = str(diagnosed(FLAWS["lost-best"], FLAWS["lost-best"], {}))
+    text = in_words(diagnosed(FLAWS["lost-best"], FLAWS["lost-best"], {}).passages)
     assert "(2 of 3 runs)" in text and "2 in generation 6, but 4 in the last" in text
     assert "untried" in text and "popstat did not run the algorithm" in text
 
 
 def test_a_plateau_without_a_flaw_does_not_pass_for_success():
-    note = diagnosed({}, {}, FLAWS["still-improving"]).note
+    note = in_words(diagnosed({}, {}, FLAWS["still-improving"]).passages)
     assert "levelled off in 2 of 3 runs" in note and "from 2 in generation 7 to 2 in generation 11" in note
-    assert "levelled" not in diagnosed({}, solved=True).note
+    assert "levelled" not in in_words(diagnosed({}, solved=True).passages)
 
 
 def test_small_programs_that_fail_are_not_advised_a_size_limit():
@@ -77,14 +78,14 @@ def test_a_flaw_of_a_few_runs_is_no_finding():
 
 def test_a_run_that_solved_its_problem_has_not_stalled():
     assert diagnosed(FLAWS["takeover"] | {"best_error": SOLVED, "test_error": SOLVED}).table.empty
-    assert "solved in 1 of 1 run" in str(diagnosed(FLAWS["takeover"], solved=True))
+    assert diagnosed(FLAWS["takeover"], solved=True).table.empty
     assert diagnosed({"best_error": 0.0, "test_error": 0.0}).table.empty
 
 
 def test_a_maximised_fitness_is_given_as_the_users_own_number():
     log = pd.DataFrame({"generation": [0, 0, 1, 1], "program": ["x", "y"] * 2, "fitness": [61, 20, 40, 20]})
     study = popstat.analyze(log, maximize=True, views="raw", controls="none", jobs=1)
-    assert "the best fitness was 61 in generation 0, but 40 in the last" in study.summary()
+    assert "the best fitness was 61 in generation 0, but 40 in the last" in on_screen(study)
 
 
 def test_bad_random_programs_hide_neither_progress_nor_its_lack():
@@ -116,7 +117,7 @@ def test_scaling_is_not_advised_for_programs_that_do_no_arithmetic():
 
 
 def test_programs_without_errors_are_not_called_sound(planted):
-    assert planted.diagnosis.empty and planted.summary().startswith("The runs cannot be diagnosed")
+    assert planted.diagnosis.empty and "There is no diagnosis" in planted.summary()
 
 
 def test_a_log_gets_its_findings():
@@ -127,7 +128,7 @@ def test_a_log_gets_its_findings():
     )
     study = popstat.analyze(log, views="raw", controls="none", jobs=1)
     assert study.diagnosis.finding.tolist() == ["takeover"]
-    assert study.summary().startswith("Copies took over") and "Copies took over" in study._repr_html_()
+    assert "Copies took over" in study.summary() and "Copies took over" in study._repr_html_()
 
 
 def test_scale_is_named_only_if_a_scaled_program_beats_the_best_and_a_constant_by_far():

@@ -5,6 +5,7 @@ from contextvars import ContextVar
 import numpy as np
 import pandas as pd
 import pytest
+from told import on_screen, told
 
 import popstat
 from evolve import InputError
@@ -46,7 +47,7 @@ def test_advice_is_tried_once_within_its_budget_and_judged_on_runs_that_did_not_
     study = popstat.study(UNSCALED, out=tmp_path, **SMALL)
     first, runs = study.diagnosis.iloc[0], pd.DataFrame(made)
     assert first.option == "--scaling linear" and first.error_after < first.error_before / 100
-    assert len(runs) <= 36 and f"{len(runs)} of the 36 fresh runs" in study.summary()
+    assert len(runs) <= 36 and f"{len(runs)} of the 36 fresh runs" in told(study)
     testing = runs[runs.step == "testing"]
     assert [first.error_before, first.error_after] == [
         testing.error[:6].median(),
@@ -67,21 +68,21 @@ def test_shuffled_targets_stall_at_a_constant_and_no_change_is_said_to_cure_that
     study = popstat.study(shuffled, hints=popstat.Hints(scaling="linear"), **SMALL)
     constant = study.diagnosis.set_index("finding").loc["constant"]
     assert not constant.advice and np.isnan(constant.error_after)
-    assert "No change was shown to improve the test error" in study.summary()
-    assert "little progress" in study.summary()
+    assert "No change was shown to improve the test error" in on_screen(study)
+    assert "little progress" in on_screen(study)
 
 
 def test_runs_that_solve_their_problem_get_no_finding_and_no_trials(made):
     study = popstat.study(table("a * b"), **SMALL)
     assert study.diagnosis.empty and not made
-    assert study.summary().startswith("No flaw was found") and "little progress" not in study.summary()
+    assert "No flaw was found" in on_screen(study) and "little progress" not in on_screen(study)
 
 
 @pytest.mark.parametrize(("trial_runs", "reason"), [(0, "`trial_runs` is 0"), (None, "fewer than 5 runs")])
 def test_untried_advice_says_why(trial_runs, reason, made):
     study = popstat.study(UNSCALED, **SMALL | {"population": 20, "trial_runs": trial_runs})
     assert not made and study.diagnosis.error_after.isna().all() and study.diagnosis.advice.all()
-    assert "untried" in str(study.diagnosed) and reason in study.diagnosed.note
+    assert "untried" in on_screen(study) and reason in on_screen(study)
 
 
 def test_trials_of_other_code_are_not_reused(made, tmp_path, monkeypatch):
@@ -96,7 +97,7 @@ def test_trials_of_other_code_are_not_reused(made, tmp_path, monkeypatch):
 def test_the_outcome_does_not_depend_on_jobs():
     options = SMALL | {"population": 30, "generations": 3, "trial_runs": 30}
     one, two = (popstat.study(UNSCALED, **options | {"jobs": jobs}) for jobs in (1, 2))
-    assert one.diagnosis.error_after.notna().any() and str(one.diagnosed) == str(two.diagnosed)
+    assert one.diagnosis.error_after.notna().any() and one.summary() == two.summary()
 
 
 def test_a_budget_too_small_to_show_a_gain_is_refused():

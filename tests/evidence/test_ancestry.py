@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pedigrees import PSET, first_generation, new_toolbox, plus, simple
+from told import told
 
 import popstat
 from evolve import InputError, parse
@@ -50,8 +51,8 @@ def test_operators_and_lineages_as_worked_by_hand(study):
         ["copy", 1, 0, 1, 0, 0, False],
     ]
     assert study.lineages.to_numpy().tolist() == [[0, 1, 2]]
-    assert "mate made 25% of the children, and 75% of the gains" in study.summary()
-    assert "one ancestor, by generation 2." in study.summary()
+    assert "Crossover made 25% of the children, and 75% of the progress" in told(study)
+    assert "one ancestor, by generation 2." in told(study)
 
 
 def test_the_ancestry_and_its_parts_as_worked_by_hand(study):
@@ -90,8 +91,8 @@ def test_without_parents_a_study_says_how_to_record_them():
 
 def test_no_takeover_is_claimed_only_if_every_run_s_lines_are_known():
     log = pd.DataFrame(ROWS[:6], columns=COLUMNS)
-    assert "No single ancestor" in popstat.analyze(log, **QUICK).summary()
-    assert "No single ancestor" not in popstat.analyze([log, log[COLUMNS[:4]]], **QUICK).summary()
+    assert "No single ancestor" in told(popstat.analyze(log, **QUICK))
+    assert "No single ancestor" not in told(popstat.analyze([log, log[COLUMNS[:4]]], **QUICK))
 
 
 def test_a_parent_outside_the_generation_before_is_refused():

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from told import on_screen
 
 import popstat
 from popstat.informed import Change
 from popstat.plots.relations import plot_parents
-from popstat.results.findings import findings
+from popstat.results.findings import artefacts, other_edges, without_descent
 from popstat.results.typeset import changed
 from popstat.results.typeset_study import profile_source
 
 SMALL = {"runs": 3, "population": 200, "generations": 4, "views": "raw", "controls": "none", "jobs": 1}
-BLAMED = "As far as this study can tell, they come from descent"
+BLAMED = "So they seem to be artefacts of common descent"
 
 
 def text_of(result):
@@ -24,7 +25,7 @@ def text_of(result):
 
 
 def descent(study):
-    return dict(findings(study)).get("descent", "")
+    return f"{other_edges(study)} {artefacts(study)}".strip()
 
 
 @pytest.fixture(scope="module")
@@ -34,18 +35,24 @@ def uncles(tmp_path_factory):
 
 def test_every_relation_but_the_planted_one_is_put_down_to_descent(uncles):
     kept, lost = descent(uncles).split(". ")[:2]
-    assert kept == "Edges of uncle also occur without descent"
+    assert kept == "Edges to the uncle also occur without descent"
     assert "parent, grandparent" in lost and "sibling" in lost and "uncle" not in lost
     assert BLAMED in descent(uncles)
-    for shown in text_of(uncles), uncles.summary(), unescape(uncles._repr_html_()):
-        assert descent(uncles) in shown
+    for shown in (
+        text_of(uncles).partition("How the interactions")[0],
+        on_screen(uncles),
+        unescape(uncles._repr_html_()),
+    ):
+        assert artefacts(uncles) in shown
 
 
 def test_an_edge_that_only_the_prototype_tree_has_is_told_apart(uncles):
     study = popstat.load(uncles.folder.path)
     study.dependency_edges = pd.concat([study.local_edges, study.local_edges.assign(relation="sibling")])
-    assert descent(study).startswith("Edges of uncle also occur without descent. Edges of sibling occur")
-    assert "only in the view labels" in descent(study)
+    assert descent(study).startswith(
+        "Edges to the uncle also occur without descent. Edges to the sibling occur"
+    )
+    assert "only between fixed positions" in descent(study)
 
 
 def test_the_figure_has_the_networks_without_descent(uncles):
@@ -71,7 +78,7 @@ def test_an_earlier_releases_study_is_described_as_it_is(tmp_path):
     )
     study.testing["budget"] = 500_000
     study.profile = replace(study.profile, context=("uncle",))
-    assert dict(findings(study))["dependencies"].endswith("use more runs or a larger population.")
+    assert without_descent(study).endswith("use more runs or a larger population.")
     assert profile_source(study).endswith("depends on nothing.")
 
 
@@ -83,7 +90,7 @@ def test_a_null_problem_keeps_no_edge():
 def test_what_the_problem_couples_is_never_put_down_to_descent():
     sizes = SMALL | {"runs": 6, "population": 400, "generations": 15, "views": "local"}
     study = popstat.study("multiplexer", experiments=50_000, trial_runs=0, **sizes)
-    assert "but the verdict there is real" in descent(study)
+    assert "But those nodes do interact" in descent(study)
     assert BLAMED not in descent(study) and "so it may miss these too" in descent(study)
     assert "learned from solutions" in profile_source(study)
 

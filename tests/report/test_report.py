@@ -8,6 +8,7 @@ from html import unescape
 import numpy as np
 import pandas as pd
 import pytest
+from told import on_screen
 
 import popstat
 from evolve import parse
@@ -24,11 +25,11 @@ def page_of(result):
 def test_the_report_gives_the_answer_first_and_says_what_it_cannot_test(planted):
     page = unescape(re.sub("</?code>", "", page_of(planted)))
     order = [
-        planted.diagnosed.note,
-        planted.headline,
-        'id="figures-verdicts"',
+        "Problem: not given",
+        "There is no diagnosis",
         'id="blocks"',
-        "It was not run",
+        "Which nodes interact cannot be tested",
+        'id="figures-verdicts"',
         "Tree shape alone",
     ]
     order += ['id="figures-networks_raw"', 'type="range"', "pgmpy 1."]
@@ -58,7 +59,7 @@ def test_a_search_on_shuffled_targets_is_said_to_make_little_progress(is_shuffle
         table["y"] = rng.permutation(table.y)
     sizes = {"runs": 3, "population": 200, "generations": 6, "experiments": experiments}
     study = popstat.study(table, target="y", views="local", controls="none", jobs=1, **sizes)
-    assert ("little progress" in study.summary()) == is_shuffled
+    assert ("little progress" in on_screen(study)) == is_shuffled
 
 
 def test_a_band_stops_at_zero(planted):
@@ -80,7 +81,7 @@ def test_an_explorer_with_too_little_room_keeps_every_run_and_fewer_generations(
 
 
 def test_objects_show_themselves(planted):
-    assert planted.headline in unescape(planted._repr_html_())
+    assert "Which nodes interact cannot be tested" in unescape(planted._repr_html_())
     assert "sibling (" in planted.profile._repr_html_()
     assert "1 edge on 7 nodes" in planted.network(view="labels")._repr_html_()
     assert "<td>sibling</td>" in planted.network(view="local")._repr_html_()

@@ -5,6 +5,7 @@ from itertools import pairwise, permutations
 
 import pytest
 from deap import base, gp
+from told import told
 
 import popstat
 from evolve import InputError, parse
@@ -97,7 +98,7 @@ def test_experiments_on_own_runs_find_the_relation_and_count_failures():
     assert set(result.verdicts.query("verdict == 'real'").evidence) == {"experiment"}
     # As in the budget, a program counts each time that it is asked for, though it is run only once.
     assert 0 < len(set(map(str, raised))) <= result.testing["failed"] < result.testing["evaluations"]
-    assert f"{result.testing['failed']:,} changed programs failed" in result.summary()
+    assert f"{result.testing['failed']:,} changed programs failed" in told(result)
 
 
 def test_changed_programs_keep_their_types():

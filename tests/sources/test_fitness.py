@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from deap import base, gp
+from told import on_screen
 
 import popstat
 from evolve import InputError
@@ -168,7 +169,7 @@ def test_a_recorders_folder_and_the_stored_study_remember_it(tmp_path, capsys):
 
 def test_summaries_and_the_page_say_it_too(tmp_path):
     study = popstat.analyze(recorded(generation()), out=tmp_path, **QUICK)
-    assert study.edges.empty and MEAN in study.summary()
+    assert study.edges.empty and MEAN in on_screen(study)
     assert "taken for errors by case" in (tmp_path / "report.html").read_text(encoding="utf-8")
     problem = popstat.DeapProblem(PSET, by_case)
     comparison = popstat.compare(problem, algorithms="gp", runs=2, population=10, evaluations=20, jobs=1)

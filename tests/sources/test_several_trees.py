@@ -10,6 +10,7 @@ from time import sleep
 import numpy as np
 import pytest
 from deap import base, gp
+from told import told
 
 import popstat
 from evolve import InputError, parse, random_trees
@@ -204,7 +205,7 @@ def test_a_lone_set_serves_all_the_trees(evaluate, trees, recwarn):
     pset = arithmetic("main", 2)
     problem, recorded = popstat.DeapProblem(pset, evaluate), teams([pset] * trees, evaluate)
     study = popstat.analyze(recorded, problem=problem, experiments=1000, **QUICK)
-    assert f"a list of {trees} trees" in study.summary()
+    assert f"a list of {trees} trees" in told(study)
     assert study.testing["evaluations"] and not study.testing["failed"] and not recwarn
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.inference import VariableElimination
+from told import told
 
 import popstat
 from evolve import InputError, Language, Numeric, Problem, search
@@ -91,7 +92,7 @@ def test_the_table_the_profile_and_the_summary_name_the_same_relative(study):
     found = study.dependencies.query("edges > 0").groupby("view").relation.agg(set)
     assert found["local"] & set(NODE_RELATIVES) == {"sibling"} == found["labels"]
     assert set(study.profile.network.get_parents("node")) & set(NODE_RELATIVES) == {"sibling"}
-    assert "a node's symbol depends on sibling" in study.summary()
+    assert "a node's symbol depends on its sibling" in told(study)
     assert "confirm sibling" in str(study.profile)
     assert study.testing["evaluations"] <= study.testing["budget"]
 
@@ -142,8 +143,8 @@ def test_pgmpys_own_search_chooses_the_context(monkeypatch):
 def test_too_few_programs_give_an_empty_network_and_advice():
     study = popstat.study("planted-sibling", experiments=0, **SMALL)
     assert study.dependencies.edges.sum() == 0 and study.profile.context == ()
-    assert "more runs or a larger population" in study.summary()
-    assert "`experiments` of at least 25,000" in study.summary()
+    assert "more runs or a larger population" in told(study)
+    assert "`experiments` of at least 25,000" in told(study)
     assert popstat.study("planted-sibling", experiments=25_000, **SMALL).independent.are_enough
 
 
@@ -164,7 +165,7 @@ def test_a_log_that_begins_after_selection_has_no_independent_programs(name):
 
 def test_a_log_that_begins_mid_run_is_not_told_to_add_runs():
     late = generations(find_problem("pagie"), seed=0, population=300)[2:]
-    summary = popstat.analyze(late, views="local", controls="none", jobs=1).summary()
+    summary = told(popstat.analyze(late, views="local", controls="none", jobs=1))
     assert "log each run from its random start" in summary and "more runs" not in summary
 
 

@@ -5,6 +5,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 import pytest
+from told import on_screen
 
 import popstat
 from evolve import Language, Problem, search
@@ -65,7 +66,7 @@ def findings(runs, problem, with_problem):
         "headline": study.headline,
         "verdicts": study.verdicts[["verdict", "evidence", "strength"]].round(2).to_csv(),
         "blocks": study.blocks[["block", "verdict", "evidence"]].to_csv(),
-        "progress": "little progress" in study.summary(),
+        "progress": "little progress" in on_screen(study),
         "grounds": study.profile.grounds,
         "prior": (study.profile.context, study.profile.prior.blocks),
     }

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 
 import numpy as np
 import pytest
+from told import told
 
 import popstat
 from evolve import Problem, random_trees
@@ -114,7 +115,7 @@ def test_advice_is_tried_only_if_that_is_asked_for_and_then_with_an_estimate(tri
     found = popstat.study(Slow("pagie"), trial_runs=trial_runs, **sizes, **QUICK)
     estimates = re.findall(r"(.*) will call the fitness about ([\d,]+)", capsys.readouterr().err)
     assert [subject for subject, _ in estimates] == ["The runs", "Trying the advice"][: 1 + bool(trial_runs)]
-    assert ("evaluations are slow" in found.diagnosed.note) == (trial_runs is None)
+    assert ("evaluations are slow" in told(found)) == (trial_runs is None)
     assert 0.5 < sum(int(calls.replace(",", "")) for _, calls in estimates) / len(meter.hashes) < 2
 
 

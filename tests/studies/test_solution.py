@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from latex import assert_fit_for_a_paper
+from told import on_screen
 
 import popstat
 from evolve import InputError, Language, Numeric, Problem, parse
@@ -46,7 +47,7 @@ def law(tmp_path_factory):
 
 def test_a_law_is_its_own_reference_and_only_its_variables_are_real(law):
     np.testing.assert_allclose(values(law), 37.5 * A * B + 400)
-    assert "It is exact on the held-out cases" in law.summary()
+    assert "It is exact on the held-out cases" in on_screen(law)
     assert real(law) == {"a", "b"}
     assert law.variables.set_index("variable").in_solution[["c", "d"]].tolist() == [0, 0]
     assert (law.variables.low <= law.variables.importance).all()
@@ -55,7 +56,7 @@ def test_a_law_is_its_own_reference_and_only_its_variables_are_real(law):
 
 def test_a_law_that_was_made_but_for_its_scale_is_said_to_be(law):
     assert law.parts.made.tolist() == [3]
-    assert "In 3 runs it only ever had a wrong factor or offset" in law.summary()
+    assert "In 3 runs it only ever had a wrong factor or offset" in on_screen(law)
     assert "scale" in law.diagnosis.finding.tolist()
     assert "missing-function" not in law.diagnosis.finding.tolist()
 
@@ -86,7 +87,7 @@ def test_a_notebook_shows_the_solution_and_sets_options_as_code(law):
 
 def test_a_noisy_law_is_not_called_exact():
     study = study_of(A * B + 0.5 * NOISE)
-    assert "It is not exact" in study.summary()
+    assert "It is not exact" in on_screen(study)
     assert real(study) == {"a", "b"}
 
 
@@ -101,7 +102,7 @@ def test_noise_and_shuffled_targets_have_no_reference_no_part_and_no_variable(na
     assert len(study.variables) > 1
     assert set(study.variables.verdict) == {"cannot be tested"}
     assert not {"scale", "missing-function"} & set(study.diagnosis.finding)
-    assert "There is no reference solution" in study.summary()
+    assert "There is no reference solution" in on_screen(study)
 
 
 def test_a_function_that_the_language_lacks_is_named():
@@ -140,17 +141,17 @@ def test_a_multiplexer_has_the_parts_of_the_given_solution():
     study = popstat.study("multiplexer", solution="(if a1 (if a0 d3 d2) (if a0 d1 d0))", **SMALL)
     assert study.parts.part.tolist()[:2] == ["(if a0 d1 d0)", "(if a0 d3 d2)"]
     assert len(real(study)) == 6
-    assert "It is the one that you gave. It is exact" in study.summary()
+    assert "It is the one that you gave. It is exact" in on_screen(study)
 
 
 def test_a_given_solution_that_is_no_better_than_a_constant_gives_no_parts():
     study = study_of(A * B, solution="c * d")
     assert study.solution is None
     assert study.parts.empty
-    assert "the one that you gave was not shown to beat a constant" in study.summary()
+    assert "the one that you gave was not shown to beat a constant" in on_screen(study)
     problem = table_problem(INPUTS.assign(y=A * B), "y")
-    assert (
-        f"Its error is {problem.test_errors(parse(['(* c d)'], problem.language))[0]:.4g}," in study.summary()
+    assert f"Its error is {problem.test_errors(parse(['(* c d)'], problem.language))[0]:.4g}," in on_screen(
+        study
     )
 
 
@@ -205,9 +206,9 @@ def test_the_command_takes_a_solution_and_a_report_keeps_it(tmp_path, capsys):
     assert main([*command, "--solution", "x^4 + x^3 + x^2 + x"]) == 0
     assert "It is the one that you gave" in capsys.readouterr().out
     assert main(["report", str(tmp_path), "--experiments", "2000", "--no-figures"]) == 0
-    assert "It is the one that you gave" in popstat.load(tmp_path).summary()
+    assert "It is the one that you gave" in on_screen(popstat.load(tmp_path))
     assert main(command) == 0
-    assert "It is the one that you gave" not in popstat.load(tmp_path).summary()
+    assert "It is the one that you gave" not in on_screen(popstat.load(tmp_path))
 
 
 def test_a_released_study_has_no_solution_and_says_how_to_get_one(tmp_path):
@@ -225,23 +226,23 @@ def test_a_problem_that_fits_the_scale_itself_is_not_said_to_lack_it():
     study = study_of(37.5 * A * B + 400, hints=popstat.Hints(scaling="linear"))
     np.testing.assert_allclose(values(study), 37.5 * A * B + 400)
     assert study.measures.scaled_error.isna().all()
-    assert "a wrong factor or offset" not in study.summary()
+    assert "a wrong factor or offset" not in on_screen(study)
 
 
 def test_a_wrong_given_solution_is_no_evidence_against_the_variables_that_it_leaves_out():
     study = study_of(A * B + C, solution="a*b + 3")
     assert study.variables.set_index("variable").verdict["c"] == "cannot be tested"
-    assert "The target may also depend on c and d, which your solution leaves out" in study.summary()
-    assert "was detected of" not in study.summary()
+    assert "The target may also depend on c and d, which your solution leaves out" in on_screen(study)
+    assert "was detected of" not in on_screen(study)
 
 
 def test_a_given_solution_that_the_runs_beat_is_said_to_be():
-    assert "The study found a better program" in study_of(A * B, solution="a*b + 0.2*c").summary()
-    assert "The study found a better program" not in study_of(A * B + NOISE, solution="a*b").summary()
+    assert "The study found a better program" in on_screen(study_of(A * B, solution="a*b + 0.2*c"))
+    assert "The study found a better program" not in on_screen(study_of(A * B + NOISE, solution="a*b"))
 
 
 def test_a_copy_of_a_variable_is_not_said_to_have_no_effect():
-    summary = popstat.study(INPUTS.assign(c=A, y=A * B), target="y", solution="a*b", **SMALL).summary()
+    summary = on_screen(popstat.study(INPUTS.assign(c=A, y=A * B), target="y", solution="a*b", **SMALL))
     assert "The solution is exact without c and d" in summary.replace("d and c", "c and d")
 
 
@@ -249,11 +250,11 @@ def test_a_part_that_is_nearly_a_variable_is_not_listed():
     study = study_of(A * B + C + 0.1 * NOISE, solution="a*b + (c + 0.001*d)")
     assert "(* a b)" in study.parts.part.tolist()
     assert "(+ c (* 0.001 d))" not in study.parts.part.tolist()
-    assert "the true one may have other parts" in study.summary()
+    assert "the true one may have other parts" in on_screen(study)
 
 
 def test_a_tiny_table_with_an_exact_solution_is_not_said_to_be_like_noise():
-    summary = popstat.study(INPUTS.assign(y=A * B)[:6], target="y", **SMALL).summary()
+    summary = on_screen(popstat.study(INPUTS.assign(y=A * B)[:6], target="y", **SMALL))
     assert "It is exact" in summary
     assert "do not clearly fit" not in summary
 
@@ -262,7 +263,7 @@ def test_a_solution_with_a_name_that_sympy_reserves_is_shown_plainly_and_can_be_
     table = INPUTS.assign(y=A * B).rename(columns={"a": "lambda"})
     study = popstat.study(table, target="y", solution="Symbol('lambda') * b", **SMALL)
     assert str(study.solution) == "Symbol('lambda') * b"
-    assert "The reference solution is lambda * b" in study.summary()
+    assert "The reference solution is lambda * b" in on_screen(study)
 
 
 def test_errors_that_differ_only_by_rounding_are_as_good_as_the_solutions():
@@ -321,12 +322,12 @@ def test_without_held_out_cases_a_variable_of_the_solution_is_not_said_to_have_n
     study = popstat.study(problem, solution="a*b + 0.2*c", **SMALL)
     verdicts = study.variables.set_index("variable").verdict.to_dict()
     assert verdicts == {"a": "real", "b": "real", "c": "cannot be tested"}  # no program can use d
-    assert "also uses c, but without held-out cases" in study.summary()
+    assert "also uses c, but without held-out cases" in on_screen(study)
 
 
 def test_the_target_is_not_said_to_depend_on_a_variable_that_stands_in_for_another():
     table = INPUTS.assign(b=A + 0.1 * NOISE[::-1], y=A * A + NOISE)
-    summary = popstat.study(table, target="y", solution="b*b", **SMALL).summary()
+    summary = on_screen(popstat.study(table, target="y", solution="b*b", **SMALL))
     assert "The solution's accuracy rests on b." in summary
 
 
@@ -335,7 +336,7 @@ def test_without_held_out_cases_a_variable_that_is_left_out_is_not_said_to_have_
     problem = Numeric("no test set", Language.of({"*": 2}, inputs), (inputs, A * B + 0.1 * C))
     study = popstat.study(problem, **SMALL | {"experiments": 0})
     assert study.variables.set_index("variable").verdict["c"] == "cannot be tested"
-    assert "The target may also depend on c, which the solution leaves out" in study.summary()
+    assert "The target may also depend on c, which the solution leaves out" in on_screen(study)
 
 
 def test_a_wrong_scale_gets_its_advice_in_logs_of_a_language_that_cannot_multiply():
@@ -351,7 +352,7 @@ def test_runs_that_solve_a_problem_with_power_scaling_made_the_whole_solution():
     study = study_of(3 * A**1.5 * B, hints=popstat.Hints(scaling="power"))
     solved = (study.generations.groupby("run").best_error.min() < 1e-12).sum()
     assert study.parts.made.iloc[-1] == solved > 0
-    assert "made the whole solution or a program as good" in study.summary()
+    assert "made the whole solution or a program as good" in on_screen(study)
 
 
 class Counting(Problem):

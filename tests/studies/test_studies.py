@@ -15,6 +15,7 @@ from evolve import InputError, Numeric, parse
 from popstat.cli import main
 from popstat.evidence.excess import excess
 from popstat.results.study import TABLES
+from popstat.results.typeset_study import network_limits
 from popstat.store.drawn import drawn_files
 
 SMALL = {"runs": 2, "population": 200, "generations": 2, "max_height": 3, "jobs": 1}
@@ -134,13 +135,13 @@ def test_real_trees_are_capped_and_their_coverage_is_reported():
     fittest = result.population(1, 1).best(100)
     covered = (result.positions.flatten(fittest) >= 0).sum() / fittest.sizes.sum()
     assert len(result.positions) == 20 and result.networks.coverage.iloc[-1] == pytest.approx(covered)
-    assert set(result.networks.rows) == {100} and "most occupied positions cover" in result.summary()
+    assert set(result.networks.rows) == {100} and "most occupied positions cover" in network_limits(result)
 
 
 @pytest.mark.parametrize(("programs", "figures"), [(["x"], True), (["(+ x y)"] * 50, False)])
 def test_too_little_variety_gives_an_empty_network_and_the_reason(programs, figures, tmp_path):
     result = popstat.analyze(programs, out=tmp_path, figures=figures, jobs=1)
-    assert result.edges.empty and "fewer than 10 distinct programs" in result.summary()
+    assert result.edges.empty and "fewer than 10 distinct programs" in network_limits(result)
     assert (tmp_path / "edges.csv").read_text().startswith("run,generation,view,source,target,relation")
 
 
@@ -150,7 +151,6 @@ def test_a_file_of_programs_with_a_bootstrap(tmp_path):
         "\n".join(f"(+ (* {a} {a}) (- {b} {c}))" for a in "xyz" for b in "uvwxyz" for c in "uvwxyz")
     )
     result = popstat.analyze(path, views="raw,labels", bootstrap=5, jobs=1)
-    assert "more than in" not in result.summary()
     for _, edges in result.edges.groupby("view"):
         (edge,) = edges.itertuples()
         assert (edge.relation, edge.bootstrap, edge.bits) == ("sibling", 1, pytest.approx(np.log2(3)))

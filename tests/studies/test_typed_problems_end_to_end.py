@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from told import told
 
 import popstat
 from evolve.problems import find_problem, known
@@ -74,7 +75,7 @@ def test_a_study_stores_what_was_evaluated_and_says_how_much_was_repaired(algori
     programs = study.population()
     np.testing.assert_array_equal(programs.errors, find_problem("rotate").errors(programs))
     assert np.isfinite(programs.errors).all()
-    assert (study.repaired > 0) == (f"types in {study.repaired:.1%} of" in study.summary()) == needs_repair
+    assert (study.repaired > 0) == (f"types in {study.repaired:.1%} of" in told(study)) == needs_repair
 
 
 @pytest.mark.parametrize("guide", [True, False])

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from told import on_screen, told
 
 import popstat
 from evolve import InputError, random_trees
@@ -31,9 +32,9 @@ def real(result):
 
 def test_a_study_gives_its_verdicts_after_the_diagnosis_and_stores_them(tmp_path, monkeypatch):
     result = popstat.study("planted-uncle:seed=2", experiments=60_000, out=tmp_path, **SMALL)
-    assert result.headline.startswith("The problem couples this relation: uncle (by experiment).")
-    assert result.summary().startswith(str(result.diagnosed)) and result.headline in result.summary()
-    assert f"took {result.testing['evaluations']:,} of 60,000 evaluations" in result.summary()
+    assert result.headline.startswith("A node interacts with its uncle. That stands out")
+    assert "A node interacts with its uncle." in on_screen(result)
+    assert f"took {result.testing['evaluations']:,} of 60,000 evaluations" in told(result)
     assert 0 < result.testing["evaluations"] <= 60_000
     stored = pd.read_csv(tmp_path / "verdicts.csv")
     assert stored.relation.is_unique and stored.query("low > 0").relation.tolist() == ["uncle"]
@@ -58,7 +59,7 @@ def test_counts_make_no_claim_about_the_problem(problem):
     result = popstat.study(problem, experiments=40_000, **SMALL)
     assert result.headline.startswith("No relation between nodes was detected")
     assert "problem" not in result.headline and "descent" not in result.headline
-    assert "a node's symbol was not found to depend on any relative" in " ".join(result.summary().split())
+    assert "a node's symbol was not found to depend on any relative" in told(result)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +109,7 @@ def test_a_small_budget_is_used():
     result = popstat.study("planted-uncle:seed=2", experiments=20_000, **SMALL)
     assert real(result) == ["uncle"] and set(result.verdicts.evidence) == {"experiment"}
     assert 16_000 < result.testing["evaluations"] <= 20_000
-    assert "raise `experiments` to at least 100,000" in result.summary()
+    assert "raise `experiments` to at least 100,000" in told(result)
 
 
 @pytest.mark.parametrize("noise", [0, 0.5])
@@ -116,7 +117,7 @@ def test_too_small_a_budget_names_one_that_is_enough(noise):
     problem = planted("uncle", noise=noise)
     result = popstat.study(problem, experiments=3000, **SMALL)
     (reason,) = set(result.verdicts.reason)
-    assert "the budget allows too few trials" in reason and reason in result.summary()
+    assert "the budget allows too few trials" in reason and reason in on_screen(result)
     enough = popstat.study(problem, experiments=int(reason.split()[-1].replace(",", "")), **SMALL)
     assert set(enough.verdicts.evidence) == {"experiment"} and set(enough.verdicts.reason) == {""}
 
@@ -135,4 +136,4 @@ def test_a_study_of_noise_credits_nothing_to_it_but_its_profile_keeps_what_helps
     is_constant = logged.blocks.reason.str.contains("only builds a constant")
     assert set(logged.verdicts.cause) == set(logged.blocks.cause[~is_constant]) == {"unknown"}
     assert logged.blocks.verdict[is_constant].tolist() == ["not detected"]
-    assert "rewards" not in logged.summary() and "problem couples" not in logged.summary()
+    assert "rewards" not in told(logged) and "stands out" not in told(logged)
