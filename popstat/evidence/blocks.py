@@ -99,10 +99,10 @@ def find_blocks(
         knockouts = knock_out(list(table.fragment), log, matcher, evaluators, left, rng)
         if any(evaluator.errors_vary for evaluator in evaluators):
             table = _decided_by(table, knockouts)
-    table = _with_verdicts(
-        table,
-        reason or f"it takes {LEAST_RUNS} runs in which its symbols also occur without it, so make more runs",
+    too_few = (
+        f"too few runs (under {LEAST_RUNS}) tell it apart from its symbols alone, so add runs or programs"
     )
+    table = _with_verdicts(table, reason or too_few)
     helpful = list(map(str, table.fragment[table.verdict == REAL]))
     table = _merged(table, bool(behaviour and behaviour.has_scale))
     if signal is not None:

@@ -110,7 +110,8 @@ class _RunRegression:
 def _across_runs(fits: list[_RunRegression], simplicity: np.ndarray) -> pd.DataFrame:
     """A t test of each count's slopes, corrected for the number of counts.
 
-    Ten runs are too few for a t test among a thousand equals. But where there is no effect, a t statistic does
+    With ten runs and a thousand counts, a correction that treats all counts alike finds almost nothing.
+    But where there is no effect, a t statistic does
     not depend on the sum of its values' squares. So that may weight the tests: the k-th largest gets 1 / k.
     """
     scores, precisions = np.stack([fit.slopes() for fit in fits], axis=1)

@@ -40,7 +40,7 @@ def write_study_report(study: StudyTables) -> None:
         verdicts=typeset_study.brief_verdicts(study),
         blocks=typeset_study.brief_blocks(study, with_reasons=True),
         groups=typeset_study.brief_groups(study),
-        profile=told_alone(study.profile.bits),
+        profile=told_alone(study.profile.bits_table().set_index("relative").bits.to_dict()),
         profile_source=typeset_study.profile_source(study),
         changes={name: changes(name, study.profile) for name in SAMPLERS},
         about_samplers=ABOUT_SAMPLERS,

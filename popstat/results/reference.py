@@ -56,12 +56,10 @@ def about_reference(record: SolutionRecord, maximized: bool) -> str:
 
 
 def about_variables(record: SolutionRecord) -> str:
-    """Nothing if there is no reference, since the verdicts rest on it."""
+    """Nothing without a reference and its cases, since the verdicts rest on them."""
     table = pd.DataFrame(record["variables"])
-    if record["reference"] is None:
+    if record["reference"] is None or not record["has_cases"]:
         return ""
-    if not record["has_cases"]:
-        return "Variables are tested only where there are cases, as in a table or an `evolve.Numeric`."
     is_real, is_untested = table.verdict == REAL, table.verdict == UNTESTABLE
     is_exact, is_used = record["reference"]["is_exact"], table.in_solution > NEGLIGIBLE
     # An inexact solution may use a variable only in place of one that it correlates with.

@@ -5,7 +5,7 @@ import pandas as pd
 from evolve.programs.formulas.infix import with_bare_names
 from evolve.programs.printing import lisp
 from popstat.evidence.fates import BYPASSED, KEPT, LOST, NEVER_MADE, TALLEST
-from popstat.results.passages import DETAIL, IMPORTANT, USEFUL, Passage, cut, next_step
+from popstat.results.passages import IMPORTANT, USEFUL, Passage, cut, next_step
 from popstat.results.reference import about_reference, about_variables
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
@@ -38,7 +38,7 @@ class SolutionText:
         return [
             Passage(f"The reference solution is {cut(text, SOLUTION_WIDTH)}. {reference}"),
             Passage(f"{self._fates} {self._caveats}".strip()),
-            Passage(about_variables(record), IMPORTANT if record["has_cases"] else DETAIL),
+            Passage(about_variables(record), IMPORTANT),
             Passage(self._imitations, USEFUL),
             *on_blocks,
             next_step(self._advice),
