@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from evolve.programs.relatives import CONTEXT
-from popstat.evidence.causes import are_usual, leading
+from popstat.evidence.causes import NEIGHBOURS, are_usual, leading
 from popstat.evidence.experiments import NOISY_REPEATS, SHARE_FOR_BLOCKS, USUAL_FOR_RELATIONS
 from popstat.evidence.independent import EVALUATIONS, FIRST_GENERATIONS, LEAST, SEARCHES, SHARE_FOR_SEARCHES
 from popstat.evidence.verdicts import LANGUAGE, NOT_DETECTED, REAL, TARGET, UNKNOWN, UNTESTABLE
@@ -44,13 +44,13 @@ def dependency_passages(study: StudyTables) -> list[Passage]:
         Passage(f"{relations(study.verdicts)} {_little_progress(study.diagnosis)}".strip()),
         Passage(INTERACT, IMPORTANT),
         Passage(_groups(study.groups), IMPORTANT),
+        Passage(_predicted(study.verdicts), USEFUL),
         Passage(_untested(study.verdicts), USEFUL),
         Passage(_recurrence(study), USEFUL),
         Passage(artefacts(study), USEFUL if has_network else SPARE),
         Passage(without_descent(study), SPARE),
         Passage(_small_budget(study) if leading(study.verdicts).any() else "", USEFUL),
         next_step(_advice(study)),
-        Passage(_predicted(study.verdicts), DETAIL),
         Passage(_cost(study), DETAIL),
     ]
 
@@ -271,14 +271,15 @@ def _too_few(study: StudyTables) -> str:
 
 def _by_reason(verdicts: pd.DataFrame) -> str:
     return "; ".join(
-        f"the {listed(rows.relation)} ({reason})" for reason, rows in verdicts.groupby("reason", sort=False)
+        f"{'any relative' if len(rows) == len(NEIGHBOURS) else 'the ' + listed(rows.relation)} ({reason})"
+        for reason, rows in verdicts.groupby("reason", sort=False)
     )
 
 
 def _predicted(verdicts: pd.DataFrame) -> str:
     """Where the problem was at hand, and yet the log had to decide."""
     clauses = _by_reason(verdicts[(verdicts.verdict != UNTESTABLE) & (verdicts.reason != "")])
-    return clauses and f"Experiments could not decide, so the logged errors did, for {clauses}."
+    return clauses and f"Experiments could not decide for {clauses}. The logged errors decided instead."
 
 
 def _untested(verdicts: pd.DataFrame) -> str:

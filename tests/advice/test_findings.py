@@ -85,7 +85,7 @@ def test_a_run_that_solved_its_problem_has_not_stalled():
 def test_a_maximised_fitness_is_given_as_the_users_own_number():
     log = pd.DataFrame({"generation": [0, 0, 1, 1], "program": ["x", "y"] * 2, "fitness": [61, 20, 40, 20]})
     study = popstat.analyze(log, maximize=True, views="raw", controls="none", jobs=1)
-    assert "the best fitness was 61 in generation 0, but 40 in the last" in on_screen(study)
+    assert "The best fitness was 61 in generation 0, but 40 in the last" in on_screen(study)
 
 
 def test_bad_random_programs_hide_neither_progress_nor_its_lack():

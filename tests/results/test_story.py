@@ -21,9 +21,16 @@ SMALL = {"population": 100, "generations": 5, "views": "local", "controls": "non
 def product(tmp_path_factory):
     table = pd.DataFrame(np.random.default_rng(0).uniform(1, 5, (80, 2)), columns=["a", "b"])
     table["y"] = 57.3 * table.a**3 * table.b - 400
-    out = tmp_path_factory.mktemp("product")
+    out, hints = tmp_path_factory.mktemp("product"), popstat.Hints(scaling="none")
     return popstat.study(
-        table, target="y", solution="57.3*a^3*b - 400", runs=3, experiments=20_000, out=out, **SMALL
+        table,
+        target="y",
+        solution="57.3*a^3*b - 400",
+        hints=hints,
+        runs=3,
+        experiments=20_000,
+        out=out,
+        **SMALL,
     )
 
 
@@ -68,7 +75,7 @@ def test_the_page_and_the_cell_tell_every_passage(product):
 
 
 def test_the_parts_of_a_formula_are_in_infix_as_it_is(product):
-    assert "a**2" in set(product.parts.formula) and "(* a a)" in set(product.parts.part)
+    assert product.parts.set_index("part").formula["(* a b)"] == "a * b"
     assert "(*" not in re.sub(
         "`.*?`", "", told(product).partition("reference solution")[2].partition("block")[0]
     )

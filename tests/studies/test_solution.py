@@ -181,7 +181,7 @@ def test_a_solution_that_cannot_be_used_is_refused_before_the_study(problem, sol
 def test_logs_have_a_solution_only_with_their_problem(law):
     runs = [[law.population(run, generation) for generation in range(4)] for run in range(3)]
     options = {"views": "local", "controls": "none", "jobs": 1, "experiments": 0}
-    assert "give `problem`" in popstat.analyze(runs, **options).solution_record["reason"]
+    assert "without their problem" in popstat.analyze(runs, **options).solution_record["reason"]
     with pytest.raises(InputError, match="give `problem` too"):
         popstat.analyze(runs, solution="a*b", **options)
     table = INPUTS.assign(y=37.5 * A * B + 400)
