@@ -29,7 +29,7 @@ def check_memory(work: str, needed: float) -> None:
     needed, room = needed + _PROCESS_BYTES, _room()
     if needed > room:
         raise InputError(
-            f"{work} needs about {needed / 1e9:.1f} GB of memory, past the limit of {room / 1e9:.1f} GB here"
+            f"{work} needs about {needed / 1e9:.1f} GB of memory, past the limit of {room / 1e9:.1f} GB on this machine"
         )
 
 

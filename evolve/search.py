@@ -21,10 +21,13 @@ MAX_IDLE_GENERATIONS = 100
 
 
 class Sampler(Protocol):
-    """An algorithm, built as `Sampler(language, rng, **settings)`. It never sees the problem.
+    """A search algorithm. It proposes programs with `ask`, and is given their errors with `tell`.
 
-    One whose attribute `wants_cases` is true is told `tell(errors, cases)`, where `cases` has a row of errors for
-    each program. A failed program has infinity on every case.
+    It is built as `Sampler(language, rng, **settings)`, and never sees the problem itself.
+
+    To get an error for each fitness case, as lexicase selection needs, set the attribute `wants_cases` to true.
+    The call is then `tell(errors, cases)`, where `cases` has a row for each program. A failed program has
+    infinity on every case.
 
     Draw all random numbers from `rng`, and raise `InputError` for a setting or a language that will not do.
     After 100 empty batches in a row the run ends.
@@ -67,17 +70,20 @@ def search(
     seconds: float | None = None,
     meter: Meter | None = None,
 ) -> Iterator[Step]:
-    """Yield each generation, until a budget is spent or the sampler proposes nothing new.
+    """Run a sampler on a problem, and yield each generation.
 
-    Every program asked for costs an evaluation, and every run on a probe its share of one.
+    The search ends when a budget is spent or the sampler proposes nothing new. Each program that the sampler
+    proposes costs one evaluation. Running a program on a few inputs (see `Problem.probe`) costs a fraction of
+    one.
 
     Args:
         sampler: Proposes the programs.
         problem: Gives their errors.
-        budget: The most evaluations. A last batch that passes it is trimmed, and not told.
+        budget: The most evaluations. If the last batch would exceed it, only the programs that fit are
+            evaluated, and the sampler is not told their errors.
         seconds: The most CPU time, which leaves out compiling and whatever the caller does between steps.
             A generation that ends after it is not yielded, unless it is the first.
-        meter: Keeps the count, for the caller to read. What it already holds comes out of the budgets.
+        meter: A `Meter`, from which you can read the cost. What it has already counted is taken off the budgets.
     """
     check_cases(sampler, problem)
     meter = meter or Meter()

@@ -17,14 +17,17 @@ REPRODUCTION = "reproduction"  # the kind of a folder whose runs are in its subf
 
 
 def load(path: PathLike) -> Study | Comparison | Contrast:
-    """The Study, Comparison or Contrast in the results folder `path`."""
+    """Open the results folder `path`, and return the `Study`, `Comparison` or `Contrast` that it holds."""
     folder = Folder.open(path)
     if folder.manifest["kind"] == REPRODUCTION:
         raise InputError(f"{folder.path} holds several comparisons; name one of its subfolders")
     if folder.manifest["kind"] == CONTRAST:
         return Contrast(folder)
     if folder.manifest["kind"] == KIND_OF_FIT:
-        raise InputError(f"{folder.path} holds a fitted model, which has no report; open it with Model.load")
+        raise InputError(
+            f"{folder.path} holds a fitted model, whose report cannot be redrawn; "
+            "repeat `popstat fit`, or open the model with Model.load"
+        )
     return Comparison(folder) if folder.manifest["kind"] == COMPARISON else Study(folder)
 
 
@@ -37,14 +40,15 @@ def redraw(
     figures: bool = True,
     progress: bool = False,
 ) -> Study | Comparison | Contrast:
-    """Write a results folder's tables, figures and report again, from its stored runs.
+    """Write a results folder's tables, figures and report again, from its stored runs, as `popstat report` does.
 
-    A study without verdicts gets them, and so does one for which any option is given.
+    A study's findings are tested if they have not been yet. They are tested again if you give `problem`,
+    `experiments` or `commutative`.
 
     Args:
         path: The results folder.
-        problem: The problem that a study's runs faced, as for `study`. A built-in one need not be named.
-        experiments: The most evaluations that experiments may take.
+        problem: The problem that the runs were solving, as for `study`. A built-in one need not be named.
+        experiments: The evaluations that may be spent on testing findings by changing programs.
         commutative: The functions whose arguments may be swapped, or `none`.
         figures: Whether to draw the figures and report.html, besides the tables.
         progress: Whether to show a progress bar for experiments that take a while.

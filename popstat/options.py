@@ -52,4 +52,7 @@ def chosen(kind: str, names: Names, choices: Collection[str]) -> list[str]:
 
 def check_run(programs: int) -> None:
     if programs > MAX_RUN_PROGRAMS:
-        raise InputError(f"a run of {programs:,} programs in all is past the limit of {MAX_RUN_PROGRAMS:,}")
+        raise InputError(
+            f"a run of {programs:,} programs in all is past the limit of {MAX_RUN_PROGRAMS:,}; "
+            "use a smaller population or fewer generations"
+        )

@@ -16,7 +16,7 @@ from evolve.programs.relatives import CONTEXT, NODE_RELATIVES
 def relation_weights(relevance: Mapping[str, float]) -> np.ndarray:
     """A weight for each of NODE_RELATIVES: 1 for the most telling, and the others in proportion."""
     if not isinstance(relevance, Mapping):
-        raise InputError(f"relevance must map relations to numbers, not be {relevance!r}")
+        raise InputError(f"relevance must map relations to numbers, but it is {relevance!r}")
     for name, bits in relevance.items():
         check_choice("relation", name, CONTEXT)
         check_number(f"the relevance of {name}", bits, -np.inf)

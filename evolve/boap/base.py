@@ -70,7 +70,10 @@ class BaseBOAP(Configurable, ABC):
 
     def __post_init__(self) -> None:
         if self.model_kind == "none" and not self.crossover:
-            raise InputError("with neither a model nor crossover, boap would make nothing new")
+            raise InputError(
+                "with neither a model nor crossover, boap would make nothing new; "
+                "give it a model, or a crossover above 0"
+            )
         self.alphabet = ZigzagAlphabet(self.language, str(self.combinators).upper())
         self.model: DecisionTreeNetwork | None = None
         self.modelling_seconds = 0.0  # spent on learning models and sampling from them

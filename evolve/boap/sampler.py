@@ -21,7 +21,9 @@ WINDOW = 20  # rivals in a restricted tournament
 
 
 class BOAP(BaseBOAP):
-    """BOA programming: it keeps the top half, samples the rest from a model, and crosses some of them.
+    """BOA programming, from Looks's thesis: an estimation-of-distribution algorithm with a Bayesian network.
+
+    Each generation keeps its better half. The rest are sampled from the network, and some of them are then crossed.
 
     The default population is a 25th of the budget, which gives that of each of the thesis's experiments. The
     default `crossover` is 0.2, or 0.9 with `model=none`, which copies the top half in place of sampling.

@@ -18,7 +18,10 @@ REMEMBERED = 1 << 20  # programs, at most
 
 
 class TunedBOAP(BaseBOAP):
-    """BOAP on a small elite, whose members have a stretch redrawn from the model, or swap short substrings.
+    """Our tuned form of BOA programming, which keeps a small elite.
+
+    A child is a member of the elite with one stretch of its genome redrawn from the model, or with a short
+    substring swapped in from another member.
 
     It fits no constants and does no scaling. The default population is a fiftieth of the budget, from 100 to 4,000.
     `benchmarks/boap_settings.py departures` measures what each departure from the thesis gains.

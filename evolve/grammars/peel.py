@@ -17,7 +17,10 @@ LEAST_GAIN = 2.0  # in nats of the selected programs' likelihood, for which a pl
 
 
 class PEEL(GrammarSampler):
-    """A grammar EDA: a nonterminal is a set of places in the tree, and the best leave a trail on its rules.
+    """A grammar EDA in which a nonterminal stands for a set of places in the tree.
+
+    As in ant colony optimisation, the best programs leave a trail on the rules that they use, which makes those
+    likelier.
 
     At first all places of one depth share a nonterminal. Places that the best programs fill differently
     are split off. The symbols above a place never matter.

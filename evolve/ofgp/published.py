@@ -14,10 +14,13 @@ from evolve.settings import flag, integer, number, population_setting, programs_
 
 
 class OFGP(GenerationalEDA):
-    """Operator-free GP: random shapes, labelled from the n-grams of the best share `alpha` (Algorithm 2).
+    """Operator-free GP (Hemberg et al. 2012, Algorithm 2), which has no crossover and no mutation.
+
+    It counts n-grams in the best share `alpha` of each generation. It then draws random tree shapes, and fills
+    them with symbols according to those counts.
 
     An n-gram is a node and its n - 1 ancestors. A `context` such as `parent/slot` takes the ancestors' place,
-    and then the model backs off unless told otherwise.
+    and then the model backs off unless told otherwise: where a context was seldom seen, it relies on a shorter one.
 
     Where the paper is silent or says two things, we read it as follows. `n` counts the node itself, as in section
     4.1, although the caption of Fig. 7 calls it the number of ancestors. A size counts all nodes, and the first is

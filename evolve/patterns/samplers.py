@@ -66,13 +66,14 @@ class EliteGP(EditingSearch):
         max_height: Edges on a program's longest path.
         max_size: Nodes in a program.
         keep: How many programs are kept as parents.
-        greed: A parent's rank is a uniform number to this power.
-        wrap: The chance that an edit wraps its site, rather than replacing it.
-        every_copy: The chance that an edit applies to every copy of its site.
+        greed: How strongly the best programs are preferred. A parent's rank is a uniform number to this power.
+        wrap: The chance that an edit puts a new function above a subtree, rather than replacing the subtree.
+        every_copy: The chance that an edit applies to every copy of that subtree in the program.
         swap: Whether donors also come with two variables swapped. By default, unless only signs count.
         simplify: Whether a new subtree gives way to a smaller one that acts alike on the probe. It never does
             in a typed language, where the two may differ in type.
-        cases: Of the probe, or 0 for none. By default, as many as pay for themselves.
+        cases: The size of the probe, which is a few training inputs on which subtrees are tried, or 0 for none.
+            By default, as many as save more evaluations than they cost.
         probe: The problem's `probe`.
         restart: Whether a search that has stalled takes turns with fresh starts, which then get about half of a
             long budget. Turn it off to refine one approximation.
@@ -195,12 +196,13 @@ class EliteGP(EditingSearch):
 class Patterns(EliteGP):
     """GP that draws `candidates` edits for each child, and evaluates those that two learned models like best.
 
-    The table knows which edits paid in which context. The forecast follows an edit through all its
-    ancestors to the outputs on the probe, and predicts the error. The other settings are those of `EliteGP`.
+    An edit changes a program at one node, its site. The first model, the table, records which edits lowered the
+    error in which surroundings. The second, the forecast, works out how an edit changes the program's outputs on a
+    few training inputs (the probe), and predicts the error. The other settings are those of `gp-elite`.
 
     Args:
-        candidates: Edits drawn for each child. Raise it when evaluations are dear and there are many cases.
-        variants: Donors tried at each site and operator.
+        candidates: Edits drawn for each child. Raise it when evaluations are slow and there are many cases.
+        variants: How many subtrees of good programs are tried for each site and operator.
         context: The relatives of a site that the table reads.
         table: Whether to use the table.
         forecast: Whether to use the forecast, where there is a probe.

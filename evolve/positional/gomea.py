@@ -23,7 +23,10 @@ PROXIMITY_SHARE = 0.1  # of the strongest coupling: it orders the pairs that a p
 
 
 class GOMEA(PrototypeSampler):
-    """Optimal mixing over a linkage tree on the prototype, in interleaved populations that double in size.
+    """GP-GOMEA: gene-pool optimal mixing on trees of a fixed shape.
+
+    It learns which positions belong together, copies each such group from another program, and keeps the change
+    unless it makes the program worse. Several populations, each twice as large as the last, take turns.
 
     The populations double because no one size suits every problem. These choices are ours: the half-full first
     generation, the test of convergence, one height for all populations, no forced improvement, and constants that

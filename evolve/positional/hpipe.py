@@ -16,9 +16,12 @@ JOINING = ("+", "-", "or", "por", "xor", "join", "progn2")  # functions that add
 
 
 class HPIPE(PIPE):
-    """PIPE whose top levels only join parts or skip them, and which stores a subtree for each part.
+    """Hierarchical PIPE. The top levels of a tree only join its parts, or switch them off.
 
-    It has all of PIPE's settings too. If the optimum needs other functions at the top, at its full height, name them
+    The algorithm also stores a subtree for each part, which it can use again.
+
+    It has all of PIPE's settings too. If the optimum needs other functions at the top, at its full height, name
+    them
     in `top`: the problem `max` needs `hpipe:top=*`.
 
     Args:

@@ -129,7 +129,8 @@ class Prior:
             missing = " ".join(symbol.name for symbol in language.symbols if symbol.arity)
             raise InputError(
                 f"the profile shares no function with the language: it lacks {missing}, and the language lacks "
-                f"{' '.join(self.functions)}. If they differ only in name, state their roles"
+                f"{' '.join(self.functions)}. If they differ only in name, state their roles, "
+                "as in --roles times=* or profile.with_roles({'times': '*'})"
             )
         members = {role: found.members for role, found in self.classes.items()}
         return roles_in(language, self.functions, self.numbers, members, self.stated)

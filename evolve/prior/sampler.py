@@ -17,9 +17,10 @@ SEEN_SLOTS = 1 << 18
 
 
 class PriorSampler(EditingSearch):
-    """Draws programs from a prior, and edits the best so far with it. It learns no model.
+    """Draws programs from a profile's model of good programs (its prior), and uses it to edit the best so far.
 
-    Some edits ignore the prior, and more do if they pay better. No program is asked for twice.
+    The prior does not change during the run. Some edits ignore it, and their share grows if they do better.
+    No program is proposed twice.
 
     Args:
         population: The most programs in a generation, which has 40 or 8% of those so far.

@@ -33,7 +33,10 @@ def case_orders(cases: int, shuffles: int) -> np.ndarray:
 
 
 class Problem(ABC):
-    """A language, and an error to minimise. Subclasses set `name` and `language`, and define `errors`."""
+    """What a GP run tries to solve: a set of symbols, and an error to minimise.
+
+    To define your own, make a subclass that sets `name` and `language` and defines `errors`. The rest is optional.
+    """
 
     name: str
     language: Language
@@ -56,12 +59,17 @@ class Problem(ABC):
         """The training error of each program."""
 
     def errors_by_case(self, programs: Population) -> tuple[np.ndarray, np.ndarray]:
-        """From one evaluation, what `errors` gives, and a table with each program's error on each training case."""
+        """The programs' errors as `errors` gives them, and a table of each program's error on each training case.
+
+        Lexicase selection needs this. Both should come from one evaluation.
+        """
         raise NotImplementedError(f"{self.name} has no errors by case")
 
     @property
     def has_cases(self) -> bool:
-        """Whether `errors_by_case` is defined. A subclass that redefines only `errors` has outdated it."""
+        """Whether `errors_by_case` can be used. It cannot if a subclass redefines `errors` without redefining
+        it too.
+        """
         return self._is_current("errors_by_case", "errors")
 
     def test_errors(self, programs: Population) -> np.ndarray:
@@ -74,19 +82,19 @@ class Problem(ABC):
         return type(self).test_errors is not Problem.test_errors
 
     def held_out_cases(self) -> CaseTable | None:
-        """Those of `test_errors`, or None where the inputs and targets are out of reach."""
+        """The cases that `test_errors` uses, or None if the problem does not expose its inputs and targets."""
         return None
 
     def constant_error(self, held_out: bool = False) -> float:
-        """The error of the best answer that ignores the inputs, or NaN if it is not known.
+        """The error of the best constant prediction, or NaN if it is not known.
 
-        The training cases choose the answer, even if it is scored on those that are `held_out`.
+        The constant is chosen on the training cases. With `held_out`, it is scored on the held-out ones.
         """
         return np.nan
 
     @property
     def has_map(self) -> bool:
-        """Whether it spreads its own work over threads or processes, and so is not to be sent to a worker."""
+        """Whether the problem runs its own evaluations in parallel. If so, it is not sent to a worker process."""
         return False
 
     @property
@@ -95,30 +103,37 @@ class Problem(ABC):
         return min(self.tolerance, Problem.tolerance)
 
     def solved(self, programs: Population) -> np.ndarray:
-        """Which programs solve the training cases. They carry their training errors."""
+        """Which programs solve the training cases. The programs must already have their training errors."""
         return programs.errors < self.tolerance
 
     def passed(self, programs: Population) -> np.ndarray:
-        """Which programs solve the held-out cases. A success must do both."""
+        """Which programs solve the held-out cases. A run succeeds with a program that is both `solved` and
+        `passed`.
+        """
         return self.solved(programs.scored(self.test_errors(programs)))
 
     def model(self, programs: Population) -> Population:
-        """The programs as they are scored, and so as they should be reported: with any fitted scaling."""
+        """The programs as they are really scored, with any fitted scaling written in. Reports show these."""
         return programs
 
     def formula(self, program: Population) -> Formula:
-        """The first program's model, for infix, LaTeX or SymPy. Here its symbols are written as they stand."""
+        """The first program's `model` as a `Formula`, for infix, LaTeX or SymPy. By default symbols keep their
+        names.
+        """
         return Formula(list(self.model(program).nodes(0)))
 
     def probe(self, rng: np.random.Generator, cases: int) -> Probe | None:
-        """An interpreter on a few training inputs, if the problem has any. It never sees the targets."""
+        """An interpreter that runs programs on a few training inputs, or None if the problem has no inputs.
+
+        A sampler may use this probe to see what a program computes. It never sees the targets.
+        """
         return None
 
     def shuffled(self, rng: np.random.Generator) -> "Problem | None":
-        """A control with nothing to learn: these inputs, with the targets dealt to them at random.
+        """A copy of the problem with its targets shuffled among the cases, as a control with nothing to learn.
 
-        Training and held-out cases each keep their own targets. It is None where the targets are out of reach.
-        Ask the instance that a run faces, since `for_run` may draw new targets.
+        Training and held-out targets are shuffled separately. It is None if the problem does not expose its
+        targets. Call it on the result of `for_run`, which may have drawn new targets.
         """
         return None
 
@@ -131,7 +146,7 @@ class Problem(ABC):
 
     @property
     def has_targets(self) -> bool:
-        """Whether `errors_with_shuffles` is defined. A subclass that scores in its own way has outdated it."""
+        """Whether `errors_with_shuffles` can be used. It cannot if a subclass changes only how programs are scored."""
         return self._is_current("errors_with_shuffles", "errors", "test_errors", "outputs")
 
     def _is_current(self, method: str, *basis: str) -> bool:
@@ -140,5 +155,5 @@ class Problem(ABC):
         return nearest is not Problem and method in vars(nearest)
 
     def for_run(self, run: int, rng: np.random.Generator) -> "Problem":
-        """The instance that one run faces, for problems that draw a target or a fold for each run."""
+        """The problem for one run. Most return themselves, but some draw a new target or a new fold for each run."""
         return self

@@ -18,11 +18,11 @@ _RUNNING: ContextVar["Meter | None"] = ContextVar("meter", default=None)
 
 
 class Meter:
-    """The costs of one run. Give the same meter to several searches, and they share one budget.
+    """Counts the evaluations and the CPU time of one run. Searches that are given the same meter share one budget.
 
     Attributes:
         programs: How many programs were evaluated on all the training cases.
-        probed: The runs on probes, each counted as its share of an evaluation.
+        probed: The cost, in evaluations, of running programs on a few inputs only (see `Problem.probe`).
         drawn: In a typed language, how many programs the sampler drew.
         repaired: How many of those broke the types, and were repaired.
         seconds: The CPU time of the run's own thread, and of the threads and subprocesses that it waited for.
@@ -45,12 +45,12 @@ class Meter:
 
     @property
     def evaluations(self) -> int:
-        """All the work that ran a program on training inputs."""
+        """The evaluations spent, including the fractions that running programs on a probe cost."""
         return self.programs + self.probe_evaluations
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Charge this meter for the time that the block takes, and for its runs on any probe."""
+        """A context manager that charges this meter for the CPU time and the use of probes inside it."""
         token = _RUNNING.set(self)
         compiling = _Compiling()
         stopwatch = _Stopwatch()

@@ -82,10 +82,11 @@ class Numeric(Problem):
 
     Args:
         name: What results call it.
-        language: Its terminals are keys of the inputs, or spell numbers.
+        language: The functions and terminals. Each terminal is the name of an input, or a number such as `1`.
         train: The inputs by name, and the targets.
         test: The same for the held-out cases, if there are any.
-        loss: From a row of outputs for each program and the targets, to an error for each program.
+        loss: A function that takes the outputs, with a row for each program, and the targets. It returns each
+            program's error.
     """
 
     hit: float | None = None  # if set, success is every output this near its target, whatever the tolerance
@@ -100,7 +101,7 @@ class Numeric(Problem):
         self.held_out = self._prepare(test) if test else None
 
     def outputs(self, programs: Population, sample: Sample) -> np.ndarray:
-        """A row for each program, of what is compared with the sample's targets."""
+        """The values that are compared with the targets of `sample`, with a row for each program."""
         outputs = sample.interpreter(programs)
         is_known = sample is self.training or not self.is_fitted
         return self._fitted(outputs if is_known else self.training.interpreter(programs), outputs, sample)
@@ -125,7 +126,7 @@ class Numeric(Problem):
 
     @property
     def has_cases(self) -> bool:
-        """A loss such as a correlation cannot tell a hit from a miss on one case."""
+        """Whether the loss makes sense for a single case. A correlation, for example, does not."""
         target = self.training.targets[:1]
         try:
             with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
@@ -143,7 +144,7 @@ class Numeric(Problem):
 
     @property
     def has_plain_outputs(self) -> bool:
-        """Whether the programs' own outputs meet the targets, with nothing fitted or changed in between."""
+        """Whether the programs' outputs are compared with the targets as they are, with no scaling in between."""
         return type(self).outputs is Numeric.outputs and not self.is_fitted
 
     @property
@@ -174,7 +175,9 @@ class Numeric(Problem):
         return other
 
     def constant_error(self, held_out: bool = False) -> float:
-        """The mean, the median and the mode are the best constants for squares, distances and classes."""
+        """The error of the best constant: the mean for squared errors, the median for absolute ones, or the
+        commonest class.
+        """
         method = "test_errors" if held_out else "errors"
         if getattr(type(self), method) is not getattr(Numeric, method):  # then the loss is not the error
             return np.nan
@@ -217,7 +220,9 @@ class Numeric(Problem):
         return self._with_cases(self.training.shuffled(rng), self.held_out and self.held_out.shuffled(rng))
 
     def errors_with_shuffles(self, programs: Population, shuffles: int, held_out: bool = False) -> np.ndarray:
-        """A fit to the training targets is made anew for each shuffle of them, but not of held-out ones."""
+        """As for `Problem`. Any scaling is fitted again to each shuffle of the training targets, but never to
+        held-out ones.
+        """
         sample = (held_out and self.held_out) or self.training
         targets = sample.targets[case_orders(len(sample.targets), shuffles)]
         is_refitted = self.is_fitted and sample is self.training

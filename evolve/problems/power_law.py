@@ -22,7 +22,7 @@ class PowerLaw:
         targets, inputs = self.training.targets, self.training.interpreter.inputs
         if problem.loss is share_wrong or not (targets.all() and self.held_out.targets.all()):
             raise InputError(
-                f"power scaling needs targets that are numbers and never zero, unlike {problem.name}'s"
+                f"power scaling needs targets that are numbers and never zero, and those of {problem.name} are not"
             )
         self.names = [name for name in inputs if (name, 0) in problem.language.symbols and inputs[name].all()]
         design = logarithms(self._bases(self.training))

@@ -67,7 +67,7 @@ class Scaled(Numeric):
         problem = without_scaling(problem)
         if not isinstance(problem, Numeric) or type(problem).errors is not Numeric.errors:
             raise InputError(
-                f"scaling needs a problem that compares numbers with targets, and {problem.name} is none"
+                f"scaling needs a problem that compares numbers with targets, which {problem.name} does not"
             )
         vars(self).update(vars(problem))
         for name in ("tolerance", "hit", "evaluations", "limits"):  # which may be its class's

@@ -79,7 +79,9 @@ class BitStringProblem(KnownOptimum):
         check_count("bits", bits, 2, 4096)
         self.bits, self.group, self._payoffs = bits, len(payoffs) - 1, np.array(payoffs)
         if bits % self.group:
-            raise InputError(f"{bits} bits do not split into groups of {self.group}")
+            raise InputError(
+                f"{bits} bits do not split into groups of {self.group}; give a multiple of {self.group}"
+            )
         language = Language.of({"join": 2}, [f"{sign}{bit + 1}" for bit in range(bits) for sign in "XN"])
         height = (bits - 1).bit_length() + 1  # one more than the optimum needs
         super().__init__(name, language, height, bits // self.group, _full_size(2, height))

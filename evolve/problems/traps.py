@@ -11,7 +11,7 @@ from evolve.errors import InputError
 def concatenated_traps(strings: np.ndarray, order: int = 5) -> np.ndarray:
     """A block of all 1s has no error. Any other has one more than it has 1s."""
     if strings.shape[1] % order:
-        raise InputError(f"{strings.shape[1]} bits do not make blocks of {order}")
+        raise InputError(f"{strings.shape[1]} bits do not make blocks of {order}; give a multiple of {order}")
     ones = strings.reshape(len(strings), -1, order).sum(axis=2)
     return np.where(ones == order, 0, ones + 1).sum(axis=1)
 

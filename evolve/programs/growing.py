@@ -99,7 +99,7 @@ def least_height(language: Language, max_height: int, max_size: int) -> int:
     if np.isinf(type_choices(language).fewest[-1, 0]):
         check_completable(language)
     raise InputError(
-        f"no program of type {language.types.root} keeps to max_height {max_height} and max_size {max_size}"
+        f"no program of type {language.types.root} keeps to max_height {max_height} and max_size {max_size}; raise them"
     )
 
 
@@ -109,12 +109,17 @@ def check_completable(language: Language) -> None:
     if is_endless.any():
         root = f"the type {language.types.root} (needed by the root)" if is_endless[0] else ""
         if endless := _needs(language, is_endless) or root:
-            raise InputError(f"no terminal can give {endless}, even through functions; add one")
+            raise InputError(
+                f"no terminal can give {endless}, even through functions; add a terminal of that type"
+            )
 
 
 def warn_of_missing_terminals(language: Language) -> None:
     if lacking := _needs(language, np.isinf(type_choices(language).fewest[0])):
-        warn(f"no terminal has {lacking}, so a branch of such a type ends with its smallest subtree")
+        warn(
+            f"no terminal has {lacking}, so where a branch of that type must end, "
+            "the smallest subtree of that type is used; add a terminal to avoid this"
+        )
 
 
 def _needs(language: Language, is_named: np.ndarray) -> str:

@@ -35,7 +35,11 @@ class ConstantRange(NamedTuple):
 
 @dataclass(frozen=True)
 class Language:
-    """The symbols of a problem, and their types. Programs refer to a symbol by its index in `symbols`."""
+    """The functions and terminals that programs are made of, with any types. DEAP calls this a primitive set.
+
+    For example, `Language.of({"+": 2, "sin": 1}, ["x", "y"])`. Programs refer to a symbol by its index in
+    `symbols`.
+    """
 
     symbols: tuple[Symbol, ...]
     constant_range: tuple[float, float] = (-1.0, 1.0)  # new constants are uniform in it
@@ -104,7 +108,9 @@ class Language:
 
     @cached_property
     def strata(self) -> np.ndarray:
-        """A number for each symbol. Those that share it have the same arity and types."""
+        """A group number for each symbol. Symbols in one group have the same arity and types, so they can
+        replace each other.
+        """
         if not self.is_typed:
             return self.arities
         numbers: dict[frozenset[tuple[str, tuple[str, ...]]], int] = {}

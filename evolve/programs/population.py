@@ -73,14 +73,16 @@ class Population:
     def of(
         cls, language: Language, symbols: ArrayLike, sizes: ArrayLike, constants: ArrayLike | None = None
     ) -> "Population":
-        """Programs not yet evaluated, from their symbols end to end and their sizes."""
+        """Make unevaluated programs from arrays: all their symbols in prefix order, one program after another,
+        and their sizes.
+        """
         symbols, sizes = np.asarray(symbols), np.asarray(sizes, np.int64)
         values = np.zeros(len(symbols)) if constants is None else np.asarray(constants)
         return cls(language, symbols, np.append(0, sizes.cumsum()), values, np.full(len(sizes), np.nan))
 
     @classmethod
     def join(cls, parts: Sequence["Population"]) -> "Population":
-        """Populations end to end. If their languages differ, the first's gains the symbols that it lacks."""
+        """Join several populations into one. If their languages differ, the result has the symbols of them all."""
         language = reduce(Language.merged, (part.language for part in parts))
         parts = [part.translated(language) for part in parts]
         symbols, sizes, constants, errors = (
@@ -120,23 +122,26 @@ class Population:
 
     @property
     def fitness(self) -> np.ndarray:
-        """Each program's number as its source gave it: the error, or minus that if more is better."""
+        """Each program's fitness as it was given: its error, or minus its error if a higher fitness is better."""
         return 0 - self.errors if self.maximized else self.errors
 
     def scored(self, errors: ArrayLike) -> "Population":
+        """A copy in which the programs have these errors."""
         return replace(self, errors=np.asarray(errors))
 
     def column(self, name: str) -> np.ndarray:
-        """An optional column, such as `parents`. If it was not set, it says of each program that it is unknown."""
+        """An optional column, such as `parents`. If it was never set, every program has the value for unknown."""
         column = getattr(self, name)
         return np.full(len(self), _UNKNOWN[name]) if column is None else column
 
     def without_parents(self) -> "Population":
-        """For programs that leave their generation, outside which the indices mean nothing."""
+        """A copy with no record of parents. Use it on programs taken out of their run, since a parent is only
+        an index.
+        """
         return replace(self, parents=None, donors=None, operators=None, survivors=None)
 
     def with_cases(self, case_errors: ArrayLike) -> "Population":
-        """With each program's error on each case. A row of NaN is unknown."""
+        """A copy that holds each program's error on each case. A row of NaN means that they are unknown."""
         cases = np.asarray(case_errors, np.float64)
         if cases.ndim != 2:
             raise InputError("errors by case need a row for each program and a column for each case")
@@ -144,7 +149,7 @@ class Population:
 
     @property
     def optional_columns(self) -> dict[str, np.ndarray]:
-        """Those that are present, by name."""
+        """The optional columns that are set, by name."""
         return {name: column for name in _UNKNOWN if (column := getattr(self, name)) is not None}
 
     def take(self, programs: np.ndarray | Sequence[int] | slice) -> "Population":
@@ -202,7 +207,7 @@ class Population:
 
     @cached_property
     def hashes(self) -> np.ndarray:
-        """64 bits for each program, constants included. Programs of equal hash count as the same."""
+        """A 64-bit hash of each program, constants included. Programs with equal hashes count as the same."""
         return _hashes(self.symbols, self.constants.view(np.uint64), self.offsets)
 
 

@@ -91,7 +91,7 @@ class DeapLoop(Configurable, ABC):
             if len(individuals) >= self.population_size:
                 return individuals[: self.population_size]
         raise InputError(
-            f"too few initial programs keep to max_height {self.max_height} and max_size {self.max_size}"
+            f"too few initial programs keep to max_height {self.max_height} and max_size {self.max_size}; raise them"
         )
 
     def _prepared(self, toolbox: base.Toolbox) -> base.Toolbox:

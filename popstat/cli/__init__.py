@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import shlex
 import sys
 import warnings
 from pathlib import Path
@@ -18,6 +19,10 @@ _NOTHING_KEPT = {
     "learn": "No profile was written. With a slow fitness, the same command carries on from there",
     "fit": "No model was written",
     "predict": "Nothing was written",
+}
+_NEXT_STEPS = {
+    "fit": "To predict new rows: popstat predict {} TABLE",
+    "learn": "To test it on a related problem: popstat compare PROBLEM --algorithms gp,gp+profile --profile {}",
 }
 
 
@@ -41,7 +46,7 @@ def main(words: list[str] | None = None) -> int:
         say(str(error))
         return 2
     except MemoryError:
-        say(f"out of memory; try smaller sizes or fewer jobs. {kept}")
+        say(f"out of memory; try a smaller population or table, or fewer jobs. {kept}")
         return 1
     except OSError as error:
         say(f"{error.filename}: {error.strerror}" if error.filename else str(error))
@@ -69,12 +74,22 @@ def _run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
     formulas = _formulas(options)
     gather_hints(options)
     result = getattr(popstat, command)(*arguments, *formulas, progress=True, **options)
-    text = result.to_string(index=False) if command == "reproduce" else result.summary()
+    text = _claims(result) if command == "reproduce" else result.summary()
     has_moved = isinstance(out, DefaultOut) and out.path != out.first
     reason = f", which leaves {out.first} as it was" if has_moved else ""
     lines = [text, "", f"Results are in {os.fspath(out)}{reason}."]
     if command == "study" and not {"runs", "population"} & options.keys():
         lines.append(f"For the study of Hemberg et al. at its full size: {PAPERS_SIZE}")
+    if command in _NEXT_STEPS:
+        lines.append(_NEXT_STEPS[command].format(shlex.quote(os.fspath(out))))
+    return "\n".join(lines)
+
+
+def _claims(table: Any) -> str:
+    """A reproduction's table as a list, since its rows are too wide for a terminal."""
+    lines = ["Each of the paper's claims, with our verdict and what these runs found:"]
+    for row in table.itertuples():
+        lines += ["", f"{row.claim}.", f"  Verdict: {row.verdict}. Found: {row.found}."]
     return "\n".join(lines)
 
 
@@ -87,7 +102,7 @@ def _formulas(options: dict[str, Any]) -> list[Any]:
     }
     if "formulas" not in options:
         if own:
-            raise InputError(f"--{next(iter(own))} applies to --formulas, which is not given")
+            raise InputError(f"--{next(iter(own))} applies only to --formulas, which is not given")
         return []
     take = options.get if "target" in options else options.pop  # a table beside them needs these too
     own |= {name: take(name) for name in ("functions", "scaling") if name in options}

@@ -6,40 +6,56 @@ from typing import Any
 import popstat
 
 OPTIONS: dict[str, tuple[Any, str, str]] = {  # type, placeholder, help
-    "dry-run": (bool, "", "say how the input is read, and stop"),
-    "encoding": (str, "NAME", "of the text (default: UTF-8, UTF-16 or Windows-1252, as fits)"),
-    "sheet": (str, "NAME", "a workbook's sheet"),
-    "separator": (str, "MARK", "between cells: a character, tab, space, or none for one program a line"),
-    "decimal": (str, "MARK", "the decimal mark, . or , (the other then groups thousands)"),
-    "header": (int, "LINE", "the line that names the columns, or 0 if none does"),
-    "keep-all": (bool, "", "keep what looks like backups, copies, or rows of units and totals"),
-    "exclude": (list, "PATTERN", "files or folders to leave out, such as '*.log'; may be repeated"),
-    "numbers": (str, "WHAT", "the numbers in files' names are generations or runs"),
-    "run-column": (str, "A,B", "a table's columns that tell runs apart, or none"),
-    "generation-column": (str, "NAME", "a table's column of generations, or none"),
-    "fitness-column": (str, "NAME", "a table's column of fitness, or none"),
-    "id-column": (str, "NAME", "a table's column of ids, by which it names parents"),
-    "parent-column": (str, "A,B", "a table's columns of parents and donors, or none"),
-    "operator-column": (str, "NAME", "a table's column that says how each program was made, or none"),
-    "by-case": (bool, "", "a fitness's values are errors by case, to be averaged (default: if over three)"),
-    "objective": (
-        int,
-        "K",
-        "which of a fitness's values is the error (default: 0, the first of up to three)",
+    "dry-run": (bool, "", "only show how the input files would be read"),
+    "encoding": (
+        str,
+        "NAME",
+        "the text's encoding (default: whichever of UTF-8, UTF-16 and Windows-1252 fits)",
     ),
-    "minimize": (bool, "", "less fitness is better"),
-    "categories": (list, "COLUMN", "a table's input that holds categories; may be repeated"),
-    "task": (str, "NAME", "a table is a regression or a classification (default: by its target)"),
+    "sheet": (str, "NAME", "the sheet to read in an Excel workbook"),
+    "separator": (
+        str,
+        "MARK",
+        "what separates the cells: a character, tab or space. With none, each line is one program",
+    ),
+    "decimal": (str, "MARK", "the decimal mark, . or , (the other is then taken to group thousands)"),
+    "header": (int, "LINE", "the number of the line that names the columns, or 0 if none does"),
+    "keep-all": (
+        bool,
+        "",
+        "keep files that look like backups or copies, and rows that look like units or totals",
+    ),
+    "exclude": (list, "PATTERN", "files or folders to leave out, such as '*.log'; may be repeated"),
+    "numbers": (str, "WHAT", "what the numbers in names such as pop7.txt count: generations or runs"),
+    "run-column": (str, "A,B", "the columns that say which run a row belongs to, or none"),
+    "generation-column": (str, "NAME", "the column that holds the generation, or none"),
+    "fitness-column": (str, "NAME", "the column that holds the fitness, or none"),
+    "id-column": (str, "NAME", "the column that holds each program's id, by which its children refer to it"),
+    "parent-column": (str, "A,B", "the columns that hold the ids of a program's parents, or none"),
+    "operator-column": (str, "NAME", "the column that says which operator made each program, or none"),
+    "by-case": (
+        bool,
+        "",
+        "a fitness of several values holds an error for each case, and their mean is used "
+        "(default: assumed if there are more than three values)",
+    ),
+    "objective": (int, "K", "a fitness of several values holds objectives; use this one, counted from 0"),
+    "minimize": (bool, "", "a lower fitness is better"),
+    "categories": (
+        list,
+        "COLUMN",
+        "treat this input as categories, even if it holds numbers; may be repeated",
+    ),
+    "task": (str, "NAME", "regression or classification (default: decided from the target's values)"),
     "scaling": (
         str,
         "NAME",
-        "in place of each program f, fit a + b f (linear) or a power law (power); or none",
+        "fit constants to each program f before it is scored: linear for a + b*f, power for a power law, or none",
     ),
 }
 FILE = "encoding sheet separator decimal header keep-all"
-TABLES = f"dry-run {FILE} categories task scaling"
 COLUMNS = "run-column generation-column fitness-column id-column parent-column operator-column"
-PROGRAMS = f"exclude numbers {COLUMNS} by-case objective minimize"
+PROGRAMS = f"{COLUMNS} by-case objective exclude numbers"
 
 
 def gather_hints(options: dict[str, Any]) -> None:
@@ -59,7 +75,7 @@ def dry_run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
         arguments, hints = [options["problem"]] if "problem" in options else [], hints.about_columns
     tables = [argument for argument in arguments if Path(argument).expanduser().exists()]
     if not readings + tables:
-        raise InputError("--dry-run says how a file is read, and no file is given")
+        raise InputError("--dry-run shows how a file would be read, but no file is given")
     if tables and "target" not in options:
         raise InputError(f"choose the target column of {tables[0]} with --target")
     columns = {

@@ -71,9 +71,10 @@ def with_values(tree: Tree, places: list[int], values: np.ndarray) -> Tree:
 
 
 def snapped(fit: ConstantFit, variance: float, roundings: Roundings) -> np.ndarray:
-    """The values, with one after another made simple for as long as that shortens the description.
+    """Round the constants to simple numbers one at a time, for as long as that lowers the description length.
 
-    The others make up for each change as well as they can, to first order (Hassibi and Stork's brain surgeon).
+    After each rounding, the other constants are adjusted to make up for it, to first order. That is the update
+    of Hassibi and Stork's "optimal brain surgeon".
     """
     values, lengths = fit.values.copy(), np.linalg.norm(fit.slopes, axis=1)
     is_free = lengths > 0  # slopes say nothing of a threshold

@@ -70,7 +70,7 @@ class FitTask:
     ) -> FoundFormulas:
         """Search until a formula is exact, or the meter reaches a budget.
 
-        To classify, the targets are 0 and 1. `progress` hears the best error. `weights` are positive.
+        To classify, the targets are 0 and 1. `progress` is called with the best error. `weights` are positive.
         """
         functions = {"+": 2, "*": 2, **self.functions}
         picked = _picked(columns, targets, rng, self.classify)
@@ -137,7 +137,10 @@ def starter(profile: Profile | PathLike | None) -> Starter:
         return Algorithm.start
     prior = (profile if isinstance(profile, Profile) else Profile.load(profile)).prior
     if prior is None:
-        raise InputError("this profile has no prior over programs; make one that has with `popstat learn`")
+        raise InputError(
+            "this profile has no prior (its model of good programs) to guide the search; "
+            "make a new one with `popstat learn`"
+        )
     return partial(guided, prior=prior)
 
 

@@ -27,18 +27,21 @@ FILE = "model.json"
 
 @dataclass(frozen=True)
 class Model:
-    """What an estimator has found. `popstat.predict` applies it to a table.
+    """A fitted formula, with all that is needed to apply it to a new table with `popstat.predict`.
 
     Attributes:
         programs: The nodes of one program or, for three or more classes, of one for each class.
-        formulas: The same as mathematics. Predictions are the values of these.
-        fills: For each variable that they use, the value that stands in for a blank.
-        classes: Empty for regression. A lone program gives the log-odds of the second class.
-        definitions: The numpy functions that they call.
-        origins: The table's column behind a variable, and the category that it marks, if any.
+        formulas: The same programs as `evolve.Formula`s. Predictions are the values of these.
+        fills: For each variable in the formulas, the value that is used where its cell is blank.
+        classes: The classes, or nothing for regression. With two classes, the one formula gives the log-odds of
+            the second.
+        definitions: The numpy functions that the formulas call.
+        origins: For each variable, the column that it comes from and, for a 0-or-1 variable, the category that
+            it marks.
         target: The name of what is predicted.
         codings: How each of those columns is read: its categories, or its words for yes and no.
-        header: All the fitted table's columns, in order, with None for the target. Format 1 did not keep them.
+        header: All the fitted table's columns, in order, with None for the target. Files of the old format 1
+            lack it.
         decimal: That table's decimal mark, if the user had to give it.
     """
 
@@ -58,11 +61,15 @@ class Model:
         vars(self).update(state, formulas=list(map(Formula.from_stored, state["formulas"])))
 
     def origin(self, variable: str) -> tuple[str, str]:
-        """Its column and category. In format 1, a scikit-learn estimator's variables were its columns."""
+        """The column that a variable comes from, and its category if it marks one."""
         return self.origins.get(variable, (variable, ""))
 
     def outputs(self, inputs: Mapping[str, np.ndarray], rows: int) -> np.ndarray:
-        """A row of values for each formula, all NaN where one has none. `inputs` has a column for each of `fills`."""
+        """The values of the formulas, with a row for each formula and a column for each of the `rows` cases.
+
+        `inputs` has an array for each variable in `fills`. A case for which any formula has no value gets NaN
+        in all.
+        """
         filled = {
             name: np.where(np.isnan(inputs[name]), fill, inputs[name]) for name, fill in self.fills.items()
         }
@@ -70,11 +77,11 @@ class Model:
         return np.where(np.isnan(values).any(axis=0), np.nan, values)
 
     def predict(self, inputs: Mapping[str, np.ndarray], rows: int) -> np.ndarray:
-        """The values, or the likeliest classes."""
+        """The predicted value, or the likeliest class, for each case. For a table, use `popstat.predict`."""
         return predicted(self.outputs(inputs, rows), self.classes)
 
     def to_json(self) -> str:
-        """The file's text. Of the functions that are not built in, only numpy's own can be named in it."""
+        """The model as JSON text. It may call built-in functions and numpy's, but none of your own."""
         for name, definition in self.definitions.items():
             if definition is not _from_numpy(name):
                 raise InputError(
@@ -199,9 +206,9 @@ def _check(model: Model) -> None:
     for name, fill in model.fills.items():
         column, category = model.origin(name)
         if bool(category) != bool(model.codings[column].categories) or not np.isfinite(fill):
-            raise ValueError(f"the variable {name!r} has no sound origin or fill")
+            raise ValueError(f"the variable {name!r} lacks a valid column name or a value for blanks")
     if unknown := [name for name, definition in model.definitions.items() if definition is None]:
-        raise ValueError(f"{unknown[0]!r} is none of numpy's elementwise functions")
+        raise ValueError(f"{unknown[0]!r} is not one of numpy's elementwise functions")
     if model.outputs(dict.fromkeys(model.fills, np.zeros(3)), 3).shape != (needed, 3):
         raise ValueError("a formula does not give one value for each row")
 

@@ -83,15 +83,17 @@ class _Estimator(BaseEstimator):
         return hasattr(self, "model_")
 
     def sympy(self) -> "Expr | dict[Any, Expr]":
-        """The formula over the columns' names. For three or more classes, a mapping with one for each."""
+        """The formula as a SymPy expression in the columns' names. For three or more classes, a mapping with
+        one for each.
+        """
         return self._each(lambda formula: formula.sympy(self.model_.definitions))
 
     def latex(self) -> str | dict[Any, str]:
-        """The same for LaTeX's math mode, with only the digits that the data support."""
+        """The formula for LaTeX's math mode, with only the digits that the data support."""
         return self._each(Formula.latex, printed=True)
 
     def infix(self) -> str | dict[Any, str]:
-        """The same as text."""
+        """The formula as text, such as `2 * a + sin(b)`."""
         return self._each(Formula.infix)
 
     def _each(self, form: Callable[[Formula], Any], printed: bool = False) -> Any:
@@ -188,17 +190,19 @@ class _Estimator(BaseEstimator):
 
 
 class Regressor(RegressorMixin, _Estimator):
-    """Finds a formula for a number: the one that gives the shortest description of the training rows.
+    """Symbolic regression as a scikit-learn estimator: `Regressor().fit(X, y).infix()` gives a formula for y.
 
-    The search ends early if a formula is exact. A blank input takes its column's median.
+    It chooses the formula that best balances size against training error, by minimum description length. The
+    search ends early if a formula is exact. A blank input is filled with its column's median.
 
     Args:
-        seconds: The most CPU time, not counting compilation. It is 2 if neither budget is given.
-        evaluations: The most runs of programs. With this budget alone, a seed always gives the same formula.
+        seconds: How long to search, in CPU seconds, not counting compilation. It is 2 if `evaluations` is not
+            given either.
+        evaluations: A budget of evaluations. If it is the only budget, a seed always gives the same formula.
         functions: Names with commas between them, or a list that may hold your own numpy functions. A formula
             uses only these, and `+` and `*`.
-        max_size: The most nodes in a formula.
-        profile: A `Profile` or its file, whose prior then guides the search.
+        max_size: The limit on the number of nodes in a formula.
+        profile: A `Profile` or its file, to guide the search.
         random_state: A seed, as elsewhere in scikit-learn.
 
     Attributes:
@@ -209,7 +213,7 @@ class Regressor(RegressorMixin, _Estimator):
             the errors in `front_`.
         size_: The number of nodes in the chosen formula.
         model_: The chosen formula as a `Model`, which can be saved as JSON.
-        evaluations_: The runs of programs that the fit took.
+        evaluations_: The number of evaluations that the fit took.
         seconds_: The CPU time that its search took.
     """
 
@@ -225,7 +229,7 @@ class Regressor(RegressorMixin, _Estimator):
         Args:
             X: A row for each case. A frame's columns name the variables, which are otherwise x0, x1 and so on.
             y: The targets.
-            progress: Is told the share of the budget that is spent, and the best error so far.
+            progress: A function that is called with the share of the budget spent, and the best error so far.
             sample_weight: How much each row counts, such as 1 / s² for an error bar s. Only the ratios matter,
                 and a weight of zero leaves its row out. The errors in `front_` are then weighted too.
         """
@@ -241,15 +245,18 @@ class Regressor(RegressorMixin, _Estimator):
         return self._outputs(X)[0]
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """R², in which a row without a prediction gets the training rows' mean."""
+        """The R² of the predictions. A row that gets none counts as if the training rows' mean had been predicted."""
         return r2_score(y, np.nan_to_num(self.predict(X), nan=self._mean), sample_weight=sample_weight)
 
 
 class Classifier(ClassifierMixin, _Estimator):
-    """Finds a formula for the log-odds of the second class or, with more classes, of each against the rest.
+    """Symbolic classification as a scikit-learn estimator.
 
-    It has the parameters and attributes of `Regressor`, and `classes_`. The classes share the budget, and no row
-    is an outlier.
+    With two classes, it finds one formula, for the log-odds of the second class. With more, it finds a formula
+    for each class against the rest, and the classes share the budget.
+
+    It has the parameters and attributes of `Regressor`, and also `classes_`. It never leaves a row out as an
+    outlier.
     """
 
     def fit(
@@ -264,8 +271,9 @@ class Classifier(ClassifierMixin, _Estimator):
         Args:
             X: A row for each case. A frame's columns name the variables, which are otherwise x0, x1 and so on.
             y: The classes.
-            progress: Is told the share of the budget that is spent, and the share of rows that are wrong so far.
-            sample_weight: How much each row counts. Only the ratios matter, and a weight of zero leaves its row out.
+            progress: A function that is called with the share of the budget spent, and the error rate so far.
+            sample_weight: How much each row counts. Only the ratios matter, and a weight of zero leaves its row
+                out.
         """
         rows = self._validated(X, y, sample_weight)
         check_classification_targets(rows.targets)
@@ -292,7 +300,7 @@ class Classifier(ClassifierMixin, _Estimator):
         return predicted(self._outputs(X), self.classes_)
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The share of rows that get the right class. A row without a prediction does not."""
+        """The share of rows that get the right class. A row that gets no prediction counts as wrong."""
         is_right = self.predict(X) == np.ravel(y)
         return accuracy_score(np.ones_like(is_right), is_right, sample_weight=sample_weight)
 

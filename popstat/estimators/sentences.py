@@ -13,7 +13,7 @@ from popstat.words import counted
 
 _NOTES = {
     ROUNDED: "rounded to a simple number",
-    THRESHOLD: "a threshold, known only as well as the rows near it show",
+    THRESHOLD: "a threshold; the rows do not locate it more exactly",
 }
 # Not sigma, which is as often a stress or a conductivity.
 _ERROR_BAR_NAME = re.compile(r"±|\+/-|\b([xy]?err|error|sd|se|sem|std|stdd?ev|stderr|unc|uncertainty)\b")
@@ -69,7 +69,7 @@ def _chi_square_sentences(reduced: float, freedom: int) -> list[str]:
     low, high = chdtri(freedom, [0.975, 0.025]) / freedom
     sentences = [
         f"On the training rows the reduced chi-square is {reduced:.3g}. "
-        f"With the right formula and error bars, it is between {low:.3g} and {high:.3g} in 95% of tables."
+        f"If the formula and the error bars are right, it lies between {low:.3g} and {high:.3g} 95% of the time."
     ]
     if reduced > high:
         sentences.append("So the formula may miss something, or the error bars may be too small.")
@@ -88,7 +88,8 @@ def blank_sentences(training: int, held_out: int) -> list[str]:
     if not rows:
         return []
     return [
-        f"An input of the formula is blank in {rows}. The training median stands in, which can raise the errors."
+        f"An input of the formula is blank in {rows}. "
+        "Blanks are filled with the median of the training rows, which can raise the errors."
     ]
 
 
@@ -96,7 +97,7 @@ def error_bar_hints(columns: Iterable[str]) -> list[str]:
     """For those of a formula's columns that are named like error bars, which often grow with the target."""
     return [
         f"The formula uses the column {column!r}. If that holds the target's error bars, "
-        "name it with --error-bars, so that it is no input."
+        "name it with --error-bars, so that it is not used as an input."
         for column in columns
         if _ERROR_BAR_NAME.search(folded(column))
     ]

@@ -46,7 +46,11 @@ class StabilityCheck:
         return not (moves <= STEADY * (abs(outputs) + outputs.std())).all()
 
     def penalty(self, tree: Tree, targets: np.ndarray, gain: float) -> float:
-        """In nats, for a formula that describes each of these targets in `gain` nats fewer than a constant does."""
+        """The description length, in nats, that a formula is charged for wild outputs on made-up rows.
+
+        `gain` is how many nats a row the formula saves over a constant. The larger it is, the less steep growth
+        is doubted.
+        """
         low, high = targets.min(), targets.max()
 
         def doublings(rows: InputRows, allowed: float, most: float = MOST_DOUBLINGS) -> float:

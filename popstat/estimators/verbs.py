@@ -38,6 +38,7 @@ from popstat.store import PathLike
 from popstat.store.folder import as_csv
 
 _WIDEST_FORMULA = 90  # characters, on the printed front
+_PIECEWISE = "Piecewise((A, condition), (B, True))"  # as SymPy writes a switch
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,9 +48,9 @@ class Fit:
     Attributes:
         model: The chosen formula.
         front: The best formula of each size, with its errors on the training and the held-out rows.
-        test_error: The model's RMSE on the held-out rows, or the share of them that it classes wrongly.
-        baseline: The same for the training rows' mean, or their commonest class.
-        held_out: The number of those rows.
+        test_error: The model's RMSE on the held-out rows or, for classes, the share of them that it gets wrong.
+        baseline: The same error for always predicting the training rows' mean, or their commonest class.
+        held_out: The number of held-out rows.
         unpredicted: How many of them get no prediction. Each counts as the mean, or as a wrong class.
         outliers: The rows that lie far from the formula, the farthest first, with their target and prediction.
         test_error_without_outliers: The RMSE on the held-out rows that are not among those. NaN for classes.
@@ -58,7 +59,8 @@ class Fit:
         printed: The model's formulas with only the digits that the data support.
         weights: The column of weights, if there is one. All the errors are then weighted.
         error_bars: The column of error bars, likewise.
-        reduced_chi_square: With error bars, that of the training rows, without their outliers. Otherwise NaN.
+        reduced_chi_square: The reduced chi-square of the training rows, without outliers. NaN if there are no
+            error bars.
         degrees_of_freedom: The number of those rows, less the number of constants.
         blanks: How many training rows, and how many held-out rows, have a blank in an input of the formula.
     """
@@ -82,17 +84,19 @@ class Fit:
 
     def summary(self) -> str:
         """The front, and then the chosen formula with its held-out error and its constants."""
-        lines = [f"  size  {'training':>9}  {'held out':>9}  formula"]
+        lines = [
+            f"The best formula of each size, with its {self._measure} on the training and the held-out rows.",
+            "The star marks the chosen one, which best balances size against training error.",
+            f"  size  {'training':>9}  {'held out':>9}  formula",
+        ]
         for row in self.front.to_dict("records"):
             text = f"{row['class']}: " if "class" in row else ""
             text += shorten(row["formula"], _WIDEST_FORMULA, placeholder=" ...")
             errors = f"{row['train_error']:9.3g}  {row['test_error']:9.3g}"
             lines.append(f"{'*' if row['chosen'] else ' '} {row['size']:4}  {errors}  {text}")
         lines += ["", *(f"{side} = {formula}" for side, formula in self._equations()), *self._sentences()]
-        if any("Piecewise(" in str(formula) for _, formula in self._equations()):
-            lines.append(
-                "Piecewise((a, condition), (b, True)) is a where the condition holds, and otherwise b."
-            )
+        if self._has_switch:
+            lines.append(f"{_PIECEWISE} is A where the condition holds, and otherwise B.")
         lines += constant_lines(self.constants)
         if self.earlier:
             lines.append(f"The earlier fit's files are now in {self.earlier}.")
@@ -108,16 +112,21 @@ class Fit:
         return list(zip(sides or [model.target], self.printed or model.formulas, strict=True))
 
     @property
+    def _has_switch(self) -> bool:
+        return any("Piecewise(" in formula for formula in self.front["formula"])
+
+    @property
     def _measure(self) -> str:
         weighted = "" if self.weights is None and self.error_bars is None else "weighted "
-        return weighted + ("share wrong" if self.model.classes else "RMSE")
+        return weighted + ("error rate" if self.model.classes else "RMSE")
 
     def _sentences(self) -> list[str]:
         model = self.model
         plain = "commonest class" if model.classes else "mean"
         lines = [
             f"On {counted(self.held_out, 'held-out row')}, which the search never saw, "
-            f"the {self._measure} is {self.test_error:.3g}; that of the {plain} is {self.baseline:.3g}.",
+            f"the {self._measure} is {self.test_error:.3g}. "
+            f"Always predicting the {plain} gives {self.baseline:.3g}.",
             *weight_sentences(
                 self.weights, self.error_bars, self.reduced_chi_square, self.degrees_of_freedom
             ),
@@ -125,7 +134,7 @@ class Fit:
         ]
         if self.unpredicted:
             lines.append(
-                f"The formula has no value, or meets a new category, in {self.unpredicted:,} of those rows. "
+                f"In {self.unpredicted:,} of the held-out rows, the formula has no value or meets a new category. "
                 f"Each counts as {'wrong' if model.classes else 'if the mean had been predicted'}."
             )
         lines += outlier_sentences(self.outliers, model.target, self.test_error_without_outliers)
@@ -155,7 +164,11 @@ def fit(
     figures: bool = True,
     progress: bool = False,
 ) -> Fit:
-    """Find a formula for one column of a table on three quarters of its rows, and test it on the rest.
+    """Find a formula that predicts one column of a table from the others.
+
+    For example, `print(fit("data.csv", target="y"))` shows the best formula of each size, and the chosen one.
+    The search sees three quarters of the rows, and the formulas are tested on the rest. Give the result's
+    `model` to `predict` to apply it to new rows.
 
     A whole-number weight pulls on the constants as that many copies of its row would, but it adds no
     evidence. A weighted RMSE is about the size of the smallest error bars among its rows, so with very uneven
@@ -163,26 +176,29 @@ def fit(
 
     Args:
         table: A path, a data frame, or arrays `(X, y)`.
-        target: The column to predict. It is classified if it is text or has two values.
+        target: The column to predict. If it holds text or only two values, the task is classification.
         ignore: Columns to leave out.
         weights: The column that says how much each row counts. Only the ratios matter, and 0 leaves a row out.
-        error_bars: In place of that, the column of the target's standard errors. An error bar s is a weight of 1 / s².
-        seconds: The most CPU time. It is 2 if neither budget is given.
-        evaluations: The most runs of programs. With this budget alone, a seed always gives the same formula.
-        functions: Those that the formula may use, beside `+` and `*`.
-        max_size: The most nodes in the formula.
-        profile: A `Profile` or its file, whose prior then guides the search.
-        seed: Draws the held-out rows, and seeds the search.
+        error_bars: The column of the target's standard errors, in place of `weights`. An error bar s is a
+            weight of 1 / s².
+        seconds: How long to search, in CPU seconds. It is 2 if `evaluations` is not given either.
+        evaluations: A budget of evaluations. If it is the only budget, a seed always gives the same formula.
+        functions: The functions that the formula may use besides `+` and `*`, such as `"/,sqrt,exp"`.
+        max_size: The limit on the number of nodes in the formula.
+        profile: A `Profile` or its file, to guide the search.
+        seed: The random seed, for the search and for choosing the held-out rows.
         predict: Another table, whose predictions are written to `out`.
-        hints: How to read the tables.
-        out: A folder for `model.json`, `report.html` and the tables. Those of an earlier fit of this table
-            and target move to a subfolder. A folder that holds any other results is refused.
+        hints: A `Hints`, to correct how the tables are read.
+        out: A folder for `model.json`, `report.html` and the tables. An earlier fit of the same table and
+            target is moved to a subfolder. A folder that holds any other results is refused.
         figures: Whether to draw report.html and its figure there, which takes about a second.
         progress: Whether to say how the table was read, and show a progress bar.
     """
     check_count("seed", seed, 0, 2**32 - 1)
     if predict is not None and out is None:
-        raise InputError("predictions need a folder, `out`; or call popstat.predict on the fit's model")
+        raise InputError(
+            "predictions need a folder to be saved in; give `out`, or call popstat.predict(result.model, table)"
+        )
     reading = Reading(hints)
     data = _read(table, target, ignore, reading, weights, error_bars)
     folder = None if out is None else FitFolder(out, data.whole, data.target)
@@ -266,7 +282,7 @@ def predict(model: Model | PathLike, table: Any, *, hints: Hints | None = None) 
     Args:
         model: A `Model`, its JSON file, or the folder that `popstat fit` wrote.
         table: A path, a data frame, or an array with the columns that the model was fitted to.
-        hints: How to read the table.
+        hints: A `Hints`, to correct how the table is read.
     """
     model = model if isinstance(model, Model) else Model.load(model)
     return predictions(model, table_for(model, table, hints))
@@ -282,7 +298,7 @@ def _read(
 ) -> CodedTable:
     """The targets are text if they are classes."""
     if reading.hints.scaling:
-        raise InputError("scaling does not apply to fit, which fits all its constants")
+        raise InputError("scaling does not apply to fit, which already fits every constant; leave it out")
     data = coded_table(table, target, ignore, reading, weights=weights, error_bars=error_bars)
     if data.has_classes and data.targets.dtype.kind == "f":
         spellings = dict(zip(data.targets, data.table.texts(data.target), strict=True))
@@ -359,6 +375,7 @@ def _curve(model: Model) -> tuple[str, Callable[[np.ndarray], np.ndarray]] | Non
 def _with_report(result: Fit, files: dict[str, bytes], rows: pd.DataFrame) -> dict[str, bytes]:
     from popstat.report.fit_page import fit_report  # matplotlib is slow to import, and `predict` needs none
 
+    switch = f"In the table of formulas, as in SymPy, if(condition, A, B) is written {_PIECEWISE}."
     return fit_report(
         files,
         result.front,
@@ -367,7 +384,7 @@ def _with_report(result: Fit, files: dict[str, bytes], rows: pd.DataFrame) -> di
         result._measure,
         _curve(result.model),
         formulas=result._equations(),
-        sentences=result._sentences(),
+        sentences=result._sentences() + [switch] * result._has_switch,
         constants=shown_constants(result.constants),
     )
 

@@ -108,11 +108,12 @@ class _RunRegression:
 
 
 def _across_runs(fits: list[_RunRegression], simplicity: np.ndarray) -> pd.DataFrame:
-    """A t test of each count's slopes, corrected for the number of counts.
+    """A t test of each fragment's slopes across the runs, corrected for the number of fragments.
 
-    With ten runs and a thousand counts, a correction that treats all counts alike finds almost nothing.
-    But where there is no effect, a t statistic does
-    not depend on the sum of its values' squares. So that may weight the tests: the k-th largest gets 1 / k.
+    With about ten runs and a thousand fragments, a correction that treats all alike would let almost nothing
+    pass. So the tests are weighted: the fragment whose slopes have the k-th largest sum of squares, adjusted by
+    `simplicity`, gets the weight 1 / k. That is valid because, where there is no effect, the t statistic is
+    independent of that sum.
     """
     scores, precisions = np.stack([fit.slopes() for fit in fits], axis=1)
     scores[:, np.isfinite(scores).sum(axis=0) < LEAST_RUNS] = np.nan

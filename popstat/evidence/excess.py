@@ -38,11 +38,11 @@ def _places(values: pd.Series, among: list[int] | list[str]) -> np.ndarray:
 
 
 def excess(relations: Iterable[pd.DataFrame], controls: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    """Each relation's edges and bits a network, and their excess over each control, with 95% intervals.
+    """For each relation, its edges and bits per network, and their excess over each control, with 95% intervals.
 
-    A run counts once, as its mean over the generations after the first. Runs are paired with their controls.
-    `exceeds` holds at 95% for all of a view's relations together (Bonferroni), and never for a single run.
-    Both tables come in parts, each with all the generations of its runs.
+    Each run gives one value, its mean over the generations after the first, and is paired with its own
+    controls. `exceeds` holds at 95% for all of a view's relations together (Bonferroni), and never for a single
+    run. The input tables come in parts, each with all the generations of its runs.
     """
     keys = ["view", "relation", "measure"]
     means = _run_means(relations, [])

@@ -55,9 +55,9 @@ class ProfileFile:
     def _check_replaceable(self, path: Path) -> None:
         if not path.exists():
             return
-        remedy = "name another file for `out`"
+        remedy = "name another file with --out (`out` in Python)"
         if not path.is_file() or not _is_profile(path):
-            raise OtherResults(f"{path} exists and is no profile; {remedy}")
+            raise OtherResults(f"{path} exists and is not a profile; {remedy}")
         fields = json.loads(path.read_bytes())
         if fields.pop(FINGERPRINT, None) != self._fingerprint(fields):
             raise OtherResults(

@@ -60,31 +60,39 @@ def learn(
     scheduler: str | None = None,
     progress: bool = False,
 ) -> Profile:
-    """Learn what good programs look like, for use on larger or new problems.
+    """Learn a `Profile`, which is a model of what good programs look like, for use on larger or related problems.
+
+    For example, `learn("parity:bits=3")` solves a small parity problem several times and models the solutions.
+    `compare("parity", algorithms="gp,gp+profile", profile=profile)` then tests whether that helps.
 
     Args:
-        *sources: Problems, which are run: a name, a suite, a `Problem`, or a table with its `target`. Studies,
-            or their folders. Programs in any form that `analyze` reads: of a log with errors each run's best
-            is taken, and otherwise all count as good. A list may hold several sources.
+        *sources: What to learn from, singly or in lists. A problem is run: give its name, a suite's name, a
+            `Problem`, or a table with its `target`. A study, or its folder, is used as it is. Programs may be
+            in any form that `analyze` reads. From a log of generations with errors, each run's best program is
+            taken. Otherwise every program counts as a good one.
         out: A file to save the profile in. It replaces only an unedited profile of the same sources. With
             a slow fitness, the work so far is kept beside it, so that the same call carries on after Ctrl-C.
-        algorithm: What runs the problems.
-        runs: Of each problem. By default 10, or 3 if there are four problems or more.
-        evaluations: The most that a run may take. By default the problem's budget, up to 30,000.
-        experiments: The most evaluations for making a problem's independent programs, and for checking their
-            network; 0 for none. Four problems or more get none, since their best programs are independent.
-        population: For the algorithm.
-        max_height: For the algorithm: edges on a program's longest path.
-        max_size: For the algorithm: nodes in a program.
-        context: What symbols depend on, as in `parent/slot` or `none`, in place of a learned network.
-        max_parents: The most that a node's symbol may depend on. With 0, the profile has no context.
-        roles: By a variable's name, its class, as in `{"s0": "address", "s1": "address"}`. By a function's
-            name, the role that it plays. The rest are inferred. Names from later problems may be among them.
-        target: A table's column to predict. With it, files are tables and not programs.
+        algorithm: The algorithm that finds good programs for the problems.
+        runs: The number of runs on each problem. By default 10, or 3 if there are four problems or more.
+        evaluations: The fitness evaluations that each run may use. By default the problem's budget, up to 30,000.
+        experiments: The further evaluations that may be spent on finding and checking what a node's symbol
+            depends on, or 0 for none. They make good programs that share no ancestor, so that inheritance is
+            not mistaken for a dependency. With four problems or more none are spent, since the best programs
+            already share no ancestor.
+        population: The number of programs in a generation.
+        max_height: The limit on a tree's height, where a lone terminal has height 0.
+        max_size: The limit on the number of nodes in a program.
+        context: What a node's symbol depends on, if you want to state that and not learn it. Examples are
+            `parent/slot` and `none`. The slot is which argument of its parent a node is.
+        max_parents: The most things, such as its parent or its depth, that a node's symbol may depend on.
+        roles: What symbols mean, where that should not be inferred. `{"s0": "address", "s1": "address"}` puts
+            two variables in one class, and `{"times": "*"}` treats one function as another. You may include
+            names that only later problems have.
+        target: A table's column to predict. If it is given, files are read as tables of data and not as programs.
         ignore: A table's columns to leave out.
         functions: The functions for a table.
-        hints: Overrides each decision on how files are read.
-        seed: Of all the runs.
+        hints: A `Hints`, to correct how files are read.
+        seed: The random seed.
         jobs: Worker processes; by default one for each core. It does not change the result.
         scheduler: The address of a Dask scheduler to run on.
         progress: Show a progress bar.
@@ -162,7 +170,9 @@ def _gathered(
         else:
             logs.append(source)
     if logs and (ignore or functions):
-        raise InputError("ignore and functions apply to tables of data, which need a target")
+        raise InputError(
+            "ignore and functions apply to tables of data, which need a target; name its column with --target"
+        )
     if logs:
         reading = Reading(hints)
         _add_programs(training, typed_by_tree(read_runs(*logs, reading=reading)), method)

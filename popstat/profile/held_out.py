@@ -34,10 +34,11 @@ class Observations(NamedTuple):
         return SMOOTHINGS[self._bits_by_smoothing(context).mean(axis=1).argmax()]
 
     def learned_context(self, max_parents: int, required: Sequence[str] = ()) -> tuple[str, ...]:
-        """The facts that pgmpy's search makes the outcome's parents, in the order in which they are used.
+        """Choose the facts about a node, such as its parent or its depth, that the outcome depends on.
 
-        The score is what the facts add in held-out folds, less a price for each. A fact that does not add
-        significantly adds nothing.
+        They are returned in the order in which they are used. pgmpy's structure search chooses them. Its score
+        is the gain in predicting held-out folds, less a penalty for each fact. A gain that is not significant
+        counts as zero.
         """
         from popstat.networks.one_child import best_parents  # pgmpy takes over a second to import
 

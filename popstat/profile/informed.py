@@ -29,7 +29,7 @@ def split_use(name: str) -> tuple[str, str | None]:
 def plain_algorithm(given: str | Callable[..., Sampler]) -> Algorithm:
     """The algorithm of a command that takes no profile."""
     if isinstance(given, str) and (use := split_use(given)[1]):
-        raise InputError(f"+{use} belongs to compare; give the algorithm here as {split_use(given)[0]}")
+        raise InputError(f"+{use} works only in compare; give the algorithm here as {split_use(given)[0]}")
     check_not_toolbox(given)
     return Algorithm.find(given)
 
@@ -67,8 +67,8 @@ def changes(algorithm: str | Algorithm, profile: Profile, use: str = "profile") 
 def check_without_guide(algorithm: Algorithm, use: str) -> None:
     if not open_settings(algorithm, use):
         raise InputError(
-            f"without the guide, it has no setting that +{use} could fill; keep the guide, or use "
-            "a sampler such as ofgp, boap or gp"
+            f"without the guide (--no-guide), +{use} can only change the algorithm's own settings, and it has "
+            "none that a profile supplies; drop --no-guide, or use an algorithm such as ofgp, boap or gp"
         )
 
 

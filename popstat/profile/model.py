@@ -39,24 +39,31 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True)
 class Profile:
-    """A model of good programs that any sampler can start from. `learn` and `study` make one.
+    """A model of what good programs look like, which can guide a search on a related problem.
 
-    The `prior` is what samplers use. In a study's profile the other fields describe its populations as they
-    are, descent included. In one from `learn`, they repeat what `grounds` and `prior` say.
+    `popstat.learn` makes one, and every study has one as `study.profile`. Print it to read what it holds. Use
+    it in `compare` with an algorithm such as `gp+profile`, or in your own DEAP run through `initializer` and
+    `mutation`.
+
+    The model itself is the `prior`. It gives the chance of each symbol at a node, given some of the node's
+    relatives, such as its parent or its left sibling. In a study's profile, the attributes in bits describe
+    whole populations, so they include dependencies that programs merely inherited from a common ancestor. In a
+    profile from `learn`, they repeat what `grounds` and `prior` say.
 
     Attributes:
-        bits: What each relative tells alone about a node's symbol, in bits per node.
-        context: The relatives among a node's parents in the `network`. Without a prior, those that add
-            0.01 bits.
-        ancestors: How many levels up each further ancestor still adds something.
+        bits: For each relative, how much it tells by itself about a node's symbol, in bits per node.
+        context: The relatives that a node's symbol depends on in the `network`. If there is no prior, those
+            that add at least 0.01 bits.
+        ancestors: How many levels of ancestors each tell something more about a node's symbol.
         sizes: The share of programs of each size.
-        mean_size: Their mean.
-        added_bits: What each relative adds to better ones.
-        ancestor_bits: What each ancestor adds to nearer ones.
-        control_bits: `bits` in each of a study's controls.
+        mean_size: The mean number of nodes in a program.
+        added_bits: For each relative, what it tells beyond the more informative relatives.
+        ancestor_bits: For each ancestor, what it tells beyond the nearer ancestors.
+        control_bits: The same as `bits`, for each of a study's controls. These show what appears without a real
+            dependency.
         runs: How many runs it comes from.
-        prior: Each symbol's chances in its context, sizes and blocks. None if there were no good programs
-            to learn from, and in format 1.
+        prior: The chances of symbols, the sizes and the building blocks of good programs. It is None if there
+            were no good programs to learn from, or if the file has the old format 1.
         grounds: The evidence for the prior, and what it cost.
     """
 
@@ -74,14 +81,16 @@ class Profile:
 
     @classmethod
     def of(cls, generations: Sequence[Population]) -> Self:
-        """The profile of one run, averaged over the generations given."""
+        """The profile of one run, averaged over the given generations. It has no prior."""
         return cls.mean(
             [cls(context=(), ancestors=0, **measure(programs)) for programs in generations], runs=1
         )
 
     @staticmethod
     def sampled(generations: Sequence[Item]) -> list[Item]:
-        """A few evenly spaced generations, without the first, which selection has not touched."""
+        """A few evenly spaced generations of a run. The first is left out, because selection has not yet acted
+        on it.
+        """
         step = -(-max(len(generations) - 1, 1) // GENERATIONS)
         return list(generations[:0:-step] or generations)
 
@@ -107,26 +116,36 @@ class Profile:
 
     @property
     def network(self) -> "DiscreteBayesianNetwork":
-        """The prior's model of a node's symbol, for pgmpy. The parents of its variable `node` are the context.
+        """The prior's model of a node's symbol, as a pgmpy Bayesian network.
 
-        The states of `node` are the roles, and a relative may also be `absent`. The model lacks the context for
-        branching, so `simulate` draws single nodes and not programs: for those, use `initializer`. Store it with
-        `save("network.bif")`. pgmpy's XMLBIF writer turns names such as `+` into `_`, and cannot read them back.
+        The variable `node` is the symbol, and its parents in the network are the relatives that it depends on.
+        The states of `node` are roles (see `mapping`), and a relative may also be `absent`.
+
+        The network describes one node, so pgmpy's `simulate` draws single nodes. To draw whole programs, use
+        `initializer`. Store the network with `save("network.bif")`. Avoid pgmpy's XMLBIF writer, which turns
+        names such as `+` into `_` and cannot read them back.
         """
         from popstat.profile.network import bayesian_network
 
         return bayesian_network(self._needed_prior())
 
     def with_roles(self, roles: Mapping[str, str]) -> Self:
-        """The same profile, with the roles of some symbols stated and not inferred.
+        """A copy of the profile that is told what some symbols of a new problem correspond to.
+
+        A profile knows symbols by their roles, so that it can be used where they have other names. It usually
+        infers the roles. `mapping` shows what it inferred, and this method overrides that.
 
         Args:
-            roles: By a symbol's name, a function, number or class of the prior: `{"s0": "a", "times": "*"}`.
+            roles: The role for each symbol's name. For example, `{"times": "*", "s0": "a"}` treats `times` as
+                the profile's `*`, and `s0` as one of its class of variables `a`.
         """
         return replace(self, prior=self._needed_prior().with_roles(roles))
 
     def mapping(self, target: Any) -> dict[str, list[str]]:
-        """Which symbols play each of the prior's roles. Those under `unseen` get an even chance.
+        """How the profile would read another problem's symbols: for each role, the symbols that play it.
+
+        A role is a function, a number or a class of variables that the profile knows. Symbols that match none
+        are listed under `unseen`, and get an even chance.
 
         Args:
             target: A problem or its name, a `Language`, or a DEAP primitive set.
@@ -137,10 +156,14 @@ class Profile:
         return words.mapping(self._needed_prior(), language)
 
     def chances(self, of: str = "symbols") -> pd.DataFrame:
-        """The prior's chances, with a row for anywhere and one for each of its commonest contexts.
+        """A table of the prior's chances.
+
+        The row `anywhere` is for any node. Each other row is for the nodes in one common situation, such as
+        those whose parent is `+`.
 
         Args:
-            of: `symbols`, where functions and terminals each sum to 1, or `branching`.
+            of: `symbols` for the chance of each symbol, where the functions sum to 1 and so do the terminals.
+                `branching` for the chance that a node is a function or a terminal.
         """
         check_choice("part", of, ("symbols", "branching"))
         return words.chance_table(self._needed_prior(), of)
@@ -164,7 +187,9 @@ class Profile:
         *,
         frequencies: bool = False,
     ) -> Callable[[], list[Any]]:
-        """For DEAP, in place of `gp.genHalfAndHalf`: `toolbox.register("expr", profile.initializer(pset))`.
+        """A DEAP initialiser that draws trees from the profile, in place of `gp.genHalfAndHalf`.
+
+        Register it with `toolbox.register("expr", profile.initializer(pset))`.
 
         It makes whole trees, so it cannot be the `expr` of `gp.mutUniform`. If the set's variables have the
         names that the profile was learned with, each is drawn about as often as the good programs used it.
@@ -173,9 +198,10 @@ class Profile:
         Args:
             pset: Any primitive set, typed or not, that shares a function with the profile. For individuals of
                 several trees, a list with the set of each.
-            max_height: Edges on a tree's longest path.
-            max_size: Nodes in a tree.
-            frequencies: Whether to use only how often each symbol occurs, and the sizes, as a control.
+            max_height: The limit on a tree's height, where a lone terminal has height 0.
+            max_size: The limit on the number of nodes in a tree.
+            frequencies: Use only the sizes and how often each symbol occurs. This is a control, which shows
+                what the dependencies add.
         """
         return PriorOperators(self._needed_prior(), pset, max_height, max_size, frequencies).initialize
 
@@ -187,14 +213,17 @@ class Profile:
         *,
         frequencies: bool = False,
     ) -> Callable[[list[Any]], tuple[list[Any]]]:
-        """For DEAP, in place of `gp.mutUniform`: `toolbox.register("mutate", profile.mutation(pset))`.
+        """A DEAP mutation that draws its changes from the profile, in place of `gp.mutUniform`.
+
+        Register it with `toolbox.register("mutate", profile.mutation(pset))`.
 
         Args:
             pset: Any primitive set, typed or not, that shares a function with the profile. For individuals of
                 several trees, a list with the set of each.
-            max_height: Edges on a child's longest path.
-            max_size: Nodes in a child.
-            frequencies: Whether to use only how often each symbol occurs, and the sizes, as a control.
+            max_height: The limit on a child's height, where a lone terminal has height 0.
+            max_size: The limit on the number of nodes in a child.
+            frequencies: Use only the sizes and how often each symbol occurs. This is a control, which shows
+                what the dependencies add.
         """
         return PriorOperators(self._needed_prior(), pset, max_height, max_size, frequencies).mutate
 
@@ -206,8 +235,8 @@ class Profile:
     def _needed_prior(self) -> Prior:
         if self.prior is None:
             raise InputError(
-                "this profile holds no prior (format 1), since its programs had no errors or an early release "
-                "made it; make one with `popstat learn`"
+                "this profile holds no prior (its model of good programs), because it was made from programs "
+                "without fitness or by an early release (format 1); make a new one with `popstat learn`"
             )
         return self.prior
 
@@ -219,12 +248,12 @@ class Profile:
         return storing.readable_json({"format": FORMAT, **fields, **learned})
 
     def save(self, path: PathLike) -> None:
-        """Write it to the file `path`, as JSON."""
+        """Write the profile to the file `path`, as JSON."""
         write_file(path, self.to_json())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read the file `path`, of either format."""
+        """Read a profile from the JSON file `path`. Files of earlier releases can be read too."""
         try:
             fields = json.loads(Path(path).expanduser().read_bytes())
             version = fields.pop("format")
@@ -247,7 +276,7 @@ class Profile:
 
     @classmethod
     def from_fields(cls, fields: Mapping[str, Any]) -> Self:
-        """From its JSON form, checked."""
+        """Make a profile from the fields of its JSON file, and check them."""
         check_number("mean_size", fields["mean_size"], 0)
         sizes = storing.read_sizes(fields["sizes"])
         profile = cls(**{**fields, "context": tuple(fields["context"]), "sizes": sizes})
@@ -282,16 +311,22 @@ class Profile:
         for of in "symbols", "branching":
             size = fitting_size(self.chances(of))
             parts.append(drawing(partial(self.plot, of), f"the prior's chances of {of}", size))
+            parts.append(TEXT.format(words.caption(self.prior, of)))
         return "".join(parts)
 
     def __str__(self) -> str:
         if self.prior and self.grounds:
             return printable("\n".join(words.description(self.prior, self.grounds)))
-        lines = [f"{'bits a node':<12} alone  added" + "".join(f"{name:>9}" for name in self.control_bits)]
+        lines = [
+            "What each relative tells about a node's symbol, in bits: alone, and added to better relatives.",
+            *["The other columns give the first number for each control."] * bool(self.control_bits),
+            f"{'relative':<12} alone  added" + "".join(f"{name:>9}" for name in self.control_bits),
+        ]
         for name in self._measured:
             controls = "".join(f"{bits[name]:9.3f}" for bits in self.control_bits.values())
             lines.append(f"{name:<12}{self.bits[name]:6.3f}{self.added_bits.get(name, 0):7.3f}{controls}")
         lines.append(
-            f"Context: {', '.join(self.context) or 'none'}. Ancestors matter {counted(self.ancestors, 'level')} up."
+            f"Relatives that add information: {', '.join(self.context) or 'none'}. "
+            f"Ancestors matter {counted(self.ancestors, 'level')} up."
         )
-        return printable("\n".join([*lines, f"Mean size: {self.mean_size:.1f}."]))
+        return printable("\n".join([*lines, f"Mean size: {self.mean_size:.1f} nodes."]))

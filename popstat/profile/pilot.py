@@ -51,7 +51,8 @@ class Piloted:
     ) -> None:
         if budget < LEAST_BUDGET:
             raise InputError(
-                f"a budget of {budget:,} evaluations is too small for the pilot, which may take only a tenth; "
+                f"a budget of {budget:,} evaluations is too small for the pilot, "
+                "the first tenth of a run, which learns a profile; "
                 f"allow at least {LEAST_BUDGET:,}, or supply a profile"
             )
         self.pilot_evaluations = 0

@@ -11,12 +11,14 @@ from evolve.programs.relatives import NODE_RELATIVES
 class Provenance:
     """What a prior was learned from, how well it predicts, and what it cost.
 
+    A fact is something about a node that its symbol may depend on, such as its parent or its depth.
+
     Attributes:
-        unit: What was held out in turn: a `run`, a `problem` or a `program`.
-        lessons: How many of those it was learned from.
-        runs: The runs that were looked at.
-        solved: Those that solved their problem.
-        failed: Those that never beat a constant or a lone terminal.
+        unit: What the prior was cross-validated over: each `run`, `problem` or `program` was held out in turn.
+        lessons: The number of those runs, problems or programs.
+        runs: The number of runs that were looked at.
+        solved: How many of them solved their problem.
+        failed: How many of them never beat a constant or a lone terminal.
         evaluations: Spent on runs, experiments and pruning. Of a study, only the pruning counts.
         bits: What each fact tells alone about a held-out node's symbol, in bits per node. It may be negative.
         added_bits: What each fact of the chosen context adds to those before it.

@@ -54,10 +54,13 @@ def supplied(algorithm: Algorithm, profile: Profile, use: str) -> list[Change]:
 
 
 def _context(algorithm: Algorithm, profile: Profile, use: str) -> ValueAndWhy:
-    """OFGP keeps its own context behind the network's, since it cannot learn shapes from a sibling alone.
+    """The relatives that a sampler's model should condition on, given a profile.
 
-    Under a tight limit it also needs the depth for that, so the control gets the depth too. A stated context makes
-    `ofgp` back off, so the control's is stated whenever the profile's is.
+    The profile's come first. OFGP's own follow them, because it cannot learn trees' shapes from a sibling
+    alone. Under a tight height limit it also needs the depth for that.
+
+    The control, `+frequencies`, should differ only in the dependencies. So it gets the depth too. And since
+    `ofgp` backs off only when its context is stated, the control's context is stated whenever the profile's is.
     """
     settings = {**algorithm.defaults, **algorithm.settings}
     if profile.prior is None and profile.context:

@@ -26,7 +26,9 @@ def name_constants(runs: list[Run], choice: str) -> list[Run]:
         if choice == "auto" and len(values) > FEW:
             return runs
         if len(values) > MAX_SYMBOLS:
-            raise InputError(f"the distinct numbers are past the limit of {MAX_SYMBOLS:,} symbols; pool them")
+            raise InputError(
+                f"the distinct numbers are past the limit of {MAX_SYMBOLS:,} symbols; give --constants pooled"
+            )
     numbers = [Symbol(repr(value), 0) for value in values.tolist()]
     kept = [symbol for symbol in old.symbols if symbol != CONSTANT]
     new = Language(tuple(dict.fromkeys([*numbers, *kept])), types=_with_numbers(old, numbers, runs))

@@ -27,10 +27,10 @@ MOST_TREES = 16  # in the lists that are tried on a function that takes no lone 
 
 
 class DeapProblem(Problem):
-    """DEAP's primitive set and an evaluation function, for `analyze`, `study` and `compare`.
+    """Your own DEAP problem, for `analyze`, `study` and `compare`: `DeapProblem(pset, toolbox.evaluate)`.
 
-    A program on which `evaluate` raises, gives no finite number or runs out of time has failed. `evaluate`
-    never gets a program that breaks the set's types.
+    A program counts as failed if `evaluate` raises an error, gives no finite number or runs out of time.
+    `evaluate` is never given a program that breaks the primitive set's types.
 
     Experiments draw new constants from the range that your ephemeral constants give, and round them where
     only whole ones fit. To find that range, this calls your ephemeral constants with `random` seeded, and
@@ -44,14 +44,16 @@ class DeapProblem(Problem):
             ADFs, a list with the set of each tree.
         evaluate: Takes a `PrimitiveTree` or a list of them, and gives a number, or several in a tuple, list
             or array.
-        map: Spreads the calls of `evaluate`, as a toolbox's `map` does. Its results may come in any order.
+        map: A function such as a pool's `map`, to run the calls of `evaluate` in parallel. Its results may come
+            in any order.
         timeout: The seconds that one call of `evaluate` may take.
-        cases: Whether several numbers are errors by case, whose mean is the error. Unless `objective` is
-            given, that is assumed of more than three.
-        objective: Otherwise, which of the numbers is the error, from 0. By default it is the first.
-        maximize: Whether more is better. By default less is, unless `analyze` sees otherwise in the runs.
-        tolerance: A run succeeds with an error under this. The error is minus a fitness that is maximised,
-            and by default such a problem is never solved.
+        cases: If true, several numbers are taken as an error for each fitness case, and their mean is the
+            program's error. That is the default for more than three numbers, unless `objective` is given.
+        objective: If several numbers are objectives, which of them to use, counted from 0. By default the first.
+        maximize: Whether a higher fitness is better. By default a lower one is, unless `analyze` sees otherwise
+            in the runs.
+        tolerance: A run succeeds when its error is under this. If the fitness is maximised, the error is minus
+            the fitness, and no run succeeds unless you give a tolerance.
         name: What tables and figures call it.
 
     Attributes:
@@ -108,19 +110,21 @@ class DeapProblem(Problem):
         self.error_note = ", and ".join(notes)
 
     def maximized(self) -> "DeapProblem":
-        """The same problem, with more taken to be better."""
+        """A copy of the problem in which a higher fitness is better."""
         other = copy(self)
         other._set_direction(True)
         return other
 
     def by_objective(self, is_maximized: np.ndarray) -> "DeapProblem":
-        """The same problem, whose cases are its objectives, each signed so that less is better."""
+        """A copy of the problem that reports each objective as a fitness case, negated if it is maximised."""
         other = copy(self)
         other._signs = np.where(is_maximized, -1.0, 1.0)
         return other
 
     def suited_to(self, logged: Population) -> "DeapProblem":
-        """With as many trees as the logged individuals have, which a lone set does not say."""
+        """The problem for individuals with as many trees as the `logged` ones. One primitive set does not say
+        how many.
+        """
         counts = tree_counts(logged)
         if set(counts) <= {len(self.sets)}:
             return self
@@ -179,7 +183,7 @@ class DeapProblem(Problem):
         return individuals
 
     def model(self, programs: Population) -> Population:
-        """Samplers draw any numbers, and `evaluate` gets them rounded where only whole ones fit."""
+        """The programs as `evaluate` gets them, with constants rounded where only whole numbers are allowed."""
         if all(issubclass(one.number, Integral) for own in self.sets for one in own.ephemerals):
             return replace(programs, constants=programs.constants.round() + 0.0)  # no -0.0
         return programs

@@ -104,7 +104,7 @@ def _individuals(name: str, text: str) -> list[_Individual]:
             elif _CLOSING.match(line):
                 is_repeat = bool(individuals)
         except ValueError:
-            raise InputError(f"{name}, line {number}: {line[:60]!r} is not as ECJ writes it") from None
+            raise InputError(f"{name}, line {number}: {line[:60]!r} is not in ECJ's format") from None
         if key and (key != "tree" or (value and depth <= 0)):
             tree = None
     whole = sum(len(individual.trees) == len(individuals[0].trees) > 0 for individual in individuals)
@@ -135,7 +135,9 @@ def _c_as_lisp(text: str, place: str) -> str:
 
     def joined(words: list[str]) -> str:
         if len(words) not in (1, 3):
-            raise InputError(f"{place}: the tree is not whole in ECJ's C style; try gp.tree.print-style=lisp")
+            raise InputError(
+                f"{place}: the tree is incomplete, if read in ECJ's C style; try gp.tree.print-style=lisp"
+            )
         return words[0] if len(words) == 1 else f"({words[1]} {words[0]} {words[2]})"
 
     for token in re.findall(r"[^\s(),]*\(|[),]|[^\s(),]+", text.replace("()", "")):

@@ -21,7 +21,9 @@ class ErrorRule(NamedTuple):
         if cases is None:
             cases = objective is None and values > MOST_OBJECTIVES
         if (objective or 0) >= values:
-            raise InputError(f"there is no objective {objective or 0}: the fitness has {values}, from 0")
+            raise InputError(
+                f"there is no objective {objective or 0}: the fitness has {values}, numbered from 0"
+            )
         return cls(values, None if cases else int(objective or 0))
 
     @property
@@ -41,7 +43,9 @@ def check_rule(cases: bool | None, objective: int | None) -> None:
     if objective is not None:
         check_count("objective", objective, 0)
     if cases and objective is not None:
-        raise InputError("a fitness's values are either errors by case or objectives; give only one option")
+        raise InputError(
+            "a fitness's values are either errors by case or objectives; give only one of those two options"
+        )
 
 
 def mean_errors(values: np.ndarray) -> np.ndarray:

@@ -72,10 +72,10 @@ def formulas(
     scaling: str | None = "linear",
     seed: int = 0,
 ) -> FormulaProblems:
-    """One regression problem for each row of a table of formulas.
+    """Make a symbolic-regression problem from each row of a table of formulas, for `compare` or `learn`.
 
     A program succeeds when its RMSE is under a millionth of the targets' spread, on the training cases and on
-    200 more. With noise, the limit is the formula's own error on the noisy cases.
+    200 more. With noise, it need only do as well as the formula itself does on the noisy cases.
 
     Args:
         table: A file or a data frame with the columns `name`, `formula` (as in `m*v**2/2`) and `variables`
@@ -84,10 +84,10 @@ def formulas(
         terminals: The fixed numbers that programs may use, with commas between them.
         constants: A range for ephemeral constants, if programs are to have them.
         cases: The number of training cases.
-        noise: The standard deviation of Gaussian noise on the training targets, as a share of their own.
+        noise: Gaussian noise to add to the training targets. 0.1 is a tenth of their standard deviation.
         irrelevant: The number of further inputs that the formula does not use.
-        scaling: What is fitted to each program's outputs (see `evolve.Scaled`), or None.
-        seed: With a row's name, it draws that problem's cases.
+        scaling: `linear` or `power`, to fit constants to each program's outputs (see `evolve.Scaled`), or None.
+        seed: The random seed for the cases. Each problem's cases also depend on its name.
 
     Raises:
         InputError: A formula does not parse, or is not finite on its ranges. The message names its row.
@@ -106,7 +106,7 @@ def formulas(
         name, text, variables = map(str.strip, cells)
         if not name or name in problems:
             raise rows.refusal(
-                row, columns[0], f"{name!r} names an earlier row too" if name else "it is blank"
+                row, columns[0], f"{name!r} is also the name of an earlier row" if name else "it is blank"
             )
         try:
             ranges = _ranges(variables)

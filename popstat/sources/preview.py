@@ -16,15 +16,15 @@ def preview(
     error_bars: str | None = None,
     hints: Hints | None = None,
 ) -> Reading:
-    """Read inputs and say how, without running or writing anything. Print the result to see it.
+    """Show how inputs would be read, as `--dry-run` does. Print the result to see it. Nothing is run or written.
 
     Args:
-        *sources: What `analyze` takes or, with a `target`, tables.
+        *sources: Logs of programs, as for `analyze`. If `target` is given, tables of data.
         target: The tables' column to predict.
         ignore: The tables' columns to leave out.
         weights: Their column of weights, as for `fit`.
-        error_bars: Their column of error bars, likewise.
-        hints: Overrides for what is decided.
+        error_bars: Their column of error bars, as for `fit`.
+        hints: A `Hints`, to correct how they are read.
     """
     reading = Reading(hints)
     if target is None:

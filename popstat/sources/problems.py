@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NamedTuple
@@ -71,16 +72,21 @@ def find_problem(
             f"{problem.__name__} is a class; give a problem made from it: {problem.__name__}(...)"
         )
     elif isinstance(problem, gp.PrimitiveSetTyped):
-        raise InputError("a primitive set alone is no problem; give popstat.DeapProblem(pset, evaluate)")
+        raise InputError(
+            "a problem needs an evaluation function as well as a primitive set; "
+            "give popstat.DeapProblem(pset, evaluate)"
+        )
     if not isinstance(problem, Problem):
         problem = table_problem(problem, target, ignore, functions, reading=reading)
         reading.show()
         return problem
     check_problem(problem)
     if target or ignore or functions:
-        raise InputError(f"target, ignore and functions apply to tables, and {problem.name} is none")
+        raise InputError(
+            f"target, ignore and functions apply only to a table of data, which {problem.name} is not"
+        )
     if others := [hint for hint in reading.hints.given if hint != "scaling"]:
-        raise InputError(f"{others[0]} applies to tables, and {problem.name} is none")
+        raise InputError(f"{others[0]} applies only to a table of data, which {problem.name} is not")
     return problem if reading.hints.scaling in (None, "none") else Scaled(problem, str(reading.hints.scaling))
 
 
@@ -95,7 +101,7 @@ def _imported(name: str) -> Problem:
     try:
         found = resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:
-        raise InputError(f"{name} is no file, and cannot be imported as a problem: {error}") from None
+        raise InputError(f"{name} is not a file, and cannot be imported as a problem: {error}") from None
     try:
         problem = found() if callable(found) and not isinstance(found, Problem) else found
     except TypeError as error:
@@ -176,7 +182,7 @@ def coded_table(
     else:
         table = load_table(source, reading, [] if target is None else [str(target)])
     if target is None:
-        raise InputError(f"choose the target column of {table.name} (--target) from {table.listing}")
+        raise InputError(_choose_target(table, [weights, error_bars, *split_names(ignore, table.cells)]))
     target = table.column(target)
     whole = table
     table, weighing = weighed(whole, target, weights, error_bars, reading)
@@ -191,7 +197,7 @@ def coded_table(
     if len(table.cells) < MIN_ROWS:
         kept = "" if table is whole else " with a weight above zero"
         raise InputError(
-            f"{table.name} has {counted(len(table.cells), 'row')}{kept}, and a problem needs {MIN_ROWS}"
+            f"{table.name} has {counted(len(table.cells), 'row')}{kept}, and a problem needs {MIN_ROWS} or more"
         )
     classify = reading.hints.task == "classification" if reading.hints.task else classify
     targets = target_column(table, target, classify, reading)
@@ -220,6 +226,13 @@ def coded_table(
     return CodedTable(inputs, targets, has_classes, table, target, codings, origins, weighing, whole)
 
 
+def _choose_target(table: Table, taken: list[str | None]) -> str:
+    """The request for a target. It does not offer the columns that are `taken` for something else."""
+    others = {table.column(name) for name in taken if isinstance(name, str)}
+    offered = replace(table, cells=table.cells.drop(columns=list(others)))
+    return f"choose the target column of {table.name} (--target) from {offered.listing}"
+
+
 def renamings(origins: Mapping[str, tuple[str, str]]) -> list[str]:
     """What each variable stands for, where that takes more than an underscore for a space."""
     return [
@@ -238,7 +251,7 @@ def _codings(table: Table, columns: list[str], reading: Reading) -> dict[str, Co
         except InputError as error:
             faults.append(str(error).removeprefix(f"{table.name}, "))
     if faults:
-        advice = "mend each column, leave it out with --ignore, or read it with --decimal or --categories"
+        advice = "correct each column, leave it out with --ignore, or read it with --decimal or --categories"
         raise InputError(f"{table.name}, {'; '.join(faults)}; {advice}")
     return {column: coding for column, coding in found.items() if coding}
 

@@ -34,7 +34,10 @@ class OtherKindError(InputError):
 
 @dataclass(frozen=True, kw_only=True)
 class Hints:
-    """Overrides for what popstat otherwise decides when it reads an input. Each is also a command's option.
+    """Tells popstat how to read a file, where its own guess is wrong.
+
+    For example, `analyze("log.csv", hints=Hints(fitness_column="mse"))`. `preview` shows what popstat guesses.
+    Each hint is also an option of the commands, such as `--fitness-column`.
 
     Args:
         encoding: The text's encoding, such as `cp1251`.
@@ -45,19 +48,20 @@ class Hints:
         header: The line that names the columns, from 1, or 0 if none does.
         keep_all: Keep files that look like backups or copies, and rows that look like units or totals.
         exclude: Patterns, such as `*.log`, of files and folders to leave out.
-        numbers: Whether the numbers in files' names are `generations` or `runs`.
+        numbers: What the numbers in names such as `pop7.txt` count: `generations` or `runs`.
         column: The column of programs.
-        run_column: The column, or several joined by commas, that tells runs apart; or `none`.
+        run_column: The column that says which run a row belongs to, or several joined by commas, or `none`.
         generation_column: The column of generations, or `none`.
         fitness_column: The column of fitness, or `none`.
         id_column: The column of ids, by which a log names its programs' parents.
-        parent_column: The column of parents, or those of parents and donors joined by a comma; or `none`.
+        parent_column: The column with the id of each program's parent, or two columns joined by a comma, or `none`.
         operator_column: The column that says how each program was made, or `none`.
-        by_case: A fitness's values are errors by case, and their mean is the error. Unless `objective` is
-            given, that is assumed of more than three values.
-        objective: Which of a fitness's values is the error, from 0. Of up to three it is the first by default.
-        maximize: More fitness is better.
-        minimize: Less fitness is better.
+        by_case: If true, a fitness's several numbers are taken as an error for each fitness case, and their
+            mean is the program's error. That is the default for more than three numbers, unless `objective` is
+            given.
+        objective: If a fitness has several objectives, which of them to use, counted from 0. By default the first.
+        maximize: A higher fitness is better.
+        minimize: A lower fitness is better.
         categories: A table's input columns that hold categories, whatever they look like.
         task: Whether a table is a `regression` or a `classification`.
         scaling: `linear` or `power`, as in `evolve.Scaled`, or `none`.
@@ -106,7 +110,7 @@ class Hints:
 
     @property
     def about_columns(self) -> "Hints":
-        """Those that only a problem's table takes, for when it is read beside files of programs."""
+        """Only the hints for a table of data, for when such a table is read together with logs of programs."""
         return Hints(categories=self.categories, task=self.task, scaling=self.scaling)
 
     @property

@@ -24,9 +24,10 @@ _RULE = "rule.json"  # in a generation's file, beside its arrays
 
 
 class Recorder:
-    """Keeps the generations of one run, for `popstat.analyze`.
+    """Records the generations of one run of your own GP system, for `popstat.analyze`.
 
-    Pass it as `stats` to one of DEAP's loops, or call `record` in your own.
+    Pass it as `stats` to one of DEAP's loops, as in `eaSimple(..., stats=recorder)`. In your own loop, call
+    `record` once a generation. Then call `popstat.analyze(recorder)`. Each run needs its own recorder.
 
     A value whose weight is positive counts as its negative, and one whose weight is 0 is left out. Errors by
     case are kept as `case_errors`. Past ten million values, and in a folder, only their `case_fingerprints`
@@ -34,13 +35,14 @@ class Recorder:
 
     Args:
         stats: Your own Statistics or MultiStatistics, which is logged as before.
-        toolbox: With it, each program's parents and operator are recorded too. Its `clone`, `mate` and `mutate`
-            are wrapped, and then note each child's descent in an attribute. The run stays the same.
+        toolbox: Give it to record each program's parents and operator too. Its `clone`, `mate` and `mutate` are
+            wrapped, so that they note each child's parents in an attribute. That does not change the run.
         out: A folder for the generations, so that none stays in memory.
-        every: With 5, it keeps every fifth generation.
-        cases: Whether a fitness's values are errors by case, whose mean is the error. Unless `objective` is
-            given, that is assumed of more than three values.
-        objective: Otherwise, which of the values is the error, from 0. By default it is the first.
+        every: How often to record. With 5, it keeps every fifth generation.
+        cases: If true, a fitness's several numbers are taken as an error for each fitness case, and their mean
+            is the program's error. That is the default for more than three numbers, unless `objective` is
+            given.
+        objective: If a fitness has several objectives, which of them to use, counted from 0. By default the first.
     """
 
     rule: ErrorRule | None = None  # known once it has seen a DEAP fitness
@@ -84,7 +86,9 @@ class Recorder:
         generation = self._next if generation is None else generation
         check_count("generation", generation, 0)
         if generation < self._next:
-            raise InputError(f"generation {generation} is already past; each run needs its own Recorder")
+            raise InputError(
+                f"generation {generation} is not later than the last one recorded; each run needs its own Recorder"
+            )
         follows_last, self._next = generation == self._next, generation + 1
         if generation % self.every:
             return

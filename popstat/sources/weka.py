@@ -41,9 +41,9 @@ def read_arff(name: str, text: str) -> Table:
         content = arff.load(lines)
     except arff.ArffException as error:
         cause = _CAUSES.get(type(error), "it is out of place or broken")
-        raise InputError(f"{name} is not sound ARFF at line {error.line}: {cause}") from None
+        raise InputError(f"{name} is not valid ARFF at line {error.line}: {cause}") from None
     except ValueError as error:
-        raise InputError(f"{name} is not sound ARFF: {error}") from None
+        raise InputError(f"{name} is not valid ARFF: {error}") from None
     rows = content["data"]
     frame = pd.DataFrame(rows, range(1, len(rows) + 1), distinct(names, name), dtype=object)
     kinds = zip(frame, content["attributes"], strict=True)

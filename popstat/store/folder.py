@@ -179,7 +179,9 @@ def _check_place(asked: Mapping[str, Any], conflict: Conflict | None, path: Path
         raise OtherResults(f"{path} is a file, not a folder")
     if not (path / MANIFEST).is_file():
         if _names(path):
-            raise OtherResults(f"{path} holds other files and no {MANIFEST}; restore that, or choose another")
+            raise OtherResults(
+                f"{path} holds other files and no {MANIFEST}; restore that file, or choose another folder"
+            )
         return
     try:
         manifest = read_manifest(path)

@@ -82,7 +82,7 @@ def _check_study(manifest: dict[str, Any]) -> None:
         relatives(manifest.get("context", []), known=CONTEXT)
         for position in manifest["positions"]:
             if not re.fullmatch(r"r(\.\d+)*", position):
-                raise InputError(f"{position!r} is no position")
+                raise InputError(f"{position!r} is not a position")
 
 
 def _check_shape(name: str, value: Any, shape: Any) -> None:

@@ -129,7 +129,7 @@ class DeapAlgorithm:
         return ToolboxSampler(language, rng, *shared, self, is_own_fitness, is_control)
 
     def posed(self, problem: Problem) -> Problem:
-        """The problem, in a form that gives every value of the toolbox's fitness."""
+        """The problem, adapted if need be so that it gives a value for each objective of the toolbox's fitness."""
         self._check_unchanged()
         if not isinstance(problem, DeapProblem) or problem.rule is None:
             if len(self.weights) > 1 and not problem.has_cases:

@@ -111,7 +111,7 @@ def test_a_profile_survives_its_file_and_shows_itself(parity, tmp_path):
     assert json.loads(stated.to_json())["format"] == 2
     assert parity.mapping("parity:bits=5")["<variable>"] == ["d0", "d1", "d2", "d3", "d4"]
     np.testing.assert_allclose(parity.chances().sum(axis=1), 2)
-    assert "&lt;variable&gt; stands for d0" in parity._repr_html_()
+    assert "&lt;variable&gt; stands for any of d0" in parity._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_no_shared_function_is_refused_before_any_run_but_format_1_is_not(parity
 
 def test_another_file_is_not_overwritten(tmp_path):
     (tmp_path / "notes.json").write_text("{}")
-    with pytest.raises(InputError, match="exists and is no profile"):
+    with pytest.raises(InputError, match="exists and is not a profile"):
         popstat.learn(LAWS, out=tmp_path / "notes.json")
 
 
@@ -164,7 +164,7 @@ def test_a_verdict_checks_the_network_and_does_not_choose_it():
     optimum = BestProgram(parse(["(+ (+ x x) (+ x x))"]), solved=True)
     profile = TrainingData(bests=[[optimum] * 4], relations={"uncle": 0.2}).profile()
     assert profile.context == ()
-    assert "find uncle, which the network lacks" in str(profile)
+    assert "interacts with its uncle (its parent's sibling), which the network leaves out" in str(profile)
 
 
 def test_a_problem_that_is_left_out_is_named_with_the_reason(tmp_path):
@@ -187,7 +187,7 @@ def test_a_function_named_like_a_hole_stays_in_its_blocks(tmp_path):
 
 @pytest.mark.parametrize("verb", [popstat.study, popstat.learn])
 def test_only_a_comparison_takes_a_profile_after_the_algorithm(verb):
-    with pytest.raises(InputError, match=r"\+profile belongs to compare"):
+    with pytest.raises(InputError, match=r"\+profile works only in compare"):
         verb("quartic", algorithm="gp:tournament=3+profile")
 
 

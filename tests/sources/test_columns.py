@@ -60,7 +60,7 @@ def test_arff(saved):
         problem = table_problem(saved(f"{header}@data\n{rows}"), "y")
     assert list(problem.inputs) == ["k_1", "k_2", "k_3", "a"]
     assert problem.classes.tolist() == ["1", "2", "3"]
-    with pytest.raises(InputError, match="not sound ARFF"):
+    with pytest.raises(InputError, match="not valid ARFF"):
         read(saved(ARFF + "1,2\n"))
 
 

@@ -51,7 +51,7 @@ def test_spellings_of_one_arff_file(saved, text):
 def test_faults_in_arff_are_named(saved):
     with pytest.raises(InputError, match="row 2, column 'x': 'high' is not a number"):
         coded_table(saved(ARFF.replace("2.5", "high")), "y")
-    with pytest.raises(InputError, match="not sound ARFF at line 8: the row does not have"):
+    with pytest.raises(InputError, match="not valid ARFF at line 8: the row does not have"):
         load_table(saved(ARFF.replace("3.0,'5% salt'", "3.0,,'5% salt'")))
 
 

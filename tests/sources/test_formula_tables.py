@@ -72,7 +72,7 @@ def test_irrelevant_inputs_are_in_the_language_and_not_in_the_formula(problems):
         ("bad,exp(exp(x)),x:1:9", "not finite"),
         ("bad,x,x:2:1", "from a lower number"),
         ("bad,x,x", "a name and a range"),
-        ("energy,x,x:1:2", "names an earlier row"),
+        ("energy,x,x:1:2", "the name of an earlier row"),
     ],
 )
 def test_a_bad_row_is_refused_by_its_line(problems, row, cause):

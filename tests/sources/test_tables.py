@@ -120,7 +120,7 @@ def test_names_paths_and_options_are_told_apart(saved):
     assert find_problem("pagie").name == "pagie"
     assert find_problem("evolve.problems.boolean.parity").name == "parity"
     for arguments, cause in {
-        ("missing.csv",): "is no file, and cannot be imported",
+        ("missing.csv",): "is not a file, and cannot be imported",
         ("math.pi",): "gives a float, not an evolve.Problem",
         ("pagi",): "did you mean pagie",
         ("pagie", "y"): "apply to tables",

@@ -120,7 +120,7 @@ def test_without_parents_the_profile_has_no_context():
     assert study.dependencies.edges.sum() == 0 and study.profile.context == ()
     assert list(study.profile.network) == ["node"]
     assert "sibling" in popstat.learn(study).context  # which has its own `max_parents`
-    assert str(study.profile).count("none was looked for, since `max_parents` is 0") == 2
+    assert str(study.profile).count("the nodes around it, since `max_parents` is 0") == 2
     reasons = {change.setting: change.why for change in popstat.informed.changes("ofgp", study.profile)}
     assert reasons["context"] == "unchanged: the profile's context has no relative"
     assert popstat.learn("multiplexer", runs=4, experiments=0, max_parents=0, jobs=1).context == ()
@@ -187,6 +187,6 @@ def test_a_function_named_like_a_class_keeps_its_own_role(tmp_path):
 
 def test_a_log_without_errors_says_why_its_profile_has_no_network():
     profile = popstat.analyze(["(f x y)", "(f y x)"], views="local", controls="none", jobs=1).profile
-    with pytest.raises(InputError, match="its programs had no errors"):
+    with pytest.raises(InputError, match="made from programs without fitness"):
         _ = profile.network
     assert "Ancestors matter 1 level up" in str(replace(profile, ancestors=1))

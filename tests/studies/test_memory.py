@@ -135,7 +135,7 @@ def test_tasks_that_need_most_of_the_memory_run_one_at_a_time(machine):
 def test_running_out_all_the_same_is_one_line(monkeypatch, capsys):
     monkeypatch.setattr(popstat, "study", lambda *_, **__: bytearray(1 << 60), raising=False)
     assert main(["study"]) == 1
-    assert capsys.readouterr().err.startswith("popstat: out of memory; try smaller sizes or fewer jobs.")
+    assert capsys.readouterr().err.startswith("popstat: out of memory; try a smaller population")
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,10 @@ LARGEST_SIMPLIFIED = 2000  # nodes
 
 
 class Formula(NamedTuple):
-    """A program with the protection of its functions spelt out. It can be stored as JSON.
+    """A program as ordinary mathematics, which can be written as text, LaTeX or SymPy, and stored as JSON.
+
+    Protected functions are spelt out, so that the formula computes what the program does. For example, a
+    protected square root of x is written as sqrt(abs(x)).
 
     A division is `u / v` if v is never zero, and otherwise a `Piecewise`. Where one such guard stands inside
     another, it is `(u / v)**sign(abs(v))`, since SymPy cannot nest a `Piecewise` there. `sqrt`, `log` and
@@ -53,13 +56,13 @@ class Formula(NamedTuple):
         inputs: Mapping[str, ArrayLike] | None = None,
         definitions: Mapping[str, Definition] | None = None,
     ) -> "Formula":
-        """The formula of one of the interpreter's programs.
+        """Make the formula of a program that uses the built-in numeric functions, or its own `definitions`.
 
         Args:
             nodes: The program, as `Population.nodes` gives it.
-            inputs: The values of its variables. The formula then provides for a zero divisor only where
-                these give one, and takes a variable that is never negative to be so. Without them it
-                holds for all inputs.
+            inputs: The values of its variables, which allow a simpler formula. A division is then guarded only
+                if its divisor is zero somewhere in them, and a variable that is never negative needs no `abs`.
+                Without them, the formula holds for all inputs.
             definitions: The language's own numpy functions, which stay as calls.
         """
         nodes = [(label, arity) for label, arity in nodes]
@@ -91,7 +94,9 @@ class Formula(NamedTuple):
         return as_infix(self.nodes, self.digits if rounded else ALL_DIGITS)
 
     def latex(self) -> str:
-        """For math mode, with amsmath. Rounding moves no output by more than 1e-5 of their spread."""
+        """The formula for LaTeX's math mode, with amsmath. Its rounded constants move no output by over 1e-5 of
+        their spread.
+        """
         return as_latex(self.nodes, self.digits)
 
     def latex_display(self) -> str:

@@ -112,7 +112,7 @@ class _FirstRows:
         signs = (numbers[0] == "0") + over_fractions + (len(numbers) > 2)
         if signs == 2:
             advice = f"give --header {line} or --header 0"
-            raise InputError(f"{self.name}, line {line} may number the columns or be data; {advice}")
+            raise InputError(f"{self.name}, line {line} may be the columns' names or a row of data; {advice}")
         return Header(line, cells) if signs == 3 else Header(0, [])
 
     def units(self, header: int) -> list[int]:

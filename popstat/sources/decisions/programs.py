@@ -131,7 +131,7 @@ def in_known_syntax(name: str, texts: list[str], reading: Reading) -> list[str]:
             )
     is_karoo = all(text[:2] in ("f(", "g(") and not re.search(r"\b[fg]\(", text[1:]) for text in texts)
     if is_karoo and any(map(_KAROO_OPERANDS.search, texts)):
-        reading.say("format", "Karoo GP's, where a first f or g is no node")
+        reading.say("format", "Karoo GP's, where a leading f or g is skipped")
         return [text[1:] for text in texts]
     return texts
 
