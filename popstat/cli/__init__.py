@@ -22,7 +22,7 @@ _NOTHING_KEPT = {
 }
 _NEXT_STEPS = {
     "fit": "To predict new rows: popstat predict {} TABLE",
-    "learn": "To test it on a related problem: popstat compare PROBLEM --algorithms gp,gp+profile --profile {}",
+    "learn": "To test whether it helps: popstat compare PROBLEM --algorithms gp,gp+profile --profile {}",
 }
 
 

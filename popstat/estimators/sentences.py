@@ -69,7 +69,7 @@ def _chi_square_sentences(reduced: float, freedom: int) -> list[str]:
     low, high = chdtri(freedom, [0.975, 0.025]) / freedom
     sentences = [
         f"On the training rows the reduced chi-square is {reduced:.3g}. "
-        f"If the formula and the error bars are right, it lies between {low:.3g} and {high:.3g} 95% of the time."
+        f"If the formula and the error bars are right, its 95% range is {low:.3g} to {high:.3g}."
     ]
     if reduced > high:
         sentences.append("So the formula may miss something, or the error bars may be too small.")

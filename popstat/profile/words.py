@@ -61,7 +61,7 @@ def checked(context: Sequence[str], real: Collection[str]) -> str:
         "Separate tests do not confirm that a node interacts with {}.": [
             name for name in own if name not in real
         ],
-        "Separate tests find that a node interacts with {}, which the network leaves out.": [
+        "Separate tests find that a node interacts with {}, although this model leaves that out.": [
             name for name in real if name not in own
         ],
     }
@@ -80,8 +80,8 @@ def told_alone(bits: Mapping[str, float]) -> str:
 def caption(prior: Prior, part: str) -> str:
     """For the figure of `chance_table`, with a key to its rows."""
     subject = {
-        "symbols": "The chance of each symbol, in percent. Functions are compared with functions, and "
-        "terminals with terminals.",
+        "symbols": "The chance of each function among the functions, and of each terminal among the "
+        "terminals, in percent.",
         "branching": "The chance that a node is a function or a terminal, in percent.",
     }[part]
     context = _part(prior, part)[0].context
@@ -151,7 +151,11 @@ def _sources(grounds: Provenance) -> str:
     outcomes = " and ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
     spent = f"at a cost of {grounds.evaluations:,}" if grounds.evaluations else "with no"
     cost = f"{learned}, {spent} evaluations."
-    return f"{cost} Of {counted(grounds.runs, 'run')} in all, {outcomes}." if outcomes else cost
+    if outcomes:
+        cost += f" Of {counted(grounds.runs, 'run')} in all, {outcomes}."
+    if grounds.unit == "run" and grounds.lessons < grounds.runs:
+        cost += " Runs whose best program was poor, or much larger than the others', were not used."
+    return cost
 
 
 def _dependence(prior: Prior, part: str, grounds: Provenance) -> list[str]:
@@ -198,12 +202,8 @@ def _clause(fact: str, value: Value) -> str:
         if value is None:
             return "there is no tight height limit"
         return f"the height limit leaves {value} more level{'s' * (value != 1)}"
-    if fact == "slot":
-        return (
-            f"it is argument {int(value) + 1} of its parent"
-            if value
-            else "it is a first argument or the root"
-        )
+    if fact == "slot":  # counted from 0, which is also the root's
+        return f"it is argument {int(value or 0) + 1} of its parent{'' if value else ' (or the root)'}"
     relative = _fact(fact).partition(" (")[0]
     return f"it has no {relative.removeprefix('its ')}" if value is None else f"{relative} is {value!r}"
 

@@ -245,7 +245,7 @@ def test_a_held_out_row_without_a_prediction_counts_as_the_mean(flaw):
     assert result.unpredicted == 1
     assert result.test_error == pytest.approx(abs(y[row] - y[~IS_HELD_OUT].mean()) / 20**0.5)
     assert result.front.test_error[result.front.chosen].tolist() == [result.test_error]
-    assert "in 1 of those rows" in result.summary()
+    assert "In 1 of the held-out rows" in result.summary()
     assert np.flatnonzero(np.isnan(predicted(Path("old.csv").read_text())[0].expected)).tolist() == [row]
 
 

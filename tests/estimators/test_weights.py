@@ -174,3 +174,10 @@ def test_a_bad_cell_is_refused_by_its_line(table, option, cell, cause, tmp_path,
 def test_a_bad_column_is_refused(table, columns, options, cause):
     with pytest.raises(InputError, match=cause):
         fit(table.assign(**columns), **options)
+
+
+@pytest.mark.parametrize("option", ["error_bars", "weights", "ignore"])
+def test_a_column_with_another_use_is_not_offered_as_the_target(option):
+    table = pd.DataFrame({"a": [1.0, 2.0], "Err": 0.1, "y": [2.0, 4.0]})
+    with pytest.raises(InputError, match=r"\(--target\) from 'a', 'y'$"):
+        popstat.fit(table, **{option: "err"})

@@ -164,7 +164,7 @@ def test_a_verdict_checks_the_network_and_does_not_choose_it():
     optimum = BestProgram(parse(["(+ (+ x x) (+ x x))"]), solved=True)
     profile = TrainingData(bests=[[optimum] * 4], relations={"uncle": 0.2}).profile()
     assert profile.context == ()
-    assert "interacts with its uncle (its parent's sibling), which the network leaves out" in str(profile)
+    assert "interacts with its uncle (its parent's sibling), although" in str(profile)
 
 
 def test_a_problem_that_is_left_out_is_named_with_the_reason(tmp_path):

@@ -123,7 +123,7 @@ def test_names_paths_and_options_are_told_apart(saved):
         ("missing.csv",): "is not a file, and cannot be imported",
         ("math.pi",): "gives a float, not an evolve.Problem",
         ("pagi",): "did you mean pagie",
-        ("pagie", "y"): "apply to tables",
+        ("pagie", "y"): "apply only to a table",
         ("missing.csv", "y"): "cannot read missing.csv: No such file",
         (str(saved(CSV)),): "--target.*'Mass', 'air speed', 'y'",
         (saved(CSV), "y", (), "sine"): "did you mean sin",

@@ -45,7 +45,7 @@ def machine(monkeypatch, tmp_path):
 def test_a_small_machine_refuses_before_it_writes(words, machine, tmp_path, capsys):
     machine(2)
     assert main([*words.split(), "--out", str(tmp_path / "out")]) == 2
-    assert "GB of memory, past the limit of 2.0 GB here" in capsys.readouterr().err
+    assert "GB of memory, past the limit of 2.0 GB on this machine" in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
 
 
