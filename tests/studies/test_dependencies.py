@@ -93,7 +93,7 @@ def test_the_table_the_profile_and_the_summary_name_the_same_relative(study):
     assert found["local"] & set(NODE_RELATIVES) == {"sibling"} == found["labels"]
     assert set(study.profile.network.get_parents("node")) & set(NODE_RELATIVES) == {"sibling"}
     assert "a node's symbol depends on its sibling" in told(study)
-    assert "confirm sibling" in str(study.profile)
+    assert "confirm that a node interacts with its left sibling" in str(study.profile)
     assert study.testing["evaluations"] <= study.testing["budget"]
 
 
