@@ -20,6 +20,11 @@ _NOTHING_KEPT = {
     "fit": "No model was written",
     "predict": "Nothing was written",
 }
+_TERMS = {
+    "hemberg": "An edge is a dependency between two positions of the tree, in a Bayesian network of one generation.\n"
+    "OFGP is the paper's operator-free GP, which samples programs from n-grams of the best ones.",
+    "looks": "boap is the thesis's BOA programming. Each claim begins with its section in the thesis.",
+}
 _NEXT_STEPS = {
     "fit": "To predict new rows: popstat predict {} TABLE",
     "learn": "To test whether it helps: popstat compare PROBLEM --algorithms gp,gp+profile --profile {}",
@@ -74,7 +79,7 @@ def _run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
     formulas = _formulas(options)
     gather_hints(options)
     result = getattr(popstat, command)(*arguments, *formulas, progress=True, **options)
-    text = _claims(result) if command == "reproduce" else result.summary()
+    text = _claims(result, *arguments) if command == "reproduce" else result.summary()
     has_moved = isinstance(out, DefaultOut) and out.path != out.first
     reason = f", which leaves {out.first} as it was" if has_moved else ""
     lines = [text, "", f"Results are in {os.fspath(out)}{reason}."]
@@ -85,9 +90,9 @@ def _run(command: str, arguments: list[str], options: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _claims(table: Any) -> str:
+def _claims(table: Any, paper: str) -> str:
     """A reproduction's table as a list, since its rows are too wide for a terminal."""
-    lines = ["Each of the paper's claims, with our verdict and what these runs found:"]
+    lines = ["Here are the paper's claims, each with our verdict and what these runs found.", _TERMS[paper]]
     for row in table.itertuples():
         lines += ["", f"{row.claim}.", f"  Verdict: {row.verdict}. Found: {row.found}."]
     return "\n".join(lines)
