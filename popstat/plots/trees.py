@@ -90,7 +90,7 @@ def plot_couplings(positions: Positions, verdicts: pd.DataFrame, ax: Axes | None
     pairs = pairs[pairs.relation.isin(strengths.index)]
     shares = pairs.relation.map(strengths / strengths.max()).astype(float)  # with no pairs, it would be text
     ax = draw_edges(positions, pairs, 0.15 + 1.6 * shares**3, ax)
-    ax.set_title("the coupled nodes" if len(strengths) else "no relation was found to be real")
+    ax.set_title("the nodes that interact" if len(strengths) else "no relation was found to be real")
     return ax
 
 

@@ -19,6 +19,10 @@ NAMED_BLOCKS, BLOCK_WIDTH = 3, 60
 NAMED_GROUPS = 8
 NAMED_SYMBOLS = 12  # of a group
 INTERACT = "Two nodes interact if the better symbol at one depends on the symbol at the other."
+LOOKED_FOR = (
+    "The test looks for relatives that interact, such as a node and its parent. They do so if the better symbol "
+    "at one depends on the symbol at the other."
+)
 _IN_WORDS = {
     "ancestor3": "ancestor3 (three levels up)",
     "ancestor4": "ancestor4 (four levels up)",
@@ -42,7 +46,7 @@ def dependency_passages(study: StudyTables) -> list[Passage]:
     has_network = study.independent.are_enough and study.settings["max_parents"]
     return [
         Passage(f"{relations(study.verdicts)} {_little_progress(study.diagnosis)}".strip()),
-        Passage(INTERACT, IMPORTANT),
+        Passage(INTERACT if _real(study) else LOOKED_FOR, IMPORTANT),
         Passage(_groups(study.groups), IMPORTANT),
         Passage(_predicted(study.verdicts), USEFUL),
         Passage(_untested(study.verdicts), USEFUL),
@@ -71,7 +75,10 @@ def relations(verdicts: pd.DataFrame) -> str:
     real = verdicts[verdicts.verdict == REAL]
     if real.empty:
         evidence = verdicts.evidence[verdicts.verdict == NOT_DETECTED].unique()
-        sentence = f"No relation between nodes was detected by {' or '.join(evidence)}"
+        how = " or ".join(
+            "by experiment" if kind == "experiment" else "in the logged errors" for kind in evidence
+        )
+        sentence = f"No relation between nodes was detected {how}"
         if untested := (verdicts.verdict == UNTESTABLE).sum():
             sentence += f", but {untested} of the {len(verdicts)} relations cannot be tested"
         if (baseline := verdicts.baseline.mean()) >= RUGGED:
@@ -190,7 +197,7 @@ def artefacts(study: StudyTables) -> str:
         )
     if not (lost := [name for name in _absent(study) if name not in _real(study)]):
         return ""
-    near = [name for name in lost if name != "other"]
+    near = [_IN_WORDS[name] if name == "slot" else name for name in lost if name != "other"]
     ends = [f"a node's {listed(near)}"] * bool(near) + [_IN_WORDS["other"]] * ("other" in lost)
     return (
         f"In the generations' Bayesian networks, {edges[lost].sum() / edges['all']:.0%} of the edges lead to "
@@ -243,7 +250,8 @@ def _causes(study: StudyTables) -> str:
     if _real(study).intersection(_absent(study)):
         return "They may be artefacts of descent, but this check misses real relations, so it may miss these too."
     shape = "tree shape and types" if sample.programs.language.is_typed else "tree shape"
-    return f"So they seem to be artefacts of common descent, the operators or {shape}, though {missed} can be missed."
+    verb = "seem to" if sample.source == SEARCHES else "may"
+    return f"So they {verb} be artefacts of common descent, the operators or {shape}, though {missed} can be missed."
 
 
 def _too_few(study: StudyTables) -> str:

@@ -16,7 +16,7 @@ NOT_SOUGHT = (
 MOST_NAMED = 8  # variables in a sentence
 CLEARLY_BETTER = 0.8  # times the error of a given solution
 _SOURCES = {
-    "runs": "It comes from the best programs of the runs.",
+    "runs": "It comes from the best evolved programs.",
     "estimator": "popstat found it by a search of its own.",
     "given": "It is the one that you gave.",
 }

@@ -50,14 +50,19 @@ class SolutionText:
             return "Give `problem`, so that popstat can run programs and look for a solution."
         if self._study.solution_record["has_cases"]:
             return "If you know a solution, give it as `solution`. If not, try more data or other functions."
-        return 'Follow any piece of program through the runs, with a call such as `study.follow("(f _ x)")`.'
+        example = "".join(f', as in `study.follow("{block}")`' for block in self._study.blocks.block[:1])
+        return f"Follow any piece of program through the runs{example or ' with `study.follow`'}."
 
     @property
     def _advice(self) -> str:
         if self._parts.empty:
             return "Give a smaller solution as `solution`, to see what became of its parts."
         if self._parts.verdict.iloc[-1] == KEPT:
-            return "The runs can build and keep this solution, so its parts call for no change."
+            if self._solution and self._solution["is_exact"]:
+                return "The search can build and keep this solution, so its parts call for no change."
+            return (
+                "If you know a better solution, give it as `solution`, to see which parts the search misses."
+            )
         if len(lost := self._drawn[self._drawn.verdict == LOST]):
             following = f'`study.follow("{lost.lisp.iloc[-1]}")`'
             how = f" {following} counts it." if len(following) <= PART_WIDTH else ""

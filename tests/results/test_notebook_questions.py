@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from deap import base, gp
-from told import told
+from told import told as whole_story
 
 import popstat
 from evolve import InputError, Population, parse
@@ -80,7 +80,7 @@ def hits_log(shift=0):
 @pytest.mark.parametrize("told", [True, False])
 def test_a_maximised_fitness_is_shown_as_the_user_s_own_number(told):
     study = popstat.analyze(hits_log(), maximize=told, **QUICK)
-    assert "median best fitness 73.2" in told(study)
+    assert "median best fitness 73.2" in whole_story(study)
     assert (study.generations.best_error[1], study.measures.best_error[1]) == (-73, -73)
     assert study.measures.best_fitness[1] == 73
     best = pickle.loads(pickle.dumps(Population.join([study.population()] * 2))).best(1)
@@ -114,7 +114,7 @@ def test_runs_on_a_maximised_problem_show_its_fitness(tmp_path):
     pset.addPrimitive(operator.add, 2)
     problem = popstat.DeapProblem(pset, lambda tree: min(len(tree), 3), maximize=True)
     study = popstat.study(problem, runs=1, generations=1, population=20, experiments=0, **QUICK)
-    assert "median best fitness 3," in told(study)
+    assert "median best fitness 3," in whole_story(study)
     result = popstat.compare(
         problem, algorithms="gp:population=20", runs=2, evaluations=40, jobs=1, out=tmp_path
     )
