@@ -23,6 +23,12 @@ LOOKED_FOR = (
     "The test looks for relatives that interact, such as a node and its parent. They do so if the better symbol "
     "at one depends on the symbol at the other."
 )
+_REMEDIES = {  # by the reason for which a relation cannot be tested, unless that names its own
+    "programs allow too few|no such pairs": "More runs or taller programs may allow a test.",
+    "takes [0-9]+ (?:independent )?runs": "Make more runs.",
+    "every program failed|error is constant": "Check the fitness function.",
+    "no symbol can take|changing a node's arity": "A test needs several symbols of the same arity and types.",
+}
 _IN_WORDS = {
     "ancestor3": "ancestor3 (three levels up)",
     "ancestor4": "ancestor4 (four levels up)",
@@ -116,7 +122,7 @@ def _advice(study: StudyTables) -> str:
     if not testing["budget"]:
         return "Set `experiments` above 0, so that popstat can change nodes and measure what happens to the error."
     if (verdicts.verdict == UNTESTABLE).all():
-        return "Remove that obstacle if you can, and repeat the study. The other answers do not rest on this test."
+        return _remedy(verdicts) or "Change that if you can, and repeat the study."
     return (
         _small_budget(study)
         or "No change follows, since no interaction was shown to be special to this problem."
@@ -294,7 +300,13 @@ def _untested(verdicts: pd.DataFrame) -> str:
     untested = verdicts[verdicts.verdict == UNTESTABLE]
     if len(untested) in (0, len(verdicts)):  # if all are, the first sentence has said so
         return ""
-    return f"No test was possible for {_by_reason(untested)}."
+    return f"No test was possible for {_by_reason(untested)}. {_remedy(untested)}".strip()
+
+
+def _remedy(untested: pd.DataFrame) -> str:
+    return " ".join(
+        remedy for reason, remedy in _REMEDIES.items() if untested.reason.str.contains(reason).any()
+    )
 
 
 def _recurrence(study: StudyTables) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from textwrap import wrap
 from typing import NamedTuple
 
+from evolve.errors import printable
+
 WIDTH = 100
 LINES = 37  # the command adds three more
 # A passage's turn for room in a terminal. A page shows them all, and folds away those that are DETAIL.
@@ -75,7 +77,7 @@ def _lines(passage: Passage, places: Sequence[str]) -> list[str]:
 
 def _wrapped(text: str, indent: str = "") -> list[str]:
     """What stands between backticks is to be typed, so it stays on one line."""
-    glued = re.sub("`[^`]*`", lambda code: code[0].replace(" ", "\0"), text)
+    glued = re.sub("`[^`]*`", lambda code: code[0].replace(" ", "\0"), printable(text))
     lines = wrap(glued, WIDTH, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False)
     return [line.replace("\0", " ") for line in lines]
 

@@ -41,7 +41,7 @@ class Study(StudyTables):
 
     def summary(self) -> str:
         """The problem, the set-up and the best program, then the answers to four questions, on one screen."""
-        return printable(story.summary(self))
+        return story.summary(self)
 
     def report(self, jobs: int | None = 1, figures: bool = True) -> None:
         """Write the tables and the profile into the folder.

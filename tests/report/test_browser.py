@@ -73,7 +73,7 @@ def test_a_click_on_an_edge_shows_its_relation_symbols_and_an_example(planted, v
     pairs = [row.split("\t")[:2] for row in detail.locator("tr").all_inner_texts()[1:]]
     assert sorted(pairs) == [[hostile, hostile], ["table", "table"], ["x", "x"]]
     assert detail.locator("mark").all_inner_texts() == pairs[0]
-    assert page.title() == "Given populations · popstat"
+    assert page.title() == "An analysis of your runs · popstat"
 
 
 def test_a_tap_near_an_edge_or_on_a_position_selects_it(planted, visit):

@@ -135,3 +135,23 @@ def test_one_logged_run_is_not_called_runs_and_snapshots_are_not_called_generati
 def test_a_maximised_fitness_is_told_as_it_was_given():
     said = on_screen(analysed(log(errors=[60, 70, 80, 180], column="fitness"), maximize=True))
     assert "fitness 181): (* x x)" in said and "A higher fitness is better" in said and "-18" not in said
+
+
+def test_what_cannot_be_tested_comes_with_a_remedy(product):
+    study = popstat.load(product.folder.path)
+    untested = ["cannot be tested", "the programs allow too few trials"]
+    study.verdicts.loc[study.verdicts.relation == "ancestor4", ["verdict", "reason"]] = untested
+    assert "too few trials). More runs or taller programs may allow a test." in told(study)
+
+
+def test_unused_variables_are_joined_by_or(product):
+    study = popstat.load(product.folder.path)
+    study.solution_record["variables"]["runs"] = [0, 0]
+    assert re.search(r"No run's best program uses [ab] or [ab]\.", told(study))
+
+
+def test_advice_of_many_generations_says_how_to_save_time(product):
+    study = popstat.load(product.folder.path)
+    assert "--controls none" not in told(study)
+    study.diagnosis.loc[0, "option"] = "--algorithm gp-elite --generations 140"
+    assert "`--views local --controls none` will save much time" in on_screen(study)
