@@ -38,7 +38,7 @@ def write_study_report(study: StudyTables) -> None:
         other_edges=other_edges(study),
         starred=typeset_study.starred(study, [study.views[0], study.lead_view.name]),
         verdicts=typeset_study.brief_verdicts(study),
-        blocks=typeset_study.brief_blocks(study, with_reasons=True),
+        blocks=typeset_study.brief_blocks(study),
         groups=typeset_study.brief_groups(study),
         profile=told_alone(study.profile.bits_table().set_index("relative").bits.to_dict()),
         profile_source=typeset_study.profile_source(study),

@@ -111,7 +111,7 @@ def real_first(blocks: pd.DataFrame) -> pd.DataFrame:
     return blocks.sort_values("verdict", key=lambda verdicts: verdicts != REAL, kind="stable")
 
 
-def brief_blocks(study: StudyTables, with_reasons: bool = False) -> pd.DataFrame:
+def brief_blocks(study: StudyTables) -> pd.DataFrame:
     """The real ones first, and without the columns that are blank for all."""
     table = pd.DataFrame(
         {
@@ -124,7 +124,7 @@ def brief_blocks(study: StudyTables, with_reasons: bool = False) -> pd.DataFrame
             "first share": f"{row.first_share:.0%}",
             "last share": f"{row.last_share:.0%}",
             "evidence": row.evidence,
-            "why": row.reason if with_reasons else "",
+            "why": row.reason,
         }
         for row in real_first(study.blocks).itertuples()
     )
