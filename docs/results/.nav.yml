@@ -1,0 +1,13 @@
+nav:
+  - index.md
+  - findings.md
+  - diagnosis.md
+  - solution.md
+  - hemberg.md
+  - looks.md
+  - profiles.md
+  - league.md
+  - fitting.md
+  - recording.md
+  - speed.md
+  - "*"
