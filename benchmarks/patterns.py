@@ -1,4 +1,4 @@
-"""The figures of docs/results/patterns.md.
+"""The figures of docs/results/league.md.
 
 python benchmarks/patterns.py optima|pole|rival|ablations|speed [--table PATH TARGET]...
 """
