@@ -10,4 +10,3 @@ nav:
   - fitting.md
   - recording.md
   - speed.md
-  - "*"
