@@ -150,10 +150,14 @@ class Profile:
         Args:
             target: A problem or its name, a `Language`, or a DEAP primitive set.
         """
+        names = {}  # an ephemeral constant has a name only in DEAP
         if isinstance(target, gp.PrimitiveSetTyped):
-            target, _ = language_of(target)
+            target, nodes = language_of(target)
+            pairs = zip(target.symbols, nodes, strict=True)
+            names = {symbol.name: node.__name__ for symbol, node in pairs if isinstance(node, type)}
         language = target if isinstance(target, Language) else find_problem(target).language
-        return words.mapping(self._needed_prior(), language)
+        by_role = words.mapping(self._needed_prior(), language)
+        return {role: [names.get(name, name) for name in own] for role, own in by_role.items()}
 
     def chances(self, of: str = "symbols") -> pd.DataFrame:
         """A table of the prior's chances.

@@ -15,9 +15,8 @@ _INTERVALS = "Brackets hold 95% intervals."
 
 def brief(comparison: ComparisonTables, problems: list[str]) -> pd.DataFrame:
     """The standings on these problems as text, with the best first."""
-    unit = comparison.unit
-    table = typeset.brief(comparison.placed(problems), unit, all(map(comparison.is_maximized, problems)))
-    return table.replace({f"{unit} to solve": {"never": "over budget"}}, regex=True)
+    maximized = all(map(comparison.is_maximized, problems))
+    return typeset.brief(comparison.placed(problems), comparison.unit, maximized)
 
 
 def standings_table(comparison: ComparisonTables, problems: list[str]) -> tuple[pd.DataFrame, str]:

@@ -50,7 +50,7 @@ def _brief_setting(name: str, value: Any) -> str:
 
 
 def cost(value: float, unit: str) -> str:
-    return f"{value:{_COST_STYLES[unit]}}" if np.isfinite(value) else "never"
+    return f"{value:{_COST_STYLES[unit]}}" if np.isfinite(value) else "over budget"
 
 
 def successes(row: Any) -> int:
@@ -89,7 +89,7 @@ def _cost_interval(row: Any, unit: str) -> str:
     """A median needs most runs to succeed."""
     if not np.isfinite(row.cost):
         return "-"
-    return interval(row.cost, row.cost_low, row.cost_high, _COST_STYLES[unit]).replace("inf", "never")
+    return interval(row.cost, row.cost_low, row.cost_high, _COST_STYLES[unit]).replace("inf", "over budget")
 
 
 def _share(value: float) -> str:

@@ -79,6 +79,7 @@ def test_new_trees_follow_the_profile(profile):
     names = [node.name for _ in range(200) for node in initialize()]
     assert names.count("mul") > 3 * names.count("add") > 0
     assert profile.mapping(plain_set())["<variable>"] == ["mass", "ARG1", "ARG2"]
+    assert any("noise" in names for names in profile.mapping(plain_set()).values())
 
 
 def test_a_mutation_keeps_the_constants_that_it_does_not_touch(profile):
