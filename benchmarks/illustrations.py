@@ -11,12 +11,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import PathPatch
 
 import popstat
-from evolve import Language, Numeric
 from evolve.programs.positions import Positions, Route
-from popstat import curves
 from popstat.plots.ancestry import ancestry_height, plot_ancestry, plot_parts
-from popstat.plots.blocks import plot_block, plot_rise
-from popstat.plots.relations import plot_verdicts
+from popstat.plots.comparisons import plot_successes
+from popstat.plots.solution import plot_solution
 from popstat.plots.style import STYLE
 from popstat.plots.trees import arc, colour_of, layout
 
@@ -61,26 +59,18 @@ def relations() -> None:
 
 
 def findings() -> None:
-    """The first three real blocks of one study, whichever they are, beside its verdicts."""
-    x, y = np.random.default_rng(0).uniform(-2, 2, (2, 100))
-    target = x * x + 2 * np.sin(y) + 2 * np.cos(x * y)
-    language = Language.of({"+": 2, "-": 2, "*": 2, "sin": 1, "cos": 1}, ["x", "y"])
-    problem = Numeric("three terms", language, train=({"x": x, "y": y}, target))
-    study = popstat.study(
-        problem, runs=12, population=500, generations=12, views="local", controls="none", jobs=1
-    )
-    print(study.summary())
-    blocks = study.blocks.query("verdict == 'real'").block.head(3)
-    shares = curves.block_shares(study, blocks)
+    """The README's study, and its comparison with the advice taken."""
+    study = popstat.study("multiplexer", population=200, jobs=1)
+    selections = {"gp": "tournament selection", "gp:selection=lexicase": "lexicase selection, as advised"}
+    sizes = {"population": 200, "max_height": 5, "evaluations": 2800}
+    results = popstat.compare("multiplexer", algorithms=list(selections), jobs=1, **sizes).results
 
-    figure = pyplot.figure(figsize=(7.6, 2.9), layout="constrained")
-    left, right = figure.subfigures(1, 2, width_ratios=[3.4, 4.2])
-    left.suptitle("Which nodes interact, and why", weight="bold")
-    plot_verdicts(study.verdicts, left.subplots())
-    right.suptitle("Which blocks the target rewards", weight="bold")
-    for block, (above, below) in zip(blocks, right.subplots(2, 3).T, strict=True):
-        plot_block(block, above).set_title(block, loc="center")
-        plot_rise(shares[shares.block == block], ax=below).label_outer()
+    figure, (left, right) = pyplot.subplots(1, 2, figsize=(7.6, 2.9), layout="constrained")
+    plot_solution(study.solution_tree, left).set_title("What became of the solution's parts", weight="bold")
+    plot_successes(results, right).set_title("Runs solved, with and without the advice", weight="bold")
+    solved = results.groupby("algorithm").success.agg(["sum", "size"])
+    labels = [f"{text}: {solved['sum'][name]} of {solved['size'][name]}" for name, text in selections.items()]
+    right.legend(right.lines, labels, loc="upper left")
     figure.savefig(FIGURES / "findings.png")
 
 

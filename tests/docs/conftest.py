@@ -1,8 +1,9 @@
-"""A folder with the files that the snippets name, and a popstat whose work is scaled down."""
+"""A folder with the files that the snippets name, and a popstat whose work can be scaled down."""
 
 import inspect
 import operator
 import random
+from dataclasses import dataclass
 from functools import wraps
 
 import numpy as np
@@ -23,15 +24,24 @@ CAPS = {
 }
 
 
-def scaled_down(verb, caps):
+@dataclass
+class Effort:
+    """How much of the work that a snippet asks for is done."""
+
+    full_size: bool = False
+    figures: bool = False  # they are most of a small study's time, and tests/report covers them
+
+
+def scaled_down(verb, caps, effort):
     parameters = inspect.signature(verb).parameters
 
     @wraps(verb)
     def call(*arguments, **options):
-        for name, cap in (caps | {"jobs": 1}).items():
+        limits = {"jobs": 1} if effort.full_size else caps | {"jobs": 1}
+        for name, cap in limits.items():
             if name in parameters:
                 options[name] = min(options.get(name) or cap, cap)
-        if "figures" in parameters:  # they are most of a small study's time, and tests/report covers them
+        if "figures" in parameters and not effort.figures:
             options["figures"] = False
         return verb(*arguments, **options)
 
@@ -39,11 +49,11 @@ def scaled_down(verb, caps):
 
 
 @pytest.fixture
-def small_popstat(monkeypatch):
+def effort(monkeypatch):
+    effort = Effort()
     for name, caps in CAPS.items():
-        if hasattr(popstat, name):
-            monkeypatch.setattr(popstat, name, scaled_down(getattr(popstat, name), caps))
-    yield
+        monkeypatch.setattr(popstat, name, scaled_down(getattr(popstat, name), caps, effort))
+    yield effort
     pyplot.close("all")
 
 

@@ -1,5 +1,6 @@
-"""Every snippet of the docs runs, and every command that their prose names exists."""
+"""Every snippet of the docs runs and prints what its page quotes, and every command in their prose exists."""
 
+import os
 import re
 import shlex
 import sys
@@ -11,12 +12,28 @@ import pytest
 
 from popstat.cli import main
 from popstat.cli.arguments import parse
+from tests.docs.quotes import is_quoted_from, refreshed
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-BLOCK = re.compile(r"^(<!-- not run: .+? -->\s+)?^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# The tutorial repeats the README's study, which is not run again if they share a folder.
+FIRST_PAGES = [ROOT / "README.md", ROOT / "docs/tutorial.md"]
+READINGS = [FIRST_PAGES, *([page] for page in PAGES if page not in FIRST_PAGES)]
+REFRESH = os.environ.get("REFRESH_DOCS") == "1"
 
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+SNIPPET = re.compile(
+    r"^(?P<not_run><!-- not run: [^\n]+ -->\s+)?^```(?P<language>python|sh)\n(?P<code>.*?)^```"
+    r"(?:\s+^```text\n(?P<quote>.*?)^```)?",
+    re.DOTALL | re.MULTILINE,
+)
+NOT_OUTPUT = re.compile(r"^<!-- not output: [^\n]+ -->\s+^```text\n.*?^```", re.DOTALL | re.MULTILINE)
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT))
+
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def popstat_commands(script):
@@ -28,27 +45,68 @@ def popstat_commands(script):
                 yield words[1:]
 
 
+def run_python(snippet, module):
+    source = Path(module.__file__)
+    earlier = source.read_text()
+    code = compile("\n" * earlier.count("\n") + snippet["code"], source, "exec")
+    source.write_text(earlier + snippet["code"])
+    if not snippet["not_run"]:
+        exec(code, vars(module))
+
+
+def run_commands(snippet, page):
+    for words in popstat_commands(snippet["code"]):
+        too_long = page.parent.name == "results" or words[0] == "reproduce"
+        if snippet["not_run"] or too_long or "--scheduler" in words:
+            parse(words)
+        else:
+            assert main(words) == 0, shlex.join(words)
+
+
+def outputs(page, module, effort, capsys):
+    """Run a page's snippets in order. Give each that quotes its output, with what it printed."""
+    snippets = list(SNIPPET.finditer(page.read_text()))
+    for place, snippet in enumerate(snippets):
+        # An output may depend on any snippet above it.
+        effort.full_size = any(later["quote"] for later in snippets[place:])
+        effort.figures = effort.full_size and REFRESH  # so a page quotes just what its reader will see
+        if snippet["language"] == "python":
+            run_python(snippet, module)
+        else:
+            run_commands(snippet, page)
+        printed = capsys.readouterr().out
+        if snippet["quote"]:
+            yield snippet, printed
+
+
+def with_fresh_quotes(text, found):
+    for snippet, printed in reversed(found):
+        if not is_quoted_from(snippet["quote"], printed):
+            start, stop = snippet.span("quote")
+            text = text[:start] + refreshed(snippet["quote"], printed) + text[stop:]
+    return text
+
+
+@pytest.mark.parametrize("pages", READINGS, ids=lambda pages: "+".join(map(name_of, pages)))
+def test_snippets_run_and_print_what_is_quoted(
+    pages, readers_folder, deap_script, effort, monkeypatch, capsys
+):
+    for page in pages:
+        module = ModuleType("mine")  # the name by which a page's commands reach its Python
+        monkeypatch.setitem(sys.modules, "mine", module)
+        vars(module).update(deap_script, __file__=str(readers_folder / "mine.py"))
+        Path(module.__file__).write_text("")
+        text = page.read_text()
+        fresh = with_fresh_quotes(text, list(outputs(page, module, effort, capsys)))
+        if REFRESH and fresh != text:
+            page.write_text(fresh)
+        assert page.read_text() == fresh, f"{name_of(page)} is out of date: REFRESH_DOCS=1 pytest tests/docs"
+
+
 @every_page
-def test_a_pages_snippets_run_in_order(page, readers_folder, deap_script, small_popstat, monkeypatch):
-    module = ModuleType("mine")  # the name by which a page's commands reach its Python
-    monkeypatch.setitem(sys.modules, "mine", module)
-    vars(module).update(deap_script)
-    source = readers_folder / "mine.py"
-    module.__file__, python = str(source), ""
-    for not_run, language, text in BLOCK.findall(page.read_text()):
-        if language == "python":
-            code = compile("\n" * python.count("\n") + text, source, "exec")
-            python += text
-            source.write_text(python)
-            if not not_run:
-                exec(code, vars(module))
-            continue
-        for words in popstat_commands(text):
-            too_long = page.parent.name == "results" or words[0] == "reproduce"
-            if not_run or too_long or "--scheduler" in words:
-                parse(words)
-            else:
-                assert main(words) == 0, shlex.join(words)
+def test_no_block_escapes_the_check(page):
+    unchecked = NOT_OUTPUT.sub("", SNIPPET.sub("", page.read_text()))
+    assert "```" not in unchecked
 
 
 @every_page
