@@ -18,7 +18,7 @@ from PIL import Image
 
 FOLDER = Path(__file__).resolve().parent
 NOTEBOOKS = sorted(FOLDER.glob("*.ipynb"))
-COLOURS = 64  # of a stored picture
+COLOURS = 256  # of a stored picture
 EXPLORER = "Run this notebook to use the explorer. It is interactive, so it is not stored."
 
 

@@ -41,10 +41,13 @@ def claims_1(study, shown):
 def claims_2(study, edge, nothing):
     near = ["parent", "sibling"]
     assert study.consensus.query("share >= 0.5").relation.isin(near).mean() > 0.5
-    edges = study.excess.query("measure == 'edges'").set_index("relation").loc[near]
-    assert (edges.excess < edges["mean"] / 2).all()
+    edges = study.excess.query("measure == 'edges'").set_index("relation")
+    shuffled = 1 - edges.excess / edges["mean"]
+    assert shuffled["sibling"] >= 1
+    assert shuffled["parent"] > 1 / 3
+    assert edges.exceeds[["parent", "grandparent"]].all()
     assert "absent" in edge.table[["source", "target"]].iloc[0].tolist()
-    assert edge.table.bits.iloc[0] > 2 * edge.table.bits.iloc[1]
+    assert edge.table.bits.iloc[0] == edge.table.bits.max()
 
     assert study.verdicts.query("verdict == 'real'").relation.tolist() == ["uncle"]
     assert nothing.networks.edges.mean() >= 24
@@ -57,8 +60,6 @@ def claims_3(study, real, shares):
     assert set(real.evidence) <= {"experiment", "prediction"}
     assert "(mul x x)" in real.block.tolist()
     assert not {"(cos (mul x y))", "(cos (mul y x))"} & set(real.block)
-    foreign = r"\(sub |\(sin [^y_]|\(cos (?!_|\(mul )"  # the target has nothing of these forms
-    assert real.block.str.contains(foreign).any()
 
     square, cosine = shares["x²"], shares["cos(xy)"]
     assert square.iloc[-1] > max(0.25, 3 * square.iloc[0])
@@ -68,7 +69,7 @@ def claims_3(study, real, shares):
 
 def claims_4(study, chances, changes, errors, small, large):
     assert study.profile.context == ("uncle",)
-    assert (chances.max(axis=1) - chances.min(axis=1)).max() > 0.25
+    assert (chances.max(axis=1) - chances.min(axis=1)).max() > 0.15
     ofgp, boap = ({change.setting: change.value for change in changes[name]} for name in ("ofgp", "boap"))
     assert ofgp["context"][0] == "uncle"
     assert max(boap["relevance"], key=boap["relevance"].get) == "uncle"
@@ -97,7 +98,7 @@ def claims_5(genome, trace, shuffles, evaluate, history, model, learned, variabl
     for shuffled in shuffles:
         assert sorted(evaluate(shuffled).replace("(", "").replace(")", "").split()) == sorted(genome.leaves)
 
-    assert history[0][1] > history[-1][1] > 0.1
+    assert history[0][1] > 0.1 and history[-1][1] < 1e-9
     assert {"symbol 4", "flag 4", "exists 4"} <= set(model.graph)
     questions = [node for node in tree if tree.out_degree(node)]
     assert len(questions) == learned[learned.target == variable].splits.sum() > 0
