@@ -67,7 +67,7 @@ def claims_3(study, real, shares):
     assert study.networks.query("run == 0").edges.min() > 0, "the explorer has an empty network"
 
 
-def claims_4(study, chances, changes, errors, small, large):
+def claims_4(study, chances, changes, curves, errors, small, large):
     assert study.profile.context == ("uncle",)
     assert (chances.max(axis=1) - chances.min(axis=1)).max() > 0.15
     ofgp, boap = ({change.setting: change.value for change in changes[name]} for name in ("ofgp", "boap"))
@@ -78,6 +78,9 @@ def claims_4(study, chances, changes, errors, small, large):
     alone, guided = errors["without the guide"], errors["with the guide"]
     for name in "ofgp", "boap":
         assert alone[name] > alone[f"{name}+frequencies (supplied)"] > alone[f"{name}+profile (supplied)"]
+    start = curves.query("algorithm == 'boap+profile' and evaluations <= 300").groupby("run").best_error.min()
+    gain = alone["boap"] - alone["boap+profile (supplied)"]
+    assert alone["boap"] - start.median() > gain / 2
     weaker, stronger = "boap+profile (supplied)", "ofgp+profile (supplied)"
     assert alone[weaker] > alone[stronger]
     assert guided[weaker] < alone[weaker]
