@@ -119,4 +119,4 @@ def test_the_scripts_commands_and_options_that_a_page_names_exist(page, capsys):
             main([command, "--help"])
         usage = capsys.readouterr().out
         assert f"popstat {command}" in usage
-        assert set(re.findall(r"--[\w-]+", rest)) <= set(re.findall(r"--[\w-]+", usage))
+        assert set(re.findall(r"--[\w-]+", rest)) <= {"--help", *re.findall(r"--[\w-]+", usage)}
