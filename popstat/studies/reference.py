@@ -21,6 +21,7 @@ from evolve.programs.functions import function_set
 from evolve.programs.identities import lacking, respelt, spellings, without_detours
 from evolve.programs.interpreter import FUNCTIONS
 from evolve.programs.powers import Tree
+from popstat.estimators.trees import is_fitted
 from popstat.evidence.behaviour import Behaviour
 from popstat.evidence.evaluator import translated
 from popstat.evidence.shortening import CASES, shortened
@@ -35,6 +36,8 @@ SMALL = 20  # nodes. A larger formula that is not exact may use a function only 
 OWN_SHARE = 0.6  # of the estimator's budget, for its search with the language's own functions
 FEW_VALUES = 3  # targets that have no more are as easily met by luck as classes
 FEWEST_EVALUATIONS = 1000  # that the estimator takes
+# With more fitted constants, arithmetic alone imitates a root or a sine to a millionth. So the tolerance shrinks.
+FEW_CONSTANTS, STRICTER = 3, 1e-5
 _ARITHMETIC = ("-", "%", "square", "sqrt", "pow")  # which it also gets if the language can build them
 
 
@@ -71,7 +74,9 @@ class ReferenceSearch:
             programs = self.problem.in_language(programs.language).model(programs)
         problem = as_written(self.problem, programs)
         programs = programs.scored(problem.errors(programs))
-        errors, exact = problem.test_errors(programs), self._are_exact(problem, programs)
+        may_imitate = [source == ESTIMATOR and sum(map(is_fitted, tree)) > FEW_CONSTANTS for tree in trees]
+        errors = problem.test_errors(programs)
+        exact = self._are_exact(problem, programs, np.where(may_imitate, STRICTER, 1))
         shuffles = shuffles_of(self.problem, programs, self._rng)
         log_p = shuffles.log_p() + (0 if problem.has_test_set else description_length(programs))
         log_p[exact & self._is_exactness_proof] = -np.inf
@@ -191,13 +196,14 @@ class ReferenceSearch:
             written = (respelt(nodes, self._functions) for nodes in (tree, without_detours(tree)))
             self.add(list(map(list, dict.fromkeys(map(tuple, written)))), ESTIMATOR)
 
-    def _are_exact(self, problem: Problem, programs: Population) -> np.ndarray:
-        """A regression's own idea of success may be looser, as Koza's hits are."""
+    def _are_exact(self, problem: Problem, programs: Population, share: np.ndarray) -> np.ndarray:
+        """Within this share of the usual tolerance. A regression's own may be looser, as Koza's hits are."""
         if not (isinstance(problem, Numeric) and self._is_regression):
             return problem.solved(programs) & problem.passed(programs)
         with np.errstate(all="ignore"):
             fits = [
-                rmse(problem.outputs(programs, sample), sample.targets) < relative_tolerance(sample.targets)
+                rmse(problem.outputs(programs, sample), sample.targets)
+                < share * relative_tolerance(sample.targets)
                 for sample in filter(None, (problem.training, problem.held_out))
             ]
         return np.all(fits, axis=0)

@@ -134,6 +134,17 @@ def test_a_reference_may_have_switches_and_powers(solution, targets, missing):
     assert advice == f"functions='+,-,*,{','.join(missing)}'"
 
 
+def test_a_close_imitation_of_a_root_is_not_exact_and_does_not_hide_the_missing_function():
+    problem = table_problem(INPUTS.assign(y=np.sqrt(1 + A / 100)), "y")
+    series = "1 + 0.005*a - 1.25e-5*a*a + 6.25e-8*a*a*a - 3.8e-10*a*a*a*a"
+    search = ReferenceSearch(problem, np.random.default_rng(0))
+    search.add([read_solution(series, problem)], ESTIMATOR)
+    assert search.reference.error < 1e-6 * problem.training.targets.std()
+    assert not search.reference.is_exact
+    search.add([read_solution("sqrt(1 + a/100)", problem)], ESTIMATOR)
+    assert (search.reference.is_exact, search.reference.missing) == (True, ["sqrt"])
+
+
 def test_a_multiplexer_has_the_parts_of_the_given_solution():
     study = popstat.study("multiplexer", solution="(if a1 (if a0 d3 d2) (if a0 d1 d0))", **SMALL)
     assert study.parts.part.tolist()[:2] == ["(if a0 d1 d0)", "(if a0 d3 d2)"]
