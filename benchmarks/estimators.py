@@ -96,6 +96,7 @@ def method(args: argparse.Namespace) -> Method:
 
     def there(X: np.ndarray, y: np.ndarray, asked: np.ndarray, seed: int) -> Answer:
         nonlocal peer
+        X, asked = map(np.ascontiguousarray, (X, asked))  # RILS-ROLS misreads an array in Fortran's order
         with tempfile.TemporaryDirectory() as folder:
             np.savez(path := f"{folder}/task.npz", X=X, y=y, asked=asked, seed=seed, seconds=args.seconds)
             print(path, file=peer.stdin, flush=True)
