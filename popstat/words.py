@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from evolve.errors import counted as counted
 
 SIBLING_OVER_CHILDREN = "sibling / children"  # over 62, not 31: the paper may count either way
+OPERATOR_WORDS = {"mate": "crossover", "mutate": "mutation", "mate+mutate": "crossover with mutation"}
 
 
 def listed(words: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from evolve.programs.population import INITIAL
 from popstat.evidence.ancestry import UNKNOWN
 from popstat.plots import style
 from popstat.plots.trends import by_generation
-from popstat.words import as_given, score_name
+from popstat.words import OPERATOR_WORDS, as_given, score_name
 
 _LETTERS, _MOST_LINES = 47, 3  # of a part's text
 _CODE_SIZE = 7.5  # points
@@ -102,7 +102,8 @@ def parts_height(origins: pd.DataFrame) -> float:
 
 def _made(operator: str) -> str:
     special = {INITIAL: "drawn at random in", UNKNOWN: "first seen in"}
-    return special.get(operator, f"made by {style.label(operator, 14)} in")
+    name = OPERATOR_WORDS.get(operator) or style.label(operator, 14)
+    return special.get(operator, f"by {name} in" if len(name) > 14 else f"made by {name} in")
 
 
 def _lines(text: str) -> list[str]:

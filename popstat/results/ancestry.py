@@ -13,11 +13,11 @@ from evolve.programs.population import INITIAL, NO_PARENT
 from popstat.evidence import ancestry
 from popstat.evidence.ancestry import Parentage, with_parentage
 from popstat.evidence.origins import origins
-from popstat.results.passages import IMPORTANT, USEFUL, Passage, next_step
+from popstat.results.passages import IMPORTANT, USEFUL, Passage, in_python, next_step
 from popstat.store import Folder
 from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file
-from popstat.words import counted
+from popstat.words import OPERATOR_WORDS, counted
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -31,7 +31,6 @@ _RECORDING = (
     "The algorithms gp, deap, gp-elite, patterns and prior record parents, from their second generation on."
 )
 NO_PARENTS = f"These runs have no recorded parents. {_TO_RECORD} {_RECORDING}"
-_OPERATORS = {"mate": "crossover", "mutate": "mutation", "mate+mutate": "crossover with mutation"}
 SURVIVORS = (
     "Only the children that survived selection were seen, as under (mu + lambda), so the operators look better "
     "than they are."
@@ -176,9 +175,9 @@ def ancestry_passages(study: AncestryTables) -> list[Passage]:
         Passage(_gains(study.operators), IMPORTANT),
         Passage(_founders(study), USEFUL),
         next_step(
-            "See `study.programs`, which lists every program with its parents."
+            f"In Python, `{in_python(study.folder)}.programs` lists every program with its parents."
             if run is None
-            else f"`study.origins({run})` dates each part, and `study.ancestry({run})` gives the family tree."
+            else f"In Python, `{in_python(study.folder)}.ancestry({run})` gives the best program's family tree."
         ),
     ]
 
@@ -192,14 +191,15 @@ def _origin(study: AncestryTables, run: int) -> str:
         return f"{subject} was drawn at random, in generation {whole.generation}."
     if whole.operator == ancestry.UNKNOWN:
         return f"{subject} goes back to generation {whole.generation}. What made it was not recorded."
-    return f"{subject} was made by {_OPERATORS.get(whole.operator, whole.operator)} in generation {whole.generation}."
+    operator = OPERATOR_WORDS.get(whole.operator, whole.operator)
+    return f"{subject} was made by {operator} in generation {whole.generation}."
 
 
 def _gains(table: pd.DataFrame) -> str:
     named, sentences = table[table.operator != ancestry.UNKNOWN].dropna(subset=["gains", "better"]), []
     if named.gains.max() > 0:
         top = named.loc[named.gains.idxmax()]
-        name = _OPERATORS.get(top.operator, "").capitalize() or f"The operator {top.operator}"
+        name = OPERATOR_WORDS.get(top.operator, "").capitalize() or f"The operator {top.operator}"
         sentences.append(
             f"{name} made {top.children / table.children.sum():.0%} of the children, and "
             f"{top.gains:.0%} of the progress among the best programs' ancestors. "
@@ -211,11 +211,11 @@ def _gains(table: pd.DataFrame) -> str:
 def _founders(study: AncestryTables) -> str:
     lineages = study.lineages.dropna(subset="founders")
     settled = lineages.one_ancestor.dropna()
-    typically = ", in the median run" if len(settled) > 1 else ""
+    typically = "typically " if len(settled) > 1 else ""
     if len(settled):
         where = f"In {len(settled)} of {study.runs} runs, all" if study.runs > 1 else "All"
         since = settled.quantile(0.5, interpolation="lower")
-        return f"{where} programs came to have one ancestor, by generation {since}{typically}."
+        return f"{where} programs came to have one ancestor, {typically}by generation {since}."
     if len(lineages) < study.runs:  # one may have taken over in a run whose lines are unknown
         return ""
     fewest = counted(int(lineages.founders.min()), "first-generation program")
@@ -228,6 +228,7 @@ def brief_operators(study: AncestryTables) -> pd.DataFrame:
         return pd.DataFrame()
     table = study.operators
     shares = table[[*ancestry.OUTCOMES, "gains"]].dropna(axis="columns", how="all")
-    return table[["operator"]].assign(
+    names = table[["operator"]].replace(OPERATOR_WORDS)
+    return names.assign(
         children=table.children.map("{:,}".format), **shares.map("{:.1%}".format, na_action="ignore")
     )

@@ -6,6 +6,7 @@ from textwrap import wrap
 from typing import NamedTuple
 
 from evolve.errors import printable
+from popstat.store import Folder
 
 WIDTH = 100
 LINES = 37  # the command adds three more
@@ -40,6 +41,11 @@ class Chapter(NamedTuple):
 
 def next_step(text: str, typed: Mapping[str, str] | None = None) -> Passage:
     return Passage(text, is_advice=True, typed=typed or {})
+
+
+def in_python(folder: Folder) -> str:
+    """How a reader gets at the study. One who typed a command has only its folder."""
+    return "study" if folder.temporary else "popstat.load(FOLDER)"
 
 
 def as_screen(chapters: Sequence[Chapter], places: Sequence[str], last_line: str) -> str:

@@ -76,7 +76,7 @@ def test_the_report_has_the_figure_and_the_tables(tmp_path):
     study = popstat.analyze(pd.DataFrame(ROWS, columns=COLUMNS), out=tmp_path, figures=False, **QUICK)
     assert (tmp_path / "operators.csv").exists() and not (tmp_path / "programs.csv").exists()
     svg = draw_chart(_StudyFigures(study).available()["ancestry"]()[1])["svg"].decode()
-    assert "(+ A (cos B))" in svg and "3 nodes, made by mutate in generation 1" in svg
+    assert "(+ A (cos B))" in svg and "3 nodes, made by mutation in generation 1" in svg
 
 
 def test_without_parents_a_study_says_how_to_record_them():

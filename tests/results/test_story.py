@@ -13,6 +13,7 @@ from popstat.advice.findings import FINDINGS
 from popstat.results.passages import DETAIL, LINES, SPARE, WIDTH, Chapter, Passage, as_screen
 from popstat.results.story import Story
 from popstat.results.typeset_study import starred
+from popstat.sources.preview import preview
 
 SMALL = {"population": 100, "generations": 5, "views": "local", "controls": "none", "jobs": 1}
 
@@ -155,3 +156,19 @@ def test_advice_of_many_generations_says_how_to_save_time(product):
     assert "--controls none" not in told(study)
     study.diagnosis.loc[0, "option"] = "--algorithm gp-elite --generations 140"
     assert "`--views local --controls none` will save much time" in on_screen(study)
+
+
+def test_a_studys_populations_are_read_without_its_statistics_and_controls(tmp_path):
+    options = SMALL | {"population": 20, "generations": 1, "controls": "random,hash", "figures": False}
+    popstat.study("quartic", runs=2, experiments=0, out=tmp_path, **options)
+    populations = tmp_path / "populations"
+    for paths in [populations], sorted((populations / "data").iterdir()):
+        said = str(preview(*paths))
+        assert "2 runs" in said and "json.gz" not in said
+    assert "hash (a study's control" in str(preview(populations))
+
+
+def test_the_page_has_one_name_for_crossover_and_needs_no_variable_named_study(product):
+    page = (product.folder.path / "report.html").read_text(encoding="utf-8")
+    assert "made by crossover" in page and not re.search("by mate|>mate<", page)
+    assert "`popstat.load(FOLDER).ancestry(" in told(product)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from popstat.sources.reading import Reading, split_names
+from popstat.store.layout import DATA, EVOLVED, archive_file
 
 _PICKLES = {".pkl", ".pickle", ".joblib", ".dill"}
 _COVER = 14  # cells
@@ -55,8 +56,23 @@ def wanted(names: list[Path], folder: Path, reading: Reading) -> Iterator[Path]:
             reading.say("left out", f"{name} (a pickle)")
         elif _OTHER_KIND.search(name.name) and not name.is_dir():
             reading.say("left out", str(name))
-        else:
+        elif _is_control(name):
+            reading.say("left out", f"{name} (a study's control, whose fitness is meaningless)")
+        elif not _is_statistics(name):
             yield name
+
+
+def _is_control(name: Path) -> bool:
+    """Whether this is the folder of a control's runs, beside that of a study's own."""
+    folder = name.parent.resolve()
+    own = folder.parent / archive_file(DATA, 0)
+    return name.name in EVOLVED and folder == own.parent.parent and own.is_file()
+
+
+def _is_statistics(name: Path) -> bool:
+    """A study keeps each run's statistics beside its programs."""
+    run = re.fullmatch(r"(run\d+)\.json\.gz", name.name)
+    return bool(run and name.with_name(f"{run[1]}.npz").is_file())
 
 
 def without_companions(paths: list[Path], reading: Reading) -> Iterator[Path]:
@@ -64,6 +80,8 @@ def without_companions(paths: list[Path], reading: Reading) -> Iterator[Path]:
     others = {path for path in paths if path.is_file() and (is_pickle(path) or _OTHER_KIND.search(path.name))}
     folders = {path.parent for path in paths if path not in others}
     for path in without_backups(paths, reading):
+        if _is_statistics(path) and len(paths) > 1:
+            continue
         if path not in others or path.parent not in folders:
             yield path
         elif is_pickle(path):
