@@ -9,6 +9,7 @@ from contests import SEED, contest, markdown, options, problems
 import popstat
 from popstat.evidence.standings import as_wins
 from popstat.results import typeset
+from popstat.results.standings import league_marks
 
 HELD_OUT = ("keijzer15", "sincos", "sunspots")
 BUDGET, SHORT_BUDGET, SECONDS = 80_000, 10_000, 0.1
@@ -49,7 +50,7 @@ def rival(args):
     columns = {}
     for unit, amount in {"evaluations": SHORT_BUDGET, "seconds": SECONDS}.items():
         comparison = contest(problems(HELD_OUT, args), ["patterns", "gp-elite"], args, **{unit: amount})
-        marks = typeset.marked(comparison.standings, comparison.tests, unit).set_index("problem")
+        marks = league_marks(comparison).set_index("problem")
         for name, rows in marks.groupby("algorithm", sort=False):
             columns[f"`{name}`, {amount:,} {unit}"] = rows.cell.mask(rows.is_beaten, rows.cell + " †")
     return pd.DataFrame(columns).reset_index()

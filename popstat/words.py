@@ -1,6 +1,6 @@
 """Counts and lists in English, and a name that tables and plots share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from evolve.errors import counted as counted
 
@@ -11,6 +11,11 @@ OPERATOR_WORDS = {"mate": "crossover", "mutate": "mutation", "mate+mutate": "cro
 def listed(words: Iterable[str]) -> str:
     *others, last = list(words) or ["none"]
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """Such as `a, b and 5 more`."""
+    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
 def score_name(maximized: bool) -> str:

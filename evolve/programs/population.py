@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evolve.errors import InputError
+from evolve.errors import InputError, counted
 from evolve.kernel import kernel
 from evolve.programs.display import SHOWN, Program, population_html
 from evolve.programs.language import Language
@@ -114,7 +114,7 @@ class Population:
         return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
-        return f"<Population of {len(self):,} programs, {len(self.symbols):,} nodes>"
+        return f"<Population of {counted(len(self), 'program')}, {counted(len(self.symbols), 'node')}>"
 
     def _repr_html_(self) -> str:
         distinct = self.distinct()

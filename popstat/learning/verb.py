@@ -178,6 +178,7 @@ def _gathered(
         _add_programs(training, typed_by_tree(read_runs(*logs, reading=reading)), method)
         names.append("the logs")
         reading.show()
+    training.given = len(training.runs)
     return training, names, problems
 
 

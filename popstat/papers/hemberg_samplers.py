@@ -7,7 +7,7 @@ import pandas as pd
 from popstat.comparisons import compare
 from popstat.evidence.corrections import holm
 from popstat.evidence.standings import LEVEL, rank_tests
-from popstat.plots.comparisons import plot_curves, plot_finals
+from popstat.plots.comparisons import add_key, plot_curves, plot_finals
 from popstat.plots.style import GREY
 from popstat.report.figures import saved_panels
 from popstat.store import Folder, PathLike
@@ -43,7 +43,8 @@ def reproduce_samplers(
         left, right = (panel.subplots() for panel in panels)
         plot_finals(results, ax=left).axvline(GOOD, color=GREY, linestyle=":")
         left.set(title="Fig. 7b: the best of each run", xlabel="RMSE")
-        plot_curves(comparison.curves, right).set(ylabel="best RMSE so far")
+        plot_curves(comparison.curves, right, legend=False).set(ylabel="best RMSE so far")
+        add_key(right, comparison.algorithms)
     return verdicts(results)
 
 

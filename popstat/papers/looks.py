@@ -27,7 +27,7 @@ from popstat.evidence.ranks import rank_test
 from popstat.evidence.standings import share_interval
 from popstat.loading import REPRODUCTION
 from popstat.plots.boap import plot_accuracies, plot_beside_thesis
-from popstat.plots.comparisons import plot_curves
+from popstat.plots.comparisons import add_key, plot_curves
 from popstat.report.claims import Claims
 from popstat.report.figures import saved_panels
 from popstat.report.frame import write_page
@@ -139,7 +139,7 @@ def _linear(run: Compare, folder: Folder) -> list[tuple[str, str, str]]:
         plot_beside_thesis(table[table.measure == SUCCESS], successes_ax)
         panels[0].legend(loc="outside upper right", ncols=2)
         plot_beside_thesis(table[table.measure == ERROR], errors_ax)
-        plot_curves(comparison.curves, curves_ax)
+        add_key(plot_curves(comparison.curves, curves_ax, legend=False), comparison.algorithms)
     return _claims("4.1", table) + _encodings(comparison.results)
 
 
@@ -162,7 +162,7 @@ def _sunspots(run: Compare, run_peel: Compare, folder: Folder) -> list[tuple[str
         for ax, period in zip(axes, (TRAINING, EARLY, AFTER_PEAK), strict=True):
             plot_beside_thesis(means[means.measure == period], ax)
         panels[0].legend(loc="outside upper right", ncols=2)
-        plot_curves(comparison.curves, last)
+        add_key(plot_curves(comparison.curves, last, legend=False), comparison.algorithms)
     return _claims("4.2", means) + _encodings(comparison.results)
 
 

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, PercentFormatter
 
 from popstat.evidence.standings import budget_unit, quartile_curves
-from popstat.plots.style import COLOURS, axes, band, label
+from popstat.plots.style import BELOW_AXES, COLOURS, axes, band, label
 
 EXACT = 1e-10  # of the larger errors: a smaller one is drawn at zero
 
@@ -33,7 +33,7 @@ def plot_curves(
     if maximized:
         label_as_fitness(ax.yaxis)
     if legend:
-        add_key(ax, list(quartiles.algorithm.unique()))
+        add_key(ax, list(quartiles.algorithm.unique()), ncols=2, **BELOW_AXES)
     return ax
 
 
@@ -93,15 +93,21 @@ def each_algorithm(table: pd.DataFrame) -> Iterator[tuple[int, str, pd.DataFrame
         yield place, name, rows
 
 
-def short_names(names: Iterable[str], width: int = 20) -> dict[str, str]:
-    """A label for each name, and no two alike. A long name first loses the settings that its namesakes share."""
-    parts = {name: name.split(":") for name in names}
+def short_names(names: Iterable[str], width: int = 22) -> dict[str, str]:
+    """A label for each name, and no two alike.
+
+    A long name first loses "(supplied)" unless it needs that, and then the settings that its namesakes share.
+    """
+    bare = {name: name.removesuffix(" (supplied)") for name in names}
+    twins = Counter(bare.values())
+    kept = {name: bare[name] if len(name) > width and twins[bare[name]] == 1 else name for name in bare}
+    parts = {name: text.split(":") for name, text in kept.items()}
     labels = {}
     for name, (kind, *settings) in parts.items():
         namesakes = [other for other in parts.values() if other[0] == kind]
         own = [setting for setting in settings if not all(setting in other for other in namesakes)]
-        is_cut = len(name) > width and own != settings
-        labels[name] = label(":".join([kind, *own]) + "…" if is_cut else name, width)
+        is_cut = len(kept[name]) > width and own != settings
+        labels[name] = label(":".join([kind, *own]) + "…" if is_cut else kept[name], width)
     uses, ordered = Counter(labels.values()), sorted(labels)
     return {
         name: text if uses[text] == 1 else f"{text} #{ordered.index(name) + 1}"

@@ -32,6 +32,8 @@ STYLE: Any = {
     "svg.hashsalt": "popstat",
     "text.parse_math": False,  # a `$` in a user's name is text
 }
+# Where a key covers nothing. The padding, in ems, leaves room for the ticks and the axis's label.
+BELOW_AXES: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 3.5, "frameon": False}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}}
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 

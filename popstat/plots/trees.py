@@ -155,7 +155,7 @@ def draw_edges(positions: Positions, edges: pd.DataFrame, widths: pd.Series, ax:
     ax.scatter(x, y, s=9, c="white", edgecolors="black", linewidths=0.6, zorder=3)
     ax.set_axis_off()
     if alone:
-        ax.legend(handles=relation_key(), loc="upper left", frameon=False)
+        ax.legend(handles=relation_key(), ncols=4, **style.BELOW_AXES | {"borderaxespad": 0})
     return ax
 
 

@@ -110,8 +110,11 @@ def plot_connections(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def plot_excess(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """One view's rows of `Study.excess`: each relation's edges beside those of the controls."""
-    ax = style.axes(ax)
+    """One view's rows of `Study.excess`: each relation's edges beside those of the controls.
+
+    On new Axes it also has a key. A figure of several panels has one key for all of them.
+    """
+    alone, ax = ax is None, style.axes(ax)
     table = table.query("measure == 'edges' and relation != 'all'")
     data = table.drop_duplicates("relation")
     rows = dict(zip(data.relation, range(len(data)), strict=True))
@@ -125,6 +128,12 @@ def plot_excess(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     starred = table.exceeds.eq(True).groupby(table.relation).all()
     ax.set_yticks(range(len(data)), [f"{'* ' * int(starred[name])}{name}" for name in rows])
     ax.set(xlabel="edges per network", xlim=(0, None), ylim=(max(len(data), 1) - 0.5, -0.5))
+    if alone:
+        key = source_key([DATA, *table.control.dropna().unique()], markers=True)
+        star = (
+            "* marks a relation that has clearly more edges than in every control" if starred.any() else None
+        )
+        ax.legend(handles=key, title=star, ncols=2, **style.BELOW_AXES)
     return ax
 
 

@@ -37,7 +37,7 @@ GENERATIONS = 8  # sampled from each run
 Item = TypeVar("Item")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Profile:
     """A model of what good programs look like, which can guide a search on a related problem.
 
@@ -52,8 +52,10 @@ class Profile:
 
     Attributes:
         bits: For each relative, how much it tells by itself about a node's symbol, in bits per node.
-        context: The relatives that a node's symbol depends on in the `network`. If there is no prior, those
-            that add at least 0.01 bits.
+        context: The relatives that a node's symbol depends on in the `network`. The network may also
+            depend on two things that are not relatives: `headroom`, the levels that are left under the height
+            limit, and `unused`, the variables that are still to be used. `prior.symbols.context` lists all of
+            them. If there is no prior, `context` has the relatives that add at least 0.01 bits.
         ancestors: How many levels of ancestors each tell something more about a node's symbol.
         sizes: The share of programs of each size.
         mean_size: The mean number of nodes in a program.
@@ -76,7 +78,7 @@ class Profile:
     ancestor_bits: dict[str, float] = field(default_factory=dict)
     control_bits: dict[str, dict[str, float]] = field(default_factory=dict)
     runs: int = 1
-    prior: Prior | None = field(default=None, repr=False)
+    prior: Prior | None = None
     grounds: Provenance | None = None
 
     @classmethod
@@ -118,7 +120,8 @@ class Profile:
     def network(self) -> "DiscreteBayesianNetwork":
         """The prior's model of a node's symbol, as a pgmpy Bayesian network.
 
-        The variable `node` is the symbol, and its parents in the network are the relatives that it depends on.
+        The variable `node` is the symbol, and its parents in the network are what it depends on: the relatives in
+        `context`, and perhaps `headroom` and `unused`.
         The states of `node` are roles (see `mapping`), and a relative may also be `absent`.
 
         The network describes one node, so pgmpy's `simulate` draws single nodes. To draw whole programs, use
@@ -302,6 +305,11 @@ class Profile:
     def summary(self) -> str:
         """The profile in words."""
         return str(self)
+
+    def __repr__(self) -> str:
+        if self.prior and self.grounds:
+            return words.brief(self.prior, self.grounds)
+        return f"<Profile of {counted(self.runs, 'run')}, with no prior>"
 
     def _repr_html_(self) -> str:
         from popstat.plots.notebook import LEAD, TEXT, drawing

@@ -19,7 +19,7 @@ class Provenance:
         runs: The number of runs that were looked at.
         solved: How many of them solved their problem.
         failed: How many of them never beat a constant or a lone terminal.
-        evaluations: Spent on runs, experiments and pruning. Of a study, only the pruning counts.
+        evaluations: Spent on runs, experiments and pruning. Of the `given` runs, only the pruning counts.
         bits: What each fact tells alone about a held-out node's symbol, in bits per node. It may be negative.
         added_bits: What each fact of the chosen context adds to those before it.
         relations: The strengths of the relations that experiments or prediction found `real`. They check the
@@ -30,6 +30,7 @@ class Provenance:
         edge_bits: What each edge tells in those programs, given the others, in bits per node.
         max_parents: The most facts that a context was allowed, if that is known.
         left_out: By the name of a problem or study that nothing was learned from, the reason.
+        given: How many of the runs had been made before, for a study or a log.
     """
 
     unit: str
@@ -46,11 +47,12 @@ class Provenance:
     independent: int = 0
     edge_bits: dict[str, float] = field(default_factory=dict)
     max_parents: int | None = None
+    given: int = 0
 
     def __post_init__(self) -> None:
         check_choice("unit", self.unit, ("run", "problem", "program"))
         check_choice("structure", self.structure, ("independent", "held out", "stated"))
-        for name in "lessons", "runs", "solved", "failed", "evaluations", "independent":
+        for name in "lessons", "runs", "solved", "failed", "evaluations", "independent", "given":
             check_count(name, getattr(self, name), 0)
         if self.max_parents is not None:
             check_count("max_parents", self.max_parents, 0)

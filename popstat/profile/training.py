@@ -35,6 +35,7 @@ class TrainingData:
     relations: dict[str, float] = field(default_factory=dict)  # the real ones, with their strengths
     blocks: list[Fragment] = field(default_factory=list)  # those that help, whatever the cause
     experiments: int = 0  # evaluations spent on those programs and relations
+    given: int = 0  # the runs that had been made before, at a cost that is not counted
 
     def add_study(
         self, bests: Sequence[BestProgram], verdicts: pd.DataFrame, blocks: Sequence[str] = ()
@@ -109,6 +110,7 @@ class TrainingData:
             independent=self.independent if is_approximate else 0,
             edge_bits={name: self.network[name] for name in network or ()},
             max_parents=options.get("max_parents"),
+            given=self.given,
             left_out={name: reason for name, bests, kept in named if bests and not kept},
         )
         context = tuple(fact for fact in prior.symbols.context if fact in CONTEXT)

@@ -15,7 +15,7 @@ from evolve.programs.fragments import HOLE, Fragment
 from evolve.programs.printing import lisp
 from evolve.programs.relatives import NODE_RELATIVES
 from popstat.profile.provenance import Provenance
-from popstat.words import counted, listed
+from popstat.words import counted, first_few, listed
 
 SHOWN = 6  # items of a list
 EXAMPLES = 3  # of a dependency, or of the subtrees that recur
@@ -37,13 +37,14 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
     shares = prior.symbols.given(()).counts[()]
     commonest = sorted(shares, key=lambda role: -shares[role])
     total = sum(shares.values())
+    parts = [f"{shares[role] / total:.0%} are {role!r}" for role in commonest]
     real = [block.fragment for block in prior.blocks if block.real]
     recurring = [block.fragment for block in prior.blocks if not block.real and block.weight > 1]
     return [
         _sources(grounds),
         *(f"Left out {name}: {reason}." for name, reason in grounds.left_out.items()),
         f"Good programs have {prior.mean_size:.1f} nodes on average.",
-        f"Of their nodes, {_some([f'{shares[role] / total:.0%} are {role!r}' for role in commonest])}.",
+        f"Of their nodes, {first_few(parts, SHOWN)}.",
         *(_class(role, found.members, found.novelty) for role, found in prior.classes.items()),
         *_dependence(prior, "symbols", grounds),
         *filter(None, [checked(prior.symbols.context, grounds.relations)]),
@@ -51,6 +52,13 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
         *_blocks("Building blocks that were found to lower the error", real, SHOWN, prior),
         *_blocks("Subtrees that recur in good programs", recurring, EXAMPLES, prior),
     ]
+
+
+def brief(prior: Prior, grounds: Provenance) -> str:
+    """One line, which names all that the network conditions on."""
+    context = prior.symbols.context
+    given = f"given {listed(context)}" if context else "with no context"
+    return f"<Profile from {counted(grounds.lessons, grounds.unit)}: a node's symbol {given}>"
 
 
 def checked(context: Sequence[str], real: Collection[str]) -> str:
@@ -106,7 +114,7 @@ def mapping_text(prior: Prior, language: Language) -> str:
     for role, names in mapping(prior, language).items():
         if names != [role]:
             part = "with no role" if role == "unseen" else f"in the role {role!r}"
-            clauses.append(f"{_some(list(map(repr, names)))} {part}")
+            clauses.append(f"{first_few(list(map(repr, names)), SHOWN)} {part}")
     return "; ".join(clauses) or "all by their own names"
 
 
@@ -149,13 +157,21 @@ def _sources(grounds: Provenance) -> str:
         "never beat a constant or a lone terminal": grounds.failed,
     }
     outcomes = " and ".join(f"{count} {outcome}" for outcome, count in counts.items() if count)
-    spent = f"at a cost of {grounds.evaluations:,}" if grounds.evaluations else "with no"
-    cost = f"{learned}, {spent} evaluations."
+    cost = f"{learned}{_cost(grounds)}."
     if outcomes:
         cost += f" Of {counted(grounds.runs, 'run')} in all, {outcomes}."
     if grounds.unit == "run" and grounds.lessons < grounds.runs:
         cost += " Runs whose best program was poor, or much larger than the others', were not used."
     return cost
+
+
+def _cost(grounds: Provenance) -> str:
+    if grounds.given == grounds.runs > 0:  # the study or the log bore nearly all of it
+        return ""
+    if not grounds.evaluations:
+        return ", with no evaluations"
+    apart = f", not counting the {counted(grounds.given, 'run')} that you gave" if grounds.given else ""
+    return f", at a cost of {grounds.evaluations:,} evaluations{apart}"
 
 
 def _dependence(prior: Prior, part: str, grounds: Provenance) -> list[str]:
@@ -230,7 +246,7 @@ def _rules(prior: Prior, part: str) -> list[str]:
 def _class(role: str, members: Sequence[str], novelty: float) -> str:
     if len(members) == 1:
         return f"{role} stands for {members[0]}."
-    sentence = f"{role} stands for any of {_some(members)}."
+    sentence = f"{role} stands for any of {first_few(members, SHOWN)}."
     if novelty >= LEAST_LIFT:
         return (
             f"{sentence} One that is not yet in the program is {novelty:.1f} times as likely as one that is."
@@ -263,13 +279,9 @@ def _block(fragment: Fragment, prior: Prior) -> str:
     nodes = [renamed(symbol) for symbol in fragment.nodes()]
     key = [
         f"{listed(names)} {'are different variables among' if len(names) > 1 else 'is any of'} "
-        f"{_some(prior.classes[role].members)}"
+        f"{first_few(prior.classes[role].members, SHOWN)}"
         for role, names in by_class.items()
     ]
     if Symbol(HOLE, 0) in nodes:
         key.append(f"{HOLE} is any subtree")
     return f"{lisp(nodes)}, where {'; '.join(key)}" if key else lisp(nodes)
-
-
-def _some(items: Sequence[str], count: int = SHOWN) -> str:
-    return ", ".join(items[:count]) + (f" and {len(items) - count} more" if len(items) > count else "")

@@ -156,9 +156,7 @@ def _blocks(study: StudyTables, runs: Sequence[int]) -> list[dict[str, Any]]:
     """Each block's facts, the `fragments` by which the page finds its copies, and the `peak` of its share."""
     if study.blocks.empty:
         return []
-    [option] = study.folder.manifest.get("inputs", {}).get("options", {}).get("commutative", [None])
-    archive = study.archive(0)
-    commutative = commutative_names(option, archive[max(archive)].language.symbols)
+    commutative = commutative_names(study.commutative, study.population().language.symbols)
     others = dict(zip(study.blocks.block, study.blocks.get("spellings", []), strict=False))
     real = set(study.blocks.block[study.blocks.verdict == REAL])
     shares = study.block_shares[study.block_shares.run.isin(runs) & (study.block_shares.share > 0)]

@@ -25,6 +25,7 @@ from popstat.store import Folder
 
 PANEL, ROW = 2.0, 0.17  # heights in inches: of a plot, and of a line of text
 TALLEST = COLUMN * 550 / 345  # which fills an article's page, of 345 by 550 points
+LETTER = 0.065  # inches: its usual width
 MOST_TREES = 3
 
 
@@ -56,7 +57,8 @@ def save_league_figures(comparison: ComparisonTables, folder: Folder, prefix: st
         plot_targets(comparison.targets, panel.subplots())
         _add_key(panel, list(comparison.targets.algorithm.unique()))
     standings = comparison.standings[[*KEYS, "rank"]]
-    size = _for_a_page(1.3 + 0.14 * len(comparison.problems))
+    heads = LETTER * max(map(len, short_names(algorithms).values()))  # which stand upright
+    size = _for_a_page(0.3 + heads + max(0.14 * len(comparison.problems), 0.8))
     with saved_figure(folder, f"{prefix}places", standings, size) as figure:
         plot_places(standings, figure.subplots())
 

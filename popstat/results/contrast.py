@@ -195,7 +195,8 @@ def side_by_side(contrast: ContrastTables, every: bool = True) -> pd.DataFrame:
             rows.append(
                 [tests.name.iloc[0] + " (primary)" * bool(tests.primary.any()), *cells, "; ".join(found)]
             )
-    return pd.DataFrame(rows, columns=["measure", *contrast.setups, "real differences"])
+    table = pd.DataFrame(rows, columns=["measure", *contrast.setups, "real differences"])
+    return table.loc[:, (table != "").any()]
 
 
 def main_measures(contrast: ContrastTables) -> tuple[pd.DataFrame, str]:
@@ -212,7 +213,7 @@ def main_measures(contrast: ContrastTables) -> tuple[pd.DataFrame, str]:
     others = len(side_by_side(contrast)) - len(table)
     if others and UNTESTABLE not in set(tested.verdict):
         caption.append(f"No difference was detected in {counted(others, 'further measure')}.")
-    return table.loc[:, (table != "").any()], " ".join(filter(None, caption))
+    return table, " ".join(filter(None, caption))
 
 
 def explained(contrast: ContrastTables, kinds: Iterable[str]) -> str:

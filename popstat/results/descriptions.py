@@ -9,7 +9,7 @@ from evolve.problems.numeric import rmse, summed_error
 from evolve.problems.scaling import without_scaling
 from evolve.problems.standard import BENCHMARKS
 from popstat.sources.formulas import FormulaProblem
-from popstat.words import counted
+from popstat.words import counted, first_few
 
 MOST_SYMBOLS = 12  # that are listed, of the functions and of the terminals
 
@@ -106,11 +106,8 @@ def _about_error(problem: Problem) -> str:
 
 
 def about_symbols(language: Language) -> str:
-    def some(names: list[str]) -> str:
-        more = f" and {len(names) - MOST_SYMBOLS:,} more" if len(names) > MOST_SYMBOLS else ""
-        return ", ".join(names[:MOST_SYMBOLS]) + more
-
     functions = [name for name, arity in language.symbols if arity]
     terminals = [name for name, arity in language.symbols if not arity]
     terminals = ["random constants" if name == CONSTANT.name else name for name in terminals]
-    return f"Functions: {some(functions) or 'none'}. Terminals: {some(terminals)}."
+    some_functions, some_terminals = (first_few(names, MOST_SYMBOLS) for names in (functions, terminals))
+    return f"Functions: {some_functions or 'none'}. Terminals: {some_terminals}."

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from popstat.evidence.standings import as_wins
+from popstat.evidence.standings import KEYS, as_wins
 from popstat.results import typeset
 from popstat.results.comparison import ComparisonTables
 from popstat.words import scored
@@ -75,14 +75,24 @@ def pairs_table(comparison: ComparisonTables) -> tuple[pd.DataFrame, str]:
 
 
 def league_marks(comparison: ComparisonTables) -> pd.DataFrame:
-    """A cell for each problem and algorithm. What is not an error says what it is, since all stand side by side."""
-    unit = comparison.unit
+    """Each problem and algorithm's median run as a `cell`, and whether it `is_first` or `is_beaten` by the first.
+
+    A cell that is not an error says what it is, since all stand side by side.
+    """
+    unit, standings, tests = comparison.unit, comparison.standings, comparison.tests
 
     def cell(row: Any) -> str:
         if np.isfinite(row.cost):
-            return f"in {typeset.cost(row.cost, unit)} {'s' if unit == 'seconds' else 'evals'}"
+            return typeset.solved_in(typeset.cost(row.cost, unit), unit)
         is_fitness = comparison.is_maximized(row.problem)
         return scored(row.test_error, True, 3) if is_fitness else f"{row.test_error:.3g}"
 
-    marks = typeset.marked(comparison.standings, comparison.tests, unit)
-    return marks.assign(cell=list(map(cell, comparison.standings.itertuples())))
+    is_first = standings["rank"] == standings.groupby("problem")["rank"].transform("min")
+    clear = as_wins(tests[tests.differs]).merge(standings.loc[is_first, KEYS])
+    beaten = set(zip(clear.problem, clear.other, strict=True))
+    rows = list(standings.itertuples())
+    return standings[KEYS].assign(
+        cell=list(map(cell, rows)),
+        is_first=is_first,
+        is_beaten=[(row.problem, row.algorithm) in beaten for row in rows],
+    )

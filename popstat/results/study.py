@@ -112,6 +112,12 @@ class StudyTables(AncestryTables):
         return f"{note[0].upper()}{note[1:]}." if note else ""
 
     @property
+    def commutative(self) -> str | None:
+        """The option of that name, with which the blocks were found. None stands for the default."""
+        [option] = self.folder.manifest.get("inputs", {}).get("options", {}).get("commutative", [None])
+        return option
+
+    @property
     def lead_view(self) -> View:
         """The view that is least misled by tree shape."""
         return next(self._views[view.name] for view in (LABELS, LOCAL, RAW, SHAPE) if view.name in self.views)
@@ -323,7 +329,7 @@ class StudyTables(AncestryTables):
                 return Profile.load(self.folder.path / PROFILE)
         controls = {name: Profile.mean(self.run_profiles(name)).bits for name in self.control_names}
         measured = Profile.mean(self.run_profiles(), runs=self.runs, control_bits=controls)
-        training = TrainingData()
+        training = TrainingData(given=self.runs)
         # A folder of format 1 keeps its profile of format 1.
         if "evidence" in self.folder.manifest or self.folder.temporary:
             training.add_study(self.finds, self.verdicts, self.helpful_blocks)

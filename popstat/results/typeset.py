@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from evolve import Formula
-from popstat.evidence.standings import KEYS, as_wins
 from popstat.profile.informed import Change
 from popstat.results.latex_tables import latex_paragraph, latex_table
 from popstat.words import score_name, scored
@@ -51,6 +50,11 @@ def _brief_setting(name: str, value: Any) -> str:
 
 def cost(value: float, unit: str) -> str:
     return f"{value:{_COST_STYLES[unit]}}" if np.isfinite(value) else "over budget"
+
+
+def solved_in(amount: str, unit: str) -> str:
+    """A cell of the league, such as `in 1,837 evals`."""
+    return f"in {amount} {'s' if unit == 'seconds' else 'evals'}"
 
 
 def successes(row: Any) -> int:
@@ -111,21 +115,6 @@ def league(ranks: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def marked(standings: pd.DataFrame, tests: pd.DataFrame, unit: str) -> pd.DataFrame:
-    """The standings' keys, with each median run as `cell`, and whether it `is_first` or `is_beaten` by the first."""
-    is_first = standings["rank"] == standings.groupby("problem")["rank"].transform("min")
-    clear = as_wins(tests[tests.differs]).merge(standings.loc[is_first, KEYS])
-    beaten = set(zip(clear.problem, clear.other, strict=True))
-    rows = list(standings.itertuples())
-    return standings[KEYS].assign(
-        cell=[
-            f"in {cost(row.cost, unit)}" if np.isfinite(row.cost) else f"{row.test_error:.3g}" for row in rows
-        ],
-        is_first=is_first,
-        is_beaten=[(row.problem, row.algorithm) in beaten for row in rows],
-    )
-
-
 def latex_league(marks: pd.DataFrame, ranks: pd.DataFrame, unit: str) -> str:
     """A table of problems by algorithms, with significance marks, the mean ranks and a key."""
     marks = marks.assign(cell=marks.cell.mask(marks.is_beaten, marks.cell + "†"))
@@ -137,7 +126,7 @@ def latex_league(marks: pd.DataFrame, ranks: pd.DataFrame, unit: str) -> str:
         grid.index.get_indexer(firsts.problem), grid.columns.get_indexer(firsts.algorithm) + 1, strict=True
     )
     key = (
-        f"“in N” means that most runs solved the problem, and that the median run took N {unit}. "
+        f"“{solved_in('N', unit)}” means that most runs solved the problem, and that the median run took N {unit}. "
         "Any other cell is the median error or fitness, on the test set where there is one. "
         "Bold marks first place. A dagger (†) marks an algorithm that the first clearly beats "
         "(Mann-Whitney test, with Holm's correction). The best possible mean rank is 1."

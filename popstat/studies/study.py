@@ -88,10 +88,7 @@ class Study(StudyTables):
             commutative: The functions whose arguments match in any order, or `none`. By default, those that
                 the study used for its blocks.
         """
-        if commutative is None:
-            [commutative] = (
-                self.folder.manifest.get("inputs", {}).get("options", {}).get("commutative", [None])
-            )
+        commutative = self.commutative if commutative is None else commutative
         return following.follow(list(self.archives()), fragment, commutative)
 
     def network(self, run: int = 0, generation: int | None = None, view: str | None = None) -> "DAG":

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from deap import gp
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 from scripted import SMALL, line, script
 
 from evolve import InputError
@@ -17,9 +18,11 @@ from evolve.problems import PROBLEMS, find_problem
 from evolve.problems.targets import TargetFormula
 from popstat import DeapProblem, compare
 from popstat.evidence.league import FriedmanTest
-from popstat.plots.comparisons import short_names
+from popstat.plots.comparisons import plot_curves, short_names
 from popstat.plots.league import plot_critical_difference
+from popstat.report.overviews import save_league_figures
 from popstat.results.descriptions import SAMPLERS, about_algorithm, about_problem
+from popstat.store import Folder
 
 RIVALS = [script("0.1", name="poor"), script("x", name="good")]
 
@@ -148,6 +151,31 @@ def test_short_labels_keep_what_tells_them_apart():
     assert list(short_names(names).values()) == ["gp:population=100…", "gp:population=500…"]
     alike = [f"{'a' * 20}{number}{'b' * 20}" for number in range(3)]
     assert len(set(short_names(alike).values())) == 3 and short_names(alike) == short_names(alike[::-1])
+
+
+def test_a_long_label_loses_the_word_supplied_unless_that_tells_it_apart():
+    names = ["ofgp-elite+frequencies (supplied)", "ofgp+profile (supplied)", "ofgp+profile"]
+    first, second, third = short_names(names).values()
+    assert (first, third) == ("ofgp-elite+frequencies", "ofgp+profile") and second.endswith("supplied)")
+
+
+def test_the_key_of_the_curves_covers_neither_them_nor_their_axis():
+    curves = compare(line(), algorithms=RIVALS, **SMALL).curves
+    figure = Figure((4.6, 2.6), layout="constrained")
+    ax = plot_curves(curves, figure.subplots())
+    figure.draw_without_rendering()
+    key = ax.get_legend().get_window_extent()
+    assert 0 <= key.y0 < key.y1 <= ax.xaxis.label.get_window_extent().y0
+
+
+def test_a_long_label_takes_no_room_from_the_grid_of_places(tmp_path):
+    problems, heights = ["quartic", "pagie"], []
+    for name in "b", "a_very_long_name_of_an_algorithm":
+        rivals = [script("x", name="a"), script("(* x x)", name=name)]
+        save_league_figures(compare(problems, algorithms=rivals, **SMALL), Folder(tmp_path), "")
+        is_coloured = np.ptp(imread(tmp_path / "places.png")[..., :3], axis=2) > 0.2
+        heights.append(is_coloured.any(axis=1).sum())
+    assert heights[1] > 0.8 * heights[0] > 0
 
 
 def test_the_critical_difference_is_drawn_at_its_length():

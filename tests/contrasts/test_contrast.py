@@ -12,6 +12,7 @@ from evolve import InputError, parse
 from popstat.cli import main
 from popstat.evidence.differences import differences
 from popstat.report.repeat import command
+from popstat.results.contrast import side_by_side
 
 SMALL = dict(population=60, generations=3, views="local", controls="none", experiments=20_000, jobs=1)
 
@@ -90,6 +91,7 @@ def test_a_study_does_not_differ_from_itself(studies):
     result = popstat.contrast({"a": studies["uncle"], "b": studies["uncle"]})
     assert result.headline.startswith("No difference was detected between a and b.") and not result.notes
     assert "The primary measure is best error (" in result.headline and "p = 1)" in result.headline
+    assert list(side_by_side(result).columns) == ["measure", "a", "b"]
 
 
 def test_the_command_contrasts_logs_and_its_folder_opens_again(tmp_path, capsys, monkeypatch):

@@ -96,6 +96,8 @@ def test_a_studys_network_sets_the_context_and_the_samplers_settings(tmp_path):
     study = popstat.study("planted-grandparent", experiments=40_000, trial_runs=0, **options)
     profile = study.profile
     assert profile.context == ("grandparent",) == popstat.learn(study).context
+    for learned in profile, popstat.learn(study):  # neither knows what the runs cost
+        assert learned.grounds.given == study.runs and "evaluations" not in str(learned)
     assert informed.changes("ofgp", profile)[0][::2] == ("context", ("grandparent", "depth", "parent"))
     relevance = informed.changes("boap", profile)[0].value
     assert [name for name, weight in relevance.items() if weight] == ["grandparent"]

@@ -6,6 +6,7 @@ from evolve.prior import Prior
 from evolve.prior.conditional import FACTS, Conditional
 from evolve.prior.model import Block, VariableClass
 from evolve.programs.fragments import Fragment
+from popstat.profile import Profile
 from popstat.profile.provenance import Provenance
 from popstat.profile.words import caption, description
 
@@ -49,3 +50,24 @@ def test_a_block_is_written_with_a_key_to_its_variables():
 @pytest.mark.parametrize("fact", [fact for fact in FACTS if fact not in ("parent", "grandparent", "depth")])
 def test_a_caption_explains_the_words_in_its_figures_rows(fact):
     assert f"“{fact}” is " in caption(Prior(branching=Conditional((fact,), {})), "branching")
+
+
+@pytest.mark.parametrize(
+    ("given", "cost"),
+    [
+        (0, ", at a cost of 785 evaluations."),
+        (4, ", at a cost of 785 evaluations, not counting the 4 runs that you gave."),
+        (10, "."),
+    ],
+)
+def test_a_cost_is_not_passed_off_as_that_of_runs_made_before(given, cost):
+    grounds = Provenance("run", 10, runs=10, evaluations=785, given=given)
+    prior = Prior(("*",), (), {"<x|y>": VariableClass(("x", "y"))}, symbols=SYMBOLS, sizes={3: 1.0})
+    assert description(prior, grounds)[0] == f"Learned from 10 runs{cost}"
+
+
+def test_a_profiles_repr_names_all_that_its_network_depends_on():
+    prior = Prior(symbols=Conditional(("uncle", "headroom"), {}))
+    profile = Profile({}, ("uncle",), 0, {3: 1.0}, 3.0, prior=prior, grounds=GROUNDS)
+    assert repr(profile) == "<Profile from 5 runs: a node's symbol given uncle and headroom>"
+    assert repr(Profile({}, (), 0, {3: 1.0}, 3.0)) == "<Profile of 1 run, with no prior>"

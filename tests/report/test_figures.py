@@ -3,11 +3,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import pyplot
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from evolve import Formula, parse
-from popstat.plots import style
+from popstat.plots import style, trees, trends
 from popstat.plots.blocks import plot_block
 from popstat.plots.programs import plot_tree
 from popstat.plots.relations import plot_verdicts
@@ -22,6 +23,17 @@ def test_pdfs_embed_truetype_and_are_a_column_wide(planted):
         assert b"/FontFile2" in content
         assert b"/Type3" not in content
         assert b"/MediaBox [ 0 0 244.8 " in content
+
+
+def test_a_plot_on_new_axes_has_a_key_that_covers_nothing(planted):
+    excess = planted.excess.query("view == 'raw'").assign(exceeds=True)
+    for ax in trees.plot_consensus(planted), trends.plot_excess(excess):
+        ax.figure.draw_without_rendering()
+        pyplot.close(ax.figure)
+        key = ax.get_legend()
+        assert 0 <= key.get_window_extent().y0 < key.get_window_extent().y1 <= ax.bbox.y0 + 0.01
+    assert "shuffle (tree shape)" in [text.get_text() for text in key.texts]
+    assert key.get_title().get_text().startswith("* marks")
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")
