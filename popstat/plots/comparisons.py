@@ -1,5 +1,6 @@
 """The figures of a comparison. Each plot takes the rows of one problem."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from popstat.evidence.standings import budget_unit, quartile_curves
 from popstat.plots.style import BELOW_AXES, COLOURS, axes, band, label
 
 EXACT = 1e-10  # of the larger errors: a smaller one is drawn at zero
+_SETTING = re.compile(r"(?<=:)(\w{3})\w{2,}(?==)")  # a name that three letters can stand for
 
 
 def plot_curves(
@@ -97,6 +99,7 @@ def short_names(names: Iterable[str], width: int = 22) -> dict[str, str]:
     """A label for each name, and no two alike.
 
     A long name first loses "(supplied)" unless it needs that, and then the settings that its namesakes share.
+    The settings that are left keep their values sooner than their names.
     """
     bare = {name: name.removesuffix(" (supplied)") for name in names}
     twins = Counter(bare.values())
@@ -107,7 +110,8 @@ def short_names(names: Iterable[str], width: int = 22) -> dict[str, str]:
         namesakes = [other for other in parts.values() if other[0] == kind]
         own = [setting for setting in settings if not all(setting in other for other in namesakes)]
         is_cut = len(kept[name]) > width and own != settings
-        labels[name] = label(":".join([kind, *own]) + "…" if is_cut else kept[name], width)
+        text = ":".join([kind, *own]) + "…" if is_cut else kept[name]
+        labels[name] = label(_SETTING.sub(r"\1…", text) if len(text) > width else text, width)
     uses, ordered = Counter(labels.values()), sorted(labels)
     return {
         name: text if uses[text] == 1 else f"{text} #{ordered.index(name) + 1}"

@@ -57,7 +57,7 @@ def description(prior: Prior, grounds: Provenance) -> list[str]:
 def brief(prior: Prior, grounds: Provenance) -> str:
     """One line, which names all that the network conditions on."""
     context = prior.symbols.context
-    given = f"given {listed(context)}" if context else "with no context"
+    given = f"given {listed(context)}" if context else "by its frequency alone"
     return f"<Profile from {counted(grounds.lessons, grounds.unit)}: a node's symbol {given}>"
 
 

@@ -41,7 +41,7 @@ def league_table(comparison: ComparisonTables) -> tuple[pd.DataFrame, str]:
     caption = ["The algorithms are ranked on each problem, and a mean rank is the average of those places."]
     if comparison.ranks.low.notna().any():
         caption.append(_INTERVALS)
-    caption.append("A first place may be due to chance.")
+    caption.append("A first place counts only if it is not shared, and it may be due to chance.")
     if not comparison.ranks.wins.any():
         caption.append("No difference on a single problem is significant.")
         return table.drop(columns=["wins", "losses"]), " ".join(caption)

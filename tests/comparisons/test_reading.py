@@ -149,6 +149,7 @@ def test_programs_that_ran_out_of_time_are_counted():
 def test_short_labels_keep_what_tells_them_apart():
     names = [f"gp:population={size}:max_height=6" for size in (100, 500)]
     assert list(short_names(names).values()) == ["gp:population=100…", "gp:population=500…"]
+    assert short_names(["gp", names[0]])[names[0]] == "gp:pop…=100:max…=6"
     alike = [f"{'a' * 20}{number}{'b' * 20}" for number in range(3)]
     assert len(set(short_names(alike).values())) == 3 and short_names(alike) == short_names(alike[::-1])
 

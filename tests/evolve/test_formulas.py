@@ -92,6 +92,11 @@ def test_a_constant_keeps_the_digits_that_cancellation_needs():
     assert str(formula("(- t 1700000000.25)", {"t": [1.7e9, 1.7e9 + 1]})) == "t - 1700000000.25"
 
 
+def test_a_constant_that_was_worked_out_keeps_them_too():
+    assert str(formula("(- t (* 4001 4001))", {"t": [16008001, 16008002]})) == "t - 16008001.0"
+    assert str(formula("(- t (exp 1))", {"t": [2.7, 2.8]})) == "t - 2.718282"
+
+
 def test_nested_guards_do_not_double_the_text_for_ever():
     assert len(formula("(% x (+ y " * 200 + "x" + "))" * 200).infix()) < 20_000
 
@@ -136,6 +141,12 @@ def simplified(text, inputs=POSITIVE):
 )
 def test_like_terms_are_collected(program, text):
     assert str(simplified(program)) == text
+
+
+def test_one_huge_output_does_not_hide_what_simplifying_would_change():
+    inputs = {"x": [1.0, 2, 3, 4, 5], "y": [1.0, 2, 3, 4, 200]}
+    written = formula("(+ (- (+ x 1e20) 1e20) (exp y))", inputs)  # in which x is lost to rounding
+    assert written.simplified(inputs) == written
 
 
 def test_a_program_that_relies_on_rounding_is_not_simplified():

@@ -73,7 +73,8 @@ class Formula(NamedTuple):
         if inputs is None or not nodes:
             return cls(rewritten(nodes, language))
         interpreter = Interpreter(language, inputs)
-        return cls(rewritten(nodes, language, interpreter), _digits_needed(nodes, interpreter))
+        written = rewritten(nodes, language, interpreter)
+        return cls(written, _digits_needed(written, interpreter.inputs, called))
 
     @classmethod
     def from_stored(cls, stored: Sequence[Any]) -> "Formula":
@@ -141,19 +142,13 @@ class Formula(NamedTuple):
         nodes = without_redundant_logic(collected(without_redundant_logic(self.nodes), definitions or {}))
         if nodes == list(self.nodes):
             return self
-        columns = {name: np.asarray(values) for name, values in inputs.items()}
-        rows = max(map(len, columns.values()), default=1)
-        exact = self.values(columns, rows, definitions)
-        spread = _spread(exact[np.isfinite(exact)])
-
-        def agrees(digits: int, tolerance: float) -> bool:
-            short = Formula([(shortened(label, digits), arity) for label, arity in nodes])
-            found = short.values(columns, rows, definitions)
-            return np.allclose(found, exact, rtol=0, atol=tolerance * spread, equal_nan=True)
-
-        if not np.isfinite(spread) or not agrees(ALL_DIGITS, REGROUPING):
+        exact, found = (_values(own, inputs, definitions) for own in (self.nodes, nodes))
+        # A few huge outputs widen the spread, and would hide a change in all the others.
+        usual = np.quantile(np.nan_to_num(abs(exact)), 0.75)
+        is_close = np.allclose(found, exact, rtol=REGROUPING, atol=REGROUPING * usual, equal_nan=True)
+        if not is_close or not _agree(found, exact, REGROUPING):
             return self
-        return Formula(nodes, next(n for n in range(FEWEST_DIGITS, ALL_DIGITS + 1) if agrees(n, ROUNDING)))
+        return Formula(nodes, _digits_needed(nodes, inputs, definitions))
 
     def __str__(self) -> str:
         return as_text(self.nodes, self.digits)
@@ -162,21 +157,32 @@ class Formula(NamedTuple):
         return f"$\\displaystyle {self.latex()}$"
 
 
-def _spread(outputs: np.ndarray) -> float:
-    """Of outputs that differ only by rounding, it is their size."""
-    with np.errstate(all="ignore"):
-        size, spread = (abs(outputs).max(), outputs.std()) if len(outputs) else (0.0, 0.0)
-    return float(spread if spread > 1e-13 * size else size)
+def _values(
+    nodes: Nodes, inputs: Mapping[str, ArrayLike], definitions: Mapping[str, Definition] | None
+) -> np.ndarray:
+    columns = {name: np.asarray(values) for name, values in inputs.items()}
+    return as_values(nodes, columns, max(map(len, columns.values()), default=1), definitions or {})
 
 
-def _digits_needed(nodes: Nodes, interpreter: Interpreter) -> int:
-    program = assembled([nodes], interpreter.language)
-    exact = interpreter(program)[0]
+def _agree(found: np.ndarray, exact: np.ndarray, tolerance: float) -> bool:
+    """To a share of the outputs' spread, or of their size if they differ only by rounding."""
+    finite = exact[np.isfinite(exact)]
+    size = abs(finite).max(initial=0)
+    spread = (finite / size).std() if size else 0  # as a share of the size, since squares could overflow
+    allowed = tolerance * size * (spread if spread > 1e-13 else 1)
     with np.errstate(all="ignore"):
-        allowed = ROUNDING * (exact.std() or abs(exact[0]))
-        for digits in range(FEWEST_DIGITS, ALL_DIGITS):
-            constants = [float(f"{value:.{digits}g}") for value in program.constants]
-            rounded = program.of(program.language, program.symbols, program.sizes, constants)
-            if (abs(interpreter(rounded)[0] - exact) <= allowed).all():
-                return digits
+        return np.allclose(found, exact, rtol=0, atol=allowed, equal_nan=True)
+
+
+def _digits_needed(
+    nodes: Sequence[tuple[str, int]],
+    inputs: Mapping[str, ArrayLike],
+    definitions: Mapping[str, Definition] | None,
+) -> int:
+    """For a formula's own constants, which may have been worked out from shorter ones in the program."""
+    exact = _values(nodes, inputs, definitions)
+    for digits in range(FEWEST_DIGITS, ALL_DIGITS):
+        short = [(shortened(label, digits), arity) for label, arity in nodes]
+        if short == list(nodes) or _agree(_values(short, inputs, definitions), exact, ROUNDING):
+            return digits
     return ALL_DIGITS
