@@ -60,6 +60,7 @@ class StudySetup(NamedTuple):
 class SetupChange(NamedTuple):
     """One change to a set-up."""
 
+    name: str  # as it stands in a sentence, after `try`
     words: str
     deap: str
     settings: Callable[[Mapping[str, Any]], dict[str, Any]]  # from the present ones; none if unsuited
@@ -100,75 +101,89 @@ def _limit(key: str, most: int) -> str:
 
 CHANGES = {
     "scaling": SetupChange(
+        "linear scaling",
         "Use linear scaling, which fits a factor and an offset to each program's outputs",
         "outputs = np.mean(targets) + (outputs - np.mean(outputs)) * np.cov(outputs, targets, bias=True)[0, 1]"
         " / (np.var(outputs) or 1)  # in evaluate",
         _setting(SCALING, "linear", lambda _: True),
     ),
     FUNCTIONS: SetupChange(
+        "more functions",
         "Add {missing} to the functions",
         "for function in [{in_numpy}]: pset.addPrimitive(function, function.nin)  # protect any that can fail",
         lambda now: {FUNCTIONS: now[FUNCTIONS]} if FUNCTIONS in now else {},
     ),
     "lexicase": SetupChange(
+        "lexicase selection",
         "Use lexicase selection, which keeps the programs that are good on only some cases",
         'toolbox.register("select", tools.selAutomaticEpsilonLexicase)  # with a fitness value for each case',
         _setting("selection", "lexicase", lambda selection: selection != "lexicase"),
     ),
     "stronger-selection": SetupChange(
+        "larger tournaments",
         "Select more strongly, with tournaments of 20",
         _tournament(20),
         _setting("tournament", 20, lambda size: size <= 10),
     ),
     "weaker-selection": SetupChange(
+        "smaller tournaments",
         "Select less strongly, with tournaments of 4",
         _tournament(4),
         _setting("tournament", 4, lambda size: size >= 7),
     ),
     "double-tournament": SetupChange(
+        "the double tournament",
         "Use the double tournament, which also favours small programs",
         'toolbox.register("select", tools.selDoubleTournament, fitness_size=7, parsimony_size=1.4,'
         " fitness_first=True)",
         _setting("selection", "double", lambda selection: selection == "tournament"),
     ),
     "elite": SetupChange(
+        "elitism",
         "Keep the five best programs of each generation unchanged",
         "offspring[:5] = tools.selBest(population, 5)  # before the offspring replace the population",
         _setting("elite", 5, lambda elite: elite == 0),
     ),
     "mu-plus-lambda": SetupChange(
+        "(mu + lambda) selection",
         "Let the parents compete with their children",
         "algorithms.eaMuPlusLambda(population, toolbox, len(population), len(population), cxpb,"
         " min(mutpb, 1 - cxpb), ngen)",
         lambda now: _setting("lambda_", now.get("population"), lambda children: children is None)(now),
     ),
     "mutation": SetupChange(
+        "more mutation",
         "Breed more of the children by mutation",
         "algorithms.eaSimple(population, toolbox, cxpb, mutpb=0.5, ngen=ngen)",
         _more_mutation,
     ),
     "taller": SetupChange(
+        "a higher limit on height",
         "Allow programs up to a height of 17",
         _limit('operator.attrgetter("height")', 17) + "  # in place of the lower limit",
         _setting("max_height", 17, lambda height: (height or 17) < 10),
     ),
     "smaller": SetupChange(
+        "a limit on size",
         "Limit programs to 30 nodes",
         _limit("len", 30),
         _setting("max_size", 30, lambda size: size is None or size > 40),
     ),
     "larger-population": SetupChange(
+        "a larger population for fewer generations",
         "Use three times the population, for a third of the generations",
         "population, ngen = toolbox.population(n=3 * len(population)), ngen // 3",
         _larger_population,
     ),
     LAST_RESORT: SetupChange(
+        "the algorithm gp-elite",
         "Use gp-elite, which edits only the 20 best programs so far and evaluates no program twice",
         'toolbox.register("select", tools.selBest); algorithms.eaMuPlusLambda(population, toolbox, 20, 100, 0.5,'
         " 0.5, ngen * len(population) // 100)  # the nearest in DEAP, and not what was tried",
         _editing,
     ),
     "longer": SetupChange(
+        "more generations",
         "Run for more generations",
         "algorithms.eaSimple(population, toolbox, cxpb, mutpb, ngen=3 * ngen)",
         lambda now: {GENERATIONS: 3 * now[GENERATIONS]},

@@ -126,6 +126,7 @@ class _TrialRuns:
             return
         self.evaluations, before = int(unchanged.evaluations.median()), unchanged.error.to_numpy()
         helped: dict[str, float] = {}
+        solved = {UNCHANGED: int(unchanged.solved.sum())}
         tried, waiting = [change for change in self.changes if change != LAST_RESORT], list(findings)
         has_last_resort = LAST_RESORT in self.changes
         for change in [*self._promising(tried, before), *[LAST_RESORT] * has_last_resort]:
@@ -133,15 +134,16 @@ class _TrialRuns:
             reserved = runs if has_last_resort and change != LAST_RESORT else 0
             if not cured or self.spent + runs + reserved > self.budget:
                 continue
-            after = self._made("testing", [change], runs).error.to_numpy()
-            if has_helped(before, after):
-                helped[change] = float(np.median(after))
+            after = self._made("testing", [change], runs)
+            if has_helped(before, after.error.to_numpy()):
+                helped[change], solved[change] = float(after.error.median()), int(after.solved.sum())
                 waiting = [finding for finding in waiting if finding not in cured]
             if change == LAST_RESORT:
                 tried.append(change)
         record["outcome"] = {
             "error_before": float(np.median(before)),
             "errors_after": helped,
+            "solved": solved,
             "tried": tried,
             "runs_each": runs,
             "runs": self.spent,
@@ -162,7 +164,7 @@ class _TrialRuns:
         ]
 
     def _made(self, step: str, changes: Iterable[str], runs: int) -> pd.DataFrame:
-        """The `change`, held-out `error` and `evaluations` of so many runs of each change."""
+        """The `change`, held-out `error`, `solved` and `evaluations` of so many runs of each change."""
         keys = [(change, run) for change in changes for run in range(runs)]
         files = {key: trial_run_file(self.name, step, *key) for key in keys}
         missing = [key for key in keys if not self.folder.finished(files[key])]
@@ -187,9 +189,10 @@ def trial_run(setup: StudySetup, evaluations: int | None, seed: int, step: str, 
         for generation in islice(search(sampler, problem, evaluations), generations):
             progress.add(generation, seconds=0)
         error = float(without_rounding(progress.test_error(), problem.rounding))
+        solved = progress.is_solved and progress.outcome()["success"]
     except Exception:  # a user's code may refuse what a change leads to, and that must not cost the study
-        error = np.nan
-    return {"error": error, "evaluations": progress.evaluations}
+        error, solved = np.nan, False
+    return {"error": error, "solved": solved, "evaluations": progress.evaluations}
 
 
 def has_helped(before: np.ndarray, after: np.ndarray) -> bool:

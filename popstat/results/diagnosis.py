@@ -10,10 +10,11 @@ import pandas as pd
 
 from evolve.algorithms import Algorithm
 from evolve.programs.synonyms import protected_name
-from popstat.advice.changes import CHANGES, FUNCTIONS, GENERATIONS, SCALING, as_option
+from popstat.advice.changes import CHANGES, FUNCTIONS, GENERATIONS, LAST_RESORT, SCALING, as_option
 from popstat.advice.findings import FINDINGS, MISSING_FUNCTION, SMALL_SIZE, UNSOLVED, MeasuredRun, find
+from popstat.advice.trials import UNCHANGED
 from popstat.results.passages import DETAIL, IMPORTANT, Passage, next_step
-from popstat.store.records import AdviceRecord
+from popstat.store.records import AdviceRecord, TrialOutcome
 from popstat.words import as_given, listed, score_name
 
 COLUMNS = ("finding", "runs", "evidence", "advice", "error_before", "error_after", "option", "python", "deap")
@@ -27,6 +28,14 @@ MANY_GENERATIONS = 40
 _FEWER_NETWORKS = "Each generation gets networks, so `--views local --controls none` will save much time."
 _PROTECT = "Protect the functions that can fail, such as a division, a logarithm or a root."
 _MEDIANS = "A few runs picked each change, and its median comes from {runs_each} further runs."
+_STEADY = {  # what the evidence says in place of a change, if the two numbers that are named read the same
+    "went from {early} in generation {start} to {best} in generation {end}": (
+        "stayed at {best} from generation {start} to {end}",
+        ("early", "best"),
+    ),
+    "went from {early} to {best}": ("stayed at {best}", ("early", "best")),
+    "went from {early_test} to {last_test}": ("began and ended at {last_test}", ("early_test", "last_test")),
+}
 _IN_NUMPY = {"+": "add", "-": "subtract", "*": "multiply", "%": "divide", "min": "minimum", "max": "maximum"}
 _FORMATS = {  # of the evidence's numbers that are not errors
     **dict.fromkeys(("start", "end", "small", "large"), ".0f"),
@@ -55,13 +64,24 @@ class Diagnosis:
                 "finding": name,
                 "runs": len(numbers),
                 "evidence": self._evidence(name, numbers),
-                **self._advice(name),
+                **self._advices[name],
             }
             for name, numbers in self.found.items()
         ]
         table = pd.DataFrame(rows, columns=COLUMNS).astype({"error_before": float, "error_after": float})
         table = table[(table.finding != UNSOLVED) | table.error_after.notna()]
         return table.sort_values("error_after", kind="stable", ignore_index=True)
+
+    @cached_property
+    def _advices(self) -> dict[str, dict[str, Any]]:
+        return {finding: self._advice(finding) for finding in self.found}
+
+    @property
+    def advised_change(self) -> str:
+        """The name of the change that is advised first, if there is one."""
+        first = next(iter(self.table.finding), "")
+        change = self._advices.get(first, {}).get("change")
+        return CHANGES[change].name if change else ""
 
     def _evidence(self, finding: str, numbers: pd.DataFrame) -> str:
         """The numbers of the run in the middle, since the medians of several runs need not fit together."""
@@ -73,6 +93,9 @@ class Diagnosis:
         words |= {"error": self._score, "kind": "test" if typical.get("tested") else "training"}
         words["missing"] = listed(self._missing)
         template, _, optional = FINDINGS[finding].evidence.partition(" | ")
+        for changing, (steady, (first, last)) in _STEADY.items():
+            if changing in template and words[first] == words[last]:
+                template = template.replace(changing, steady)
         sentence = (template + ("" if np.isnan(typical).any() else optional)).format_map(words)
         if finding == MISSING_FUNCTION or len(self._runs) == 1:  # so no run needs to be singled out
             return f"{sentence[0].upper()}{sentence[1:]}."
@@ -96,13 +119,13 @@ class Diagnosis:
         elif finding == "failures" and all(run.rows.mean_size.iloc[-1] < SMALL_SIZE for run in self._runs):
             return {"advice": _PROTECT, "option": "", "python": "", "deap": ""}  # a size limit would not bind
         if finding == MISSING_FUNCTION:
-            return self._adding_functions() | errors
+            return self._adding_functions() | errors | {"change": FUNCTIONS}
         if not options.keys() & changes:
             options = self._options_of_gp
         change = next(change for change in changes if change in options)
         command, python = options[change]
-        words, deap, _ = CHANGES[change]
-        return {"advice": f"{words}.", "option": command, "python": python, "deap": deap, **errors}
+        typed = {"option": command, "python": python, "deap": CHANGES[change].deap}
+        return {"change": change, "advice": f"{CHANGES[change].words}.", **typed, **errors}
 
     def _adding_functions(self) -> dict[str, Any]:
         words, names = CHANGES[FUNCTIONS].words, [_IN_NUMPY.get(name, name) for name in self._missing]
@@ -174,14 +197,33 @@ class Diagnosis:
             return f"This advice is untried, since {self._record['untried']}."
         if not outcome or not tried:
             return "This advice is untried."
-        score = f"{'test' if outcome['has_test_set'] else 'training'} {self._score}"
-        if not row.advice:
-            words = listed(change.replace("-", " ") for change in tried)
-            return f"No change was shown to improve the {score}, of those that were tried: {words}."
-        return (
-            f"In fresh runs at equal evaluations, the median {score} was {self._number(row.error_before)} "
-            f"without this change, and {self._number(row.error_after)} with it."
+        return self._gain(row, outcome) if row.advice else self._no_gain(tried)
+
+    @property
+    def _tested_score(self) -> str:
+        return f"{'test' if self._outcome and self._outcome['has_test_set'] else 'training'} {self._score}"
+
+    def _gain(self, row: Any, outcome: TrialOutcome) -> str:
+        """Once most runs solve the problem, their median error says less than their number."""
+        medians = (
+            f"median {self._tested_score} was {self._number(row.error_before)} without this change, "
+            f"and {self._number(row.error_after)} with it."
         )
+        solved, runs = outcome.get("solved", {}), outcome["runs_each"]  # earlier releases counted none
+        before, after = solved.get(UNCHANGED, 0), solved.get(self._advices[row.finding]["change"], 0)
+        counts = f"{after} of {runs} solved the problem with this change, and {before} of {runs} without it."
+        if after > before and 2 * after >= runs:
+            return f"In fresh runs at equal evaluations, {counts}"
+        return f"In fresh runs at equal evaluations, the {medians}" + f" Of those runs, {counts}" * (
+            after != before
+        )
+
+    def _no_gain(self, tried: list[str]) -> str:
+        names = listed(CHANGES[change].name for change in tried)
+        sentence = f"No change was shown to improve the {self._tested_score}. popstat tried {names}."
+        if LAST_RESORT not in tried or "overfitting" in self.found:
+            return sentence
+        return f"{sentence} Those runs had equal evaluations, so a larger budget may still help."
 
     @property
     def _caveat(self) -> str:
@@ -197,17 +239,34 @@ class Diagnosis:
 
     @property
     def _no_flaw(self) -> str:
-        sentence = "No flaw was found, such as bloat, overfitting or a loss of diversity."
+        """It names only the checks that could be made."""
+        runs, has_test_set = len(self._runs), self._runs[0].rows.test_error.notna().any()
+        checks = [
+            "bloat",
+            *["overfitting"] * bool(has_test_set),
+            "a takeover by copies",
+            "the loss of the best program",
+        ]
+        sentence = f"popstat checked for flaws such as {listed(checks)}, and found none"
+        sentence += " that most runs share." if runs > 1 else "."
         if (level := self._levelled).empty:
             return sentence
-        where = f" in {len(level)} of {len(self._runs)} runs" if len(self._runs) > 1 else ""
-        return f"{sentence} Progress had levelled off{where}. {self._evidence(UNSOLVED, level)}"
+        where = f" in {len(level)} of {runs} runs" if runs > 1 else ""
+        short = ", short of a solution" if self.solved else ""
+        return f"{sentence} But progress levelled off{where}{short}. {self._evidence(UNSOLVED, level)}"
 
     @property
     def _without_flaw(self) -> str:
         if self._levelled.empty:
             return "The diagnosis gives no reason to change the set-up."
-        return f"If that {self._score} is not good enough, try other algorithms with `popstat compare`."
+        if tried := self._tried(UNSOLVED):
+            return self._no_gain(tried)
+        suited = self._record["options"] or CHANGES
+        others = "".join(
+            f", or {CHANGES[change].name}" for change in ("lexicase", "mutation") if change in suited
+        )
+        condition = "To solve it more often" if self.solved else f"If that {self._score} is not good enough"
+        return f"{condition}, try a larger population{others}. This advice is untried."
 
     @property
     def _cost(self) -> str:

@@ -23,6 +23,7 @@ LOOKED_FOR = (
     "The test looks for relatives that interact, such as a node and its parent. They do so if the better symbol "
     "at one depends on the symbol at the other."
 )
+_INHERITED = "So they may only reflect inheritance. But some could be real, because"
 _REMEDIES = {  # by the reason for which a relation cannot be tested, unless that names its own
     "programs allow too few|no such pairs": "More runs or taller programs may allow a test.",
     "takes [0-9]+ (?:independent )?runs": "Make more runs.",
@@ -32,7 +33,7 @@ _REMEDIES = {  # by the reason for which a relation cannot be tested, unless tha
 _IN_WORDS = {
     "ancestor3": "ancestor3 (three levels up)",
     "ancestor4": "ancestor4 (four levels up)",
-    "slot": "place among its parent's arguments",
+    "slot": "argument position",
     "other": "more distant nodes",
 }
 
@@ -133,7 +134,7 @@ def _small_budget(study: StudyTables) -> str:
     usual = USUAL_FOR_RELATIONS * (NOISY_REPEATS if study.testing["noisy"] else 1) / (1 - SHARE_FOR_BLOCKS)
     if not 0 < study.testing["budget"] < usual or not (study.verdicts.verdict == NOT_DETECTED).any():
         return ""
-    return f"So few trials may miss a weak interaction, so raise `experiments` to at least {usual:,.0f}."
+    return f"A weak interaction may have been missed, so raise `experiments` to at least {usual:,.0f}."
 
 
 def blocks(study: StudyTables) -> str:
@@ -204,10 +205,10 @@ def artefacts(study: StudyTables) -> str:
     if not (lost := [name for name in _absent(study) if name not in _real(study)]):
         return ""
     near = [_IN_WORDS[name] if name == "slot" else name for name in lost if name != "other"]
-    ends = [f"a node's {listed(near)}"] * bool(near) + [_IN_WORDS["other"]] * ("other" in lost)
+    ends = [f"its {listed(near)}"] * bool(near) + [_IN_WORDS["other"]] * ("other" in lost)
     return (
-        f"In the generations' Bayesian networks, {edges[lost].sum() / edges['all']:.0%} of the edges lead to "
-        f"{', and to '.join(ends)}. Programs that share no ancestor lack these edges. {_causes(study)}"
+        f"In the generations' Bayesian networks, {edges[lost].sum() / edges['all']:.0%} of the edges link a node to "
+        f"{', or to '.join(ends)}. These edges vanish among programs that share no ancestor. {_causes(study)}"
     )
 
 
@@ -252,9 +253,9 @@ def _causes(study: StudyTables) -> str:
     sample = study.independent
     missed = "a weak dependency" if sample.source == SEARCHES else "even a strong dependency"
     if len(study.groups) or study.verdicts.baseline.mean() >= RUGGED:
-        return f"They may be artefacts of descent, but distant nodes do interact here, and {missed} can be missed."
+        return f"{_INHERITED} distant nodes do interact here, and this check can miss {missed}."
     if _real(study).intersection(_absent(study)):
-        return "They may be artefacts of descent, but this check misses real relations, so it may miss these too."
+        return f"{_INHERITED} this check missed relations that do interact, so it may miss these too."
     shape = "tree shape and types" if sample.programs.language.is_typed else "tree shape"
     verb = "seem to" if sample.source == SEARCHES else "may"
     return f"So they {verb} be artefacts of common descent, the operators or {shape}, though {missed} can be missed."

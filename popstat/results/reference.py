@@ -38,10 +38,11 @@ def about_reference(record: SolutionRecord, maximized: bool) -> str:
     constant = reference["constant_error"]
     if not record["has_cases"]:
         quality = "It solves the problem, with" if reference["is_exact"] else "It has"
-        quality += (
-            f" {scored(reference['error'], maximized)}. Since popstat cannot see this problem's cases, "
-        )
-        quality += "it was compared with lone terminals only, and it and its parts may be a fit to noise."
+        quality += f" {scored(reference['error'], maximized)}."
+        if not reference["is_exact"]:
+            quality += " A better program may exist, with other parts."
+        if not record["has_test_set"]:
+            quality += " There are no held-out cases to check it on."
     elif reference["is_exact"]:
         quality = f"It is exact on the {cases}."
     else:
@@ -65,7 +66,7 @@ def about_variables(record: SolutionRecord) -> str:
     # An inexact solution may use a variable only in place of one that it correlates with.
     real = "The target depends on {}." if is_exact else "The solution's accuracy rests on {}."
     # A variable that adds nothing may still have an effect, such as a copy of one that the solution uses.
-    others = "The solution is exact without {}." if is_exact else "No further effect was detected of {}."
+    others = "The solution is exact without {}." if is_exact else "No further effect of {} was detected."
     unproven = "It also uses" if is_real.any() else "The solution uses"
     unproven += " {}, but without held-out cases that cannot be told from a fit to noise."
     whose = "your" if record["reference"]["source"] == "given" else "the"
@@ -78,7 +79,7 @@ def about_variables(record: SolutionRecord) -> str:
     sentences = [claim.format(_named(table.variable[rows])) for claim, rows in claims.items() if rows.any()]
     if (unused := is_real & (table.runs == 0)).any():
         either = " or ".join(_named(table.variable[unused]).rsplit(" and ", 1))
-        sentences.append(f"No run's best program uses {either}.")
+        sentences.append(f"No run's best program uses {either}, except in code that hardly matters.")
     return " ".join(sentences if is_real.any() else ["No single variable was shown to matter.", *sentences])
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 from evolve.programs.formulas.infix import with_bare_names
 from evolve.programs.printing import lisp
 from popstat.evidence.fates import BYPASSED, KEPT, LOST, NEVER_MADE, TALLEST
-from popstat.results.passages import IMPORTANT, USEFUL, Passage, cut, next_step
+from popstat.results.passages import IMPORTANT, USEFUL, Passage, cut, in_python, next_step
 from popstat.results.reference import about_reference, about_variables
 from popstat.results.study import StudyTables
 from popstat.results.typeset import interval
@@ -23,7 +23,7 @@ class SolutionText:
         self._solution = study.solution_record["reference"]
         self.is_formula = self._record["has_scale"]
         self._goes_by_error = self._record.get("goes_by_error", not self._record["cases"])
-        parts = study.parts.assign(lisp=study.parts.part)
+        parts = study.parts
         if "formula" in parts:  # earlier releases stored only Lisp
             parts = parts.assign(part=parts.formula, imitation=parts.imitation_formula)
         self._parts = parts.assign(part=[cut(text, PART_WIDTH) for text in parts.part])
@@ -50,8 +50,9 @@ class SolutionText:
             return "Give `problem`, so that popstat can run programs and look for a solution."
         if self._study.solution_record["has_cases"]:
             return "If you know a solution, give it as `solution`. If not, try more data or other functions."
-        example = "".join(f', as in `study.follow("{block}")`' for block in self._study.blocks.block[:1])
-        return f"Follow any piece of program through the runs{example or ' with `study.follow`'}."
+        block = "".join(f'("{block}")' for block in self._study.blocks.block[:1])
+        call = f"{in_python(self._study.folder)}.follow{block}"
+        return f"In Python, `{call}` follows a piece of program through the runs."
 
     @property
     def _advice(self) -> str:
@@ -64,12 +65,14 @@ class SolutionText:
                 "If you know a better solution, give it as `solution`, to see which parts the search misses."
             )
         if len(lost := self._drawn[self._drawn.verdict == LOST]):
-            following = f'`study.follow("{lost.lisp.iloc[-1]}")`'
-            how = f" {following} counts it." if len(following) <= PART_WIDTH else ""
-            return f"Change the set-up, and see whether more runs keep {lost.part.iloc[-1]}.{how}"
-        unmade = self._drawn.part[self._drawn.verdict == NEVER_MADE]
-        goal = f"make {unmade.iloc[0]}" if len(unmade) else "make and keep the whole solution"
-        return f"Change the set-up, and see whether more runs {goal}."
+            goal = f"keep {lost.part.iloc[-1]}"
+        elif len(unmade := self._drawn.part[self._drawn.verdict == NEVER_MADE]):
+            goal = f"make {unmade.iloc[0]}"
+        else:
+            goal = "make and keep the whole solution"
+        if change := self._study.diagnosed.advised_change:
+            return f"Try {change}, as advised above, and see whether more runs {goal}."
+        return f"Try a larger population, and see whether more runs {goal}. This advice is untried."
 
     @property
     def _fates(self) -> str:

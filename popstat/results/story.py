@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from popstat.results.ancestry import ancestry_passages
-from popstat.results.descriptions import about_symbols, problem_in_words
+from popstat.results.descriptions import SAMPLERS, about_symbols, problem_in_words
 from popstat.results.findings import block_passages, dependency_passages
 from popstat.results.passages import DETAIL, IMPORTANT, USEFUL, Chapter, Passage, as_screen, cut
 from popstat.results.solution import SolutionText
@@ -76,8 +76,7 @@ def _setup(study: StudyTables) -> str:
     table, settings = study.generations, study.settings
     algorithm = " made elsewhere"
     if study.problem_name:
-        about = study.folder.manifest.get("about_algorithm")
-        algorithm = f" of {cut(settings['algorithm'], 80)}" + (f" ({cut(about, 110)})" if about else "")
+        algorithm = f" of {_algorithm(study)}"
     first, last = table.generation.min(), table.generation.max()
     span = f"generations {first:,} to {last:,}" if last > first else f"generation {first:,} only"
     if (seen := table.groupby("run").size().max()) <= last - first:
@@ -85,6 +84,17 @@ def _setup(study: StudyTables) -> str:
     programs = ("up to " if table.programs.nunique() > 1 else "") + counted(table.programs.max(), "program")
     height = f", height limit {settings['max_height']}" if settings.get("max_height") else ""
     return f"Set-up: {counted(study.runs, 'run')}{algorithm}, {programs}, {span}{height}."
+
+
+def _algorithm(study: StudyTables) -> str:
+    """The description is of the algorithm as it comes, which other settings may belie."""
+    name, about = study.settings["algorithm"], study.folder.manifest.get("about_algorithm")
+    kind, operators = name.partition(":")[0], study.settings.get("operators", "standard")
+    if operators != "standard" and "operators=" not in name:
+        name += f":operators={operators}"
+    if about and name != kind and kind in SAMPLERS:
+        about = f"by default, {kind} is {about}"
+    return cut(name, 80) + (f" ({cut(about, 130)})" if about else "")
 
 
 def _best(study: StudyTables) -> list[Passage]:
@@ -114,5 +124,7 @@ def _solved(study: StudyTables, is_known: bool) -> str:
         where = f" in {solved} of {study.runs} runs" if study.runs > 1 else ""
         return f"The problem was solved{where}."
     if not is_known:
-        return f"popstat cannot tell whether that {score_name(study.maximized)} solves the problem."
+        is_unchecked = study.has_problem and not any(found.evaluations for found in study.finds)
+        reason = ", since `experiments` is too small to check" if is_unchecked else ""
+        return f"popstat cannot tell whether that {score_name(study.maximized)} solves the problem{reason}."
     return "No run solved the problem." if study.runs > 1 else "The run did not solve the problem."

@@ -123,6 +123,7 @@ class TrialOutcome(TypedDict):
 
     error_before: float
     errors_after: dict[str, float]  # of each change that helped
+    solved: NotRequired[dict[str, int]]  # runs, of those changes and of the set-up as it is
     tried: list[str]
     runs_each: int  # behind one of those errors
     runs: int

@@ -36,12 +36,12 @@ FLAWS = {
 }
 
 
-def diagnosed(*runs, factor=1, offset=0, program="(* x x)", solved=False):
+def diagnosed(*runs, factor=1, offset=0, program="(* x x)", solved=False, record=NOT_OURS):
     frames = [pd.DataFrame({"run": k, "generation": range(12), **SOUND, **run}) for k, run in enumerate(runs)]
     measures = pd.concat(frames).reindex(columns=COLUMNS)
     measures[ERRORS] = measures[ERRORS] * factor + offset
     return Diagnosis(
-        measured_runs(measures, [BestProgram(parse([program]), solved=solved)] * len(runs)), NOT_OURS
+        measured_runs(measures, [BestProgram(parse([program]), solved=solved)] * len(runs)), record
     )
 
 
@@ -63,8 +63,39 @@ def test_the_evidence_is_in_numbers_and_the_advice_is_called_untried():
 
 def test_a_plateau_without_a_flaw_does_not_pass_for_success():
     note = in_words(diagnosed({}, {}, FLAWS["still-improving"]).passages)
-    assert "levelled off in 2 of 3 runs" in note and "from 2 in generation 7 to 2 in generation 11" in note
+    assert "levelled off in 2 of 3 runs" in note and "stayed at 2 from generation 7 to 11" in note
     assert "levelled" not in in_words(diagnosed({}, solved=True).passages)
+
+
+def test_runs_without_a_flaw_are_told_what_was_checked_and_what_to_try():
+    untested = {"test_error": np.nan}
+    note = in_words(diagnosed(untested, untested, untested | {"best_error": SOLVED}).passages)
+    assert "checked for flaws such as bloat" in note and "2 of 3 runs, short of a solution" in note
+    assert "try a larger population, or lexicase selection, or more mutation. This advice is untried" in note
+    assert "overfitting" not in note and "overfitting" in in_words(diagnosed({}).passages)
+
+
+@pytest.mark.parametrize(
+    ("solved", "has_counts", "has_medians"),
+    [
+        ({"unchanged": 2, "lexicase": 7}, True, False),
+        ({"unchanged": 0, "lexicase": 2}, True, True),
+        ({"unchanged": 0, "lexicase": 0}, False, True),
+        (None, False, True),
+    ],
+)
+def test_a_gain_is_given_in_solved_runs_where_they_differ(solved, has_counts, has_medians):
+    outcome = {"error_before": 2.0, "errors_after": {"lexicase": 1.0}, "tried": ["lexicase"], "runs_each": 10}
+    outcome |= {"runs": 30, "budget": 60, "evaluations": 100, "has_test_set": True}
+    record = NOT_OURS | {"outcome": outcome | ({"solved": solved} if solved else {})}
+    note = in_words(diagnosed({}, record=record).passages)
+    assert ("median test error was 2 without" in note) == has_medians
+    assert ("solved the problem with" in note) == has_counts
+    if has_counts:
+        assert (
+            f"{solved['lexicase']} of 10 solved the problem with this change, and {solved['unchanged']} of"
+            in note
+        )
 
 
 def test_small_programs_that_fail_are_not_advised_a_size_limit():
@@ -99,7 +130,7 @@ def test_bad_random_programs_hide_neither_progress_nor_its_lack():
 def test_a_test_error_that_stays_while_the_training_error_is_halved_is_overfitting():
     falling = np.geomspace(6, 0.5, 12)
     table = diagnosed({"best_error": falling, "test_error": 5.0}).table.set_index("finding")
-    assert "test error went from 5 to 5" in table.evidence["overfitting"]
+    assert "test error began and ended at 5" in table.evidence["overfitting"]
     assert "--generations" not in table.option["still-improving"]
     for errors in falling, np.append(CONVERGED[:-1], 0.5):
         sound = diagnosed({"best_error": errors, "test_error": 1.3 * errors})

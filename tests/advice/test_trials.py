@@ -53,6 +53,9 @@ def test_advice_is_tried_once_within_its_budget_and_judged_on_runs_that_did_not_
         testing.error[:6].median(),
         testing.error[6:12].median(),
     ]
+    before, after = testing.solved[:6].sum(), testing.solved[6:12].sum()
+    assert f"{after} of 6 solved the problem with this change, and {before} of 6 without it" in told(study)
+    assert testing.solved.tolist() == (testing.error < 1e-6).tolist()
     assert set(runs.budget.dropna()) == {int(testing.evaluations[:6].median())}
     assert (runs.evaluations[6:] == runs.budget[6:]).all()
     assert "--trial-runs=36" in command(study.folder.manifest)
@@ -69,13 +72,14 @@ def test_shuffled_targets_stall_at_a_constant_and_no_change_is_said_to_cure_that
     constant = study.diagnosis.set_index("finding").loc["constant"]
     assert not constant.advice and np.isnan(constant.error_after)
     assert "No change was shown to improve the test error" in on_screen(study)
+    assert "more mutation, a higher limit on height and the algorithm gp-elite." in on_screen(study)
     assert "little progress" in on_screen(study)
 
 
 def test_runs_that_solve_their_problem_get_no_finding_and_no_trials(made):
     study = popstat.study(table("a * b"), **SMALL)
     assert study.diagnosis.empty and not made
-    assert "No flaw was found" in on_screen(study) and "little progress" not in on_screen(study)
+    assert "found none that most runs share" in on_screen(study) and "little progress" not in on_screen(study)
 
 
 @pytest.mark.parametrize(("trial_runs", "reason"), [(0, "`trial_runs` is 0"), (None, "fewer than 5 runs")])

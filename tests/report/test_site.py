@@ -45,3 +45,11 @@ def test_no_default_is_shown_as_the_name_of_a_constant(site, visit, package):
     assert signatures
     assert re.findall(r"=(?:\w+\()?_?[A-Z][A-Z_]+\b", signatures) == []
     assert package == "evolve" or f"experiments={EXPERIMENTS}," in signatures
+
+
+@pytest.mark.parametrize("name", ["index", "tutorial", "how-to/extending"])
+def test_no_code_scrolls_sideways_on_a_laptop(site, visit, name):
+    page = visit(site / f"{name}.html")
+    page.set_viewport_size({"width": 1300, "height": 800})
+    blocks = page.locator("article pre > code")
+    assert max(blocks.evaluate_all("blocks => blocks.map(code => code.scrollWidth - code.clientWidth)")) <= 1

@@ -11,6 +11,7 @@ from told import on_screen, told
 import popstat
 from popstat.advice.findings import FINDINGS
 from popstat.results.passages import DETAIL, LINES, SPARE, WIDTH, Chapter, Passage, as_screen
+from popstat.results.reference import about_reference
 from popstat.results.story import Story
 from popstat.results.typeset_study import starred
 from popstat.sources.preview import preview
@@ -148,7 +149,7 @@ def test_what_cannot_be_tested_comes_with_a_remedy(product):
 def test_unused_variables_are_joined_by_or(product):
     study = popstat.load(product.folder.path)
     study.solution_record["variables"]["runs"] = [0, 0]
-    assert re.search(r"No run's best program uses [ab] or [ab]\.", told(study))
+    assert re.search(r"No run's best program uses [ab] or [ab], except in code", told(study))
 
 
 def test_advice_of_many_generations_says_how_to_save_time(product):
@@ -172,3 +173,33 @@ def test_the_page_has_one_name_for_crossover_and_needs_no_variable_named_study(p
     page = (product.folder.path / "report.html").read_text(encoding="utf-8")
     assert "made by crossover" in page and not re.search("by mate|>mate<", page)
     assert "`popstat.load(FOLDER).ancestry(" in told(product)
+
+
+def test_the_second_question_names_a_change(product):
+    study = popstat.load(product.folder.path)
+    assert study.diagnosis.option[0] == "--scaling linear"
+    assert "Try linear scaling, as advised above, and see whether more runs" in on_screen(study)
+    study.diagnosed.table = study.diagnosis[:0]
+    assert re.search("Try a larger population, and see whether .* This advice is untried", told(study))
+
+
+@pytest.mark.parametrize(
+    ("settings", "name"),
+    [
+        ({"algorithm": "gp:selection=lexicase"}, "gp:selection=lexicase"),
+        ({"operators": "point"}, "gp:operators=point"),
+    ],
+)
+def test_a_variant_is_not_passed_off_as_the_original(settings, name):
+    study = popstat.study("pagie", runs=1, experiments=0, **SMALL | {"population": 10} | settings)
+    assert f"of {name} (by default, gp is Koza's GP" in on_screen(study)
+    assert "solves the problem, since `experiments` is too small to check" in on_screen(study)
+
+
+@pytest.mark.parametrize("is_exact", [True, False])
+def test_a_solution_whose_cases_are_hidden_is_not_called_noise(product, is_exact):
+    record = product.solution_record | {"has_cases": False, "has_test_set": False}
+    record["reference"] = record["reference"] | {"is_exact": is_exact}
+    said = about_reference(record, maximized=False)
+    assert "noise" not in said and "no held-out cases" in said
+    assert ("A better program may exist" in said) == (not is_exact)
