@@ -39,10 +39,10 @@ def about_reference(record: SolutionRecord, maximized: bool) -> str:
     if not record["has_cases"]:
         quality = "It solves the problem, with" if reference["is_exact"] else "It has"
         quality += f" {scored(reference['error'], maximized)}."
-        if not reference["is_exact"]:
-            quality += " A better program may exist, with other parts."
         if not record["has_test_set"]:
             quality += " There are no held-out cases to check it on."
+        if not reference["is_exact"]:
+            quality += " A better program may exist, with other parts."
     elif reference["is_exact"]:
         quality = f"It is exact on the {cases}."
     else:

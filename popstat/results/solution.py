@@ -52,7 +52,7 @@ class SolutionText:
             return "If you know a solution, give it as `solution`. If not, try more data or other functions."
         block = "".join(f'("{block}")' for block in self._study.blocks.block[:1])
         call = f"{in_python(self._study.folder)}.follow{block}"
-        return f"In Python, `{call}` follows a piece of program through the runs."
+        return f"In Python, `{call}` counts a piece of program in each run."
 
     @property
     def _advice(self) -> str:

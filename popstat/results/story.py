@@ -114,17 +114,18 @@ def _best(study: StudyTables) -> list[Passage]:
     )
     return [
         Passage(label + cut(program, 20 * BEST_WIDTH), brief=label + cut(program, BEST_WIDTH)),
-        Passage(_solved(study, is_known=bool(found.evaluations) and logged[run] >= 0)),
+        Passage(_solved(study, is_checked=bool(found.evaluations), has_floor=logged[run] >= 0)),
         Passage(typical if last.best_error.notna().any() else "", DETAIL),
     ]
 
 
-def _solved(study: StudyTables, is_known: bool) -> str:
+def _solved(study: StudyTables, is_checked: bool, has_floor: bool) -> str:
+    """An error that falls below zero has no known best value, however many evaluations are allowed."""
     if solved := max(study.diagnosed.solved, sum(found.solved for found in study.finds)):
         where = f" in {solved} of {study.runs} runs" if study.runs > 1 else ""
         return f"The problem was solved{where}."
-    if not is_known:
-        is_unchecked = study.has_problem and not any(found.evaluations for found in study.finds)
+    if not (is_checked and has_floor):
+        is_unchecked = study.has_problem and has_floor and not any(found.evaluations for found in study.finds)
         reason = ", since `experiments` is too small to check" if is_unchecked else ""
         return f"popstat cannot tell whether that {score_name(study.maximized)} solves the problem{reason}."
     return "No run solved the problem." if study.runs > 1 else "The run did not solve the problem."
