@@ -30,7 +30,7 @@ def fit(table, **options):
 def test_the_chi_square_comes_with_its_usual_range(table, factor, hints):
     summary = fit(table.assign(bar=factor * table.bar), error_bars="bar").summary()
     low, high = np.array(chi2.interval(0.95, 28)) / 28
-    assert f"between {low:.3g} and {high:.3g}" in summary
+    assert f"its 95% range is {low:.3g} to {high:.3g}" in summary
     assert [hint for hint in ("too small", "too large") if hint in summary] == hints
 
 
