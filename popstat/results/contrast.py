@@ -119,7 +119,7 @@ def opening(contrast: ContrastTables) -> str:
     if "population" in shared and "generations" in shared:
         text += f", with a population of {shared.population} for {shared.generations} generations"
     if differing:
-        return f"{text}. They differ in the setting{'s' * (len(differing) > 1)} {listed(differing)}."
+        return f"{text}. They differ in their {listed(differing)}."
     return f"{text}. Their results record no setting that differs." if contrast.settings else f"{text}."
 
 
@@ -129,11 +129,14 @@ def headline(contrast: ContrastTables) -> str:
     advice = (
         f"It takes {runs_needed(len(pairs), LEVEL)} runs of each set-up." if UNTESTABLE in verdicts else ""
     )
+    if verdicts.isdisjoint([REAL, UNTESTABLE]):
+        advice = "A small difference may need more runs to show."
     if len(pairs) > 1 and verdicts == {UNTESTABLE}:
         return f"Whether the set-ups differ cannot be tested, since they have too few runs. {advice}"
     if len(pairs) > 1 and verdicts.isdisjoint([REAL, UNTESTABLE]):
         least = contrast.differences.p.min()
-        return f"No difference was detected between {listed(contrast.setups)} (the least p is {least:.2g})."
+        setups = listed(contrast.setups)
+        return f"No difference was detected between {setups} (the least p is {least:.2g}). {advice}"
     sentences = [_pair_sentence(one, other, rows) for (one, other), rows in pairs]
     if len(sentences) > NAMED:
         differs = [(rows.verdict == REAL).any() for _, rows in pairs]

@@ -110,7 +110,7 @@ def _describe(runs: list[SpooledRun], reading: Reading) -> None:
     )
     reading.say("runs", ", ".join(sizes))
     if not reading.facts["fitness"]:
-        carried = "as the programs carry it; a fitness that is maximised counts as minus the error"
+        carried = "as the programs carry it; if it is maximised, the tables' errors are minus the fitness"
         reading.say("fitness", carried if any(run.has_errors for run in runs) else "none")
     reading.say("fitness", *map(str, reading.error_rules))
 

@@ -140,7 +140,7 @@ def test_a_contrast_says_what_was_run_and_draws_what_its_table_holds(tmp_path):
     result = popstat.contrast(setups, out=tmp_path)
     page = (tmp_path / "report.html").read_text()
     for text in " ".join(result.summary().split()), result._repr_html_(), page:
-        assert "2 set-ups of gp on pagie" in text and "They differ in the setting operators." in text
+        assert "2 set-ups of gp on pagie" in text and "They differ in their operators." in text
         assert "The task is to find 1/(1 + x^-4)" in text and "It takes 4 runs of each set-up" in text
     assert "in the view local" in page
     drawn = pd.read_csv(tmp_path / "figures/contrast.csv").query("generation == 3")
