@@ -8,6 +8,7 @@ from evolve.problems.known import null
 from evolve.programs.types import Signature, Types
 from popstat.evidence.blocks import COLUMNS, find_blocks
 from popstat.evidence.evaluator import Evaluator
+from popstat.evidence.shortlist import promising
 
 REWARDED = {"(% (- (* _ _) _) _)", "(* w z)"}
 
@@ -61,6 +62,16 @@ def test_the_log_names_the_rewarded_blocks_and_not_those_around_them(runs):
     assert row.last_share == pytest.approx(np.mean([share(run[4]) for run in runs]), abs=1e-4)
     assert share(parse([row.example])) == 1
     assert len(blocks.shares) == len(blocks.table) * 8 * 5
+
+
+def test_a_logs_blocks_stay_in_their_order_of_promise_whatever_their_verdicts(runs, monkeypatch):
+    def backwards(*arguments):
+        return 1 / promising(*arguments)
+
+    monkeypatch.setattr("popstat.evidence.blocks.promising", backwards)
+    blocks = find_blocks(runs)
+    assert real(blocks) == REWARDED
+    assert blocks.table.verdict.iloc[0] != "real"
 
 
 def test_knock_outs_tell_causes_from_passengers_within_their_budget(runs):
