@@ -152,7 +152,12 @@ class _Estimator(BaseEstimator):
         fronts, constants = [], []
         for place, (label, values) in enumerate(targets.items(), 1):
             unit, share = Unit.of_targets(values), place / len(targets)
-            own = replace(task, evaluations=share * task.evaluations, seconds=share * task.seconds)
+            own = replace(
+                task,
+                evaluations=share * task.evaluations,
+                seconds=share * task.seconds,
+                restored=partial(columns.restored, target=unit, functions=task.functions),
+            )
             found = own.run(
                 columns.measured(),
                 unit.measured(values),
@@ -161,8 +166,6 @@ class _Estimator(BaseEstimator):
                 partial(report, unit.size),
                 rows.weights,
             )
-            trees = [columns.restored(unit.as_output(tree, task.functions)) for tree in found.front]
-            found = found._replace(front=trees)
             with _working(meter):
                 front = _front(found, columns, values, rows.weights, task)
                 front, table = _with_intervals(front, found, columns, unit, task)
