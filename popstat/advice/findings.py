@@ -268,6 +268,11 @@ def measured_runs(
     ]
 
 
+def stalled_at_a_constant(runs: Sequence[MeasuredRun]) -> set[int]:
+    """The numbers of the unsolved runs that have that flaw."""
+    return {int(run.measures.run.iloc[0]) for run in runs if not run.is_solved and _constant(run)}
+
+
 def find(runs: Sequence[MeasuredRun]) -> dict[str, pd.DataFrame]:
     """The findings that at least half of the runs have, each with a row of numbers for every such run."""
     found = {}

@@ -16,11 +16,14 @@ from evolve.programs.formulas.infix import with_bare_names
 from evolve.programs.printing import Nodes
 from evolve.programs.typechecking import is_well_typed
 from evolve.search import generator
+from popstat.advice.findings import measured_runs, stalled_at_a_constant
 from popstat.evidence.behaviour import Behaviour
 from popstat.evidence.blocks import commutative_names
 from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.fates import follow_parts
 from popstat.evidence.logs import Run
+from popstat.evidence.measures import COLUMNS as MEASURES
+from popstat.evidence.measures import are_constants
 from popstat.evidence.variables import variables_table
 from popstat.options import Names
 from popstat.profile.best_programs import BestProgram
@@ -28,7 +31,7 @@ from popstat.results.reference import no_solution
 from popstat.sources.solutions import in_wider_language, read_solution, takes_any_function
 from popstat.store import Folder
 from popstat.store.layout import DATA, evidence_file, solution_file, statistics_file
-from popstat.store.records import ReferenceRecord, SolutionRecord
+from popstat.store.records import Evidence, ReferenceRecord, SolutionRecord
 from popstat.studies.reference import (
     GIVEN,
     RUNS,
@@ -47,6 +50,15 @@ _DRAWN_ANEW = "each run faces its own instance of the problem"
 def _briefly(formula: Formula) -> str:
     """For a sentence, in which four digits of a constant are enough."""
     return with_bare_names(str(formula._replace(digits=4)))
+
+
+def _best_programs(evidence: Evidence) -> list[BestProgram]:
+    """A run that the diagnosis finds stalled at a constant has not beaten one, since noise allows a small lead."""
+    bests = list(map(BestProgram.from_record, evidence["finds"]))
+    measures = pd.DataFrame(evidence.get("measures", {})).reindex(columns=MEASURES)
+    measures["constant_error"] = measures.constant_error.min()  # one run may never have made a good one
+    stalled = stalled_at_a_constant(measured_runs(measures, bests))
+    return [best._replace(beats_constant=False) if run in stalled else best for run, best in enumerate(bests)]
 
 
 @dataclass(frozen=True)
@@ -79,7 +91,7 @@ class SolutionStep:
         """Make the record if the folder lacks it, and give its name. `evidence` names the stored evidence."""
         name = fingerprint(evidence, self.given, None if folder.temporary else SolutionStep)[:12]
         if not folder.finished(solution_file(name)):
-            bests = list(map(BestProgram.from_record, folder.read_record(evidence_file(evidence))["finds"]))
+            bests = _best_programs(folder.read_record(evidence_file(evidence)))
             statistics = [folder.read_record(statistics_file(DATA, run)) for run in range(len(runs))]
             tables = [pd.DataFrame(own["generations"]) for own in statistics]
             errors = [best.program.errors.min(initial=np.inf) for best in bests]  # which pruning may change
@@ -177,7 +189,7 @@ class SolutionStep:
     def _untested(
         self, bests: Sequence[BestProgram], errors: Sequence[float], record: SolutionRecord
     ) -> Candidate | None:
-        """Where the cases are out of reach, a program need only beat the lone terminals."""
+        """Where the cases are out of reach, a program need only beat the constants and the lone terminals."""
         if self.given:
             evaluator = Evaluator(self.instance(0))
             best = BestProgram.of(self._given(), evaluator, budget=0)
@@ -191,7 +203,9 @@ class SolutionStep:
                 best.solved,
             )
             for best, error in zip(bests, errors, strict=True)
-            if best.beats_constant and len(best.program)
+            if best.beats_constant
+            and len(best.program)
+            and (best.solved or not are_constants(best.program)[0])
         ]
         return best_of(candidates, within=1)
 

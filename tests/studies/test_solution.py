@@ -1,11 +1,13 @@
 """A study's reference solution, its parts and its variables, where the answer is known."""
 
+import operator
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from deap import gp
 from latex import assert_fit_for_a_paper
 from told import on_screen
 
@@ -15,10 +17,13 @@ from evolve.problems import find_problem
 from evolve.problems.numeric import rmse, share_wrong
 from evolve.programs.assembly import assembled
 from popstat.cli import main
+from popstat.evidence.measures import measures_table
 from popstat.evidence.parts import SpeltParts
+from popstat.profile.best_programs import BestProgram
 from popstat.sources.problems import table_problem
 from popstat.sources.solutions import read_solution
 from popstat.studies.reference import ESTIMATOR, RUNS, ReferenceSearch
+from popstat.studies.solution import _best_programs
 
 SMALL = {"runs": 3, "population": 60, "generations": 3, "views": "local", "controls": "none", "jobs": 1}
 SMALL |= {"experiments": 15_000, "trial_runs": 0, "figures": False}
@@ -382,3 +387,42 @@ def test_the_error_of_a_pruned_reference_is_its_own():
     reference = study.solution_record["reference"]
     assert reference["error"] == Counting().errors(assembled([list(map(tuple, reference["nodes"]))]))[0]
     assert reference["error"] > study.generations.best_error.min()
+
+
+def deap_problem(targets):
+    """popstat cannot see its cases, and its best constant takes several nodes to build."""
+    pset = gp.PrimitiveSet("main", 2)
+    for function in (operator.add, operator.sub, operator.mul):
+        pset.addPrimitive(function, 2)
+    pset.addTerminal(1.0)
+    inputs, targets = (A.to_numpy() - 3, B.to_numpy() - 3), np.asarray(targets)
+    return popstat.DeapProblem(
+        pset, lambda tree: (np.mean((gp.compile(tree, pset)(*inputs) - targets) ** 2),)
+    )
+
+
+@pytest.mark.parametrize("experiments", [0, 15_000])
+def test_a_deap_problem_whose_runs_stall_at_a_constant_has_no_reference(experiments):
+    study = popstat.study(deap_problem(2 + NOISE), **SMALL | {"experiments": experiments})
+    assert "constant" in study.diagnosis.finding.tolist()
+    assert study.solution is None
+    assert study.parts.empty
+    assert "no program that was found was shown to beat a constant" in on_screen(study)
+
+
+def test_a_slight_lead_over_any_runs_constant_gives_no_reference():
+    errors = [{"(add 1.0 1.0)": 1.0, "ARG0": 6.0}, {"(add 1.0 ARG1)": 0.97, "1.0": 2.0, "ARG0": 6.0}]
+    runs = [{0: (one := parse(list(own)).scored(list(own.values()))), 1: one} for own in errors]
+    bests = [BestProgram.in_log(run) for run in runs]
+    assert all(best.beats_constant for best in bests)  # as far as their lone terminals show
+    evidence = {
+        "finds": [best.to_record() for best in bests],
+        "measures": measures_table(runs).to_dict("list"),
+    }
+    assert not any(best.beats_constant for best in _best_programs(evidence))
+
+
+def test_a_deap_problem_with_a_law_has_a_reference_but_not_a_given_constant():
+    problem = deap_problem((A - 3) * (B - 3) + 2 + 0.1 * NOISE)
+    assert {"ARG0", "ARG1"} <= {label for label, _ in popstat.study(problem, **SMALL).solution.nodes}
+    assert popstat.study(problem, solution="(add 1.0 1.0)", **SMALL).solution is None
