@@ -248,7 +248,8 @@ class Patterns(EliteGP):
         if self.table:
             self._facts = self._table.facts(pool, drafts.edits)
             scores = scores + TABLE_SHARE * self._table.log_odds(self._facts)
-        return np.argsort(-scores.astype(np.float32))
+        # Many scores tie, and numpy's default sort breaks ties differently on each kind of processor.
+        return np.argsort(-scores.astype(np.float32), kind="stable")
 
     def _learn(self, errors: np.ndarray) -> None:
         if len(self.kept) and self._forecast:

@@ -173,9 +173,8 @@ class BehavingParts:
         is_near = (self._distances(outputs, parts) <= self._tolerance) & standardised(parts[0]).any(axis=1)
         for part in np.flatnonzero(is_near.any(axis=0)):
             # A few huge outputs can make any two subtrees correlate, so they must agree without those too.
-            usual = np.argsort(np.abs(parts[0, part] / 2 - np.median(parts[0, part] / 2)))[
-                : self.cases * 9 // 10 + 1
-            ]
+            deviations = np.abs(parts[0, part] / 2 - np.median(parts[0, part] / 2))
+            usual = np.argsort(deviations, kind="stable")[: self.cases * 9 // 10 + 1]
             distances = self._distances(outputs[is_near[:, part]][:, usual], parts[:, [part]][:, :, usual])
             is_part[is_near[:, part], part] |= distances[:, 0] <= 100 * self._tolerance[part]
         with np.errstate(all="ignore"):

@@ -85,7 +85,8 @@ class Diagnosis:
 
     def _evidence(self, finding: str, numbers: pd.DataFrame) -> str:
         """The numbers of the run in the middle, since the medians of several runs need not fit together."""
-        typical = numbers.sort_values("best" if "best" in numbers else "share").iloc[len(numbers) // 2]
+        in_order = numbers.sort_values("best" if "best" in numbers else "share", kind="stable")
+        typical = in_order.iloc[len(numbers) // 2]
         words = {
             name: format(value, _FORMATS[name]) if name in _FORMATS else self._number(value)
             for name, value in typical.items()

@@ -1,4 +1,7 @@
+import os
 import random
+import subprocess
+import sys
 from itertools import groupby
 
 import numpy as np
@@ -301,3 +304,24 @@ def test_any_arity_and_any_room(max_size):
 def test_bad_settings_are_refused(settings, cause):
     with pytest.raises(InputError, match=cause):
         Patterns(MIXED, np.random.default_rng(0), **settings)
+
+
+SEEDED_RUN = """
+import numpy as np
+from evolve import search
+from evolve.algorithms import Algorithm
+from evolve.problems import find_problem
+
+problem = find_problem("multiplexer")
+sampler = Algorithm.find("patterns").start(problem, np.random.default_rng(0))
+for _ in zip(range(8), search(sampler, problem)):
+    print(sampler.population.hashes.tolist())
+"""
+
+
+def test_a_seed_gives_the_same_run_whichever_vector_instructions_numpy_has():
+    def run(disabled):
+        environment = os.environ | {"NPY_DISABLE_CPU_FEATURES": " ".join(disabled)}
+        return subprocess.check_output([sys.executable, "-c", SEEDED_RUN], env=environment)
+
+    assert run([]) == run(np.show_config(mode="dicts")["SIMD Extensions"].get("found", []))

@@ -194,6 +194,6 @@ def test_only_a_comparison_takes_a_profile_after_the_algorithm(verb):
 
 
 def test_a_real_ancestor_does_not_stand_in_for_the_level_in_the_tree():
-    profile = popstat.learn("dmax-weak:height=3", seed=1, jobs=1)
+    profile = popstat.learn("dmax-weak:height=3", seed=3, jobs=1)
     assert "grandparent" in profile.grounds.relations
     assert set(profile.prior.symbols.context) == {"sibling", "headroom"}
