@@ -99,7 +99,7 @@ def _save_measures(contrast: ContrastTables) -> dict[str, str]:
             plot_measures(contrast.measures, tested, kind, _keyed(panel, contrast)).set_xlabel(_AXES[kind])
         caption = [words.explained(contrast, [kind])]
         if kind == EDGES and contrast.view in VIEW_MEANINGS:
-            caption.append(f"The view {contrast.view}: {VIEW_MEANINGS[contrast.view]}.")
+            caption.append(VIEW_MEANINGS[contrast.view])
         caption.append("Each dot is a run, and a bar is their mean.")
         if (rows.verdict == REAL).any():
             caption.append("A star marks a real difference.")

@@ -17,6 +17,7 @@ from popstat.plots import relations, trees
 from popstat.plots.notebook import drawing
 from popstat.report.markup import render
 from popstat.report.packing import pack_runs, packed, run_name
+from popstat.report.terms import VIEW_MEANINGS
 from popstat.results.study import StudyTables
 from popstat.results.typeset_study import block_facts
 from popstat.views.view import LABELS, LOCAL, RAW, SHAPE, View
@@ -118,6 +119,7 @@ def _describe(study: StudyTables, view: View) -> dict[str, Any]:
     names, codes = np.unique(view.relations(study.positions, sources, targets), return_inverse=True)
     return {
         **_tree(study, view),
+        "meaning": VIEW_MEANINGS.get(view.name, ""),
         "isConditional": view.is_conditional,
         "numbers": [view.number_in(column) for column in columns],
         "relations": [

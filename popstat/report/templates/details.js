@@ -3,13 +3,6 @@
 const SHOWN_ROWS = 5;
 const FEW_BITS = 0.01; // an edge that adds less is all but idle
 const ORDINALS = ["first", "second", "third", "fourth", "fifth"];
-const VIEW_MEANINGS = {
-  raw: "The view raw compares whatever stands at two positions, and counts a missing node as one more symbol. "
-    + "A missing node has no children, so many of its edges only record tree shape.",
-  shape: "The view shape ignores the symbols. It compares only whether two positions are filled, and how many arguments they have.",
-  labels: "The view labels leaves out tree shape. It compares a symbol only with others that take as many arguments, such as + with *.",
-  local: "The view local has no fixed positions. It takes every node of every program, and asks which of its relatives predict its symbol.",
-};
 const LOCAL_COLUMNS = {
   node: "This stands for any node of any program. The other circles are its relatives.",
   parent: "This is the function that takes the node as an argument.",
@@ -59,9 +52,9 @@ function sourceOf({ sample, generation }) {
   return `${programs} ${counted(sample.population, "program")} of generation ${sample.generation}${nearest}`;
 }
 
-function meaningOf({ sample, generations, held }, name) {
+function meaningOf({ view, sample, generations, held }) {
   return [
-    VIEW_MEANINGS[name],
+    view.meaning,
     !sample && "The picture has only the edges that at least half of the runs share, each with its mean strength.",
     held > generations.length && `To stay small, this page holds ${generations.length} of the ${held} generations.`,
   ].filter(Boolean).join(" ");

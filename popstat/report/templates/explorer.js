@@ -59,7 +59,7 @@ function showControls({ edges, positions, blocks }, chosen) {
   control("view").value = state.view;
   Object.assign(control("frame"), { max: generations.length - 1, value: frame, ariaValueText: generation });
   control("state").value = `generation ${generation}: ${counted(edges.length, "edge")}`;
-  document.getElementById("meaning").textContent = meaningOf(scene, state.view);
+  document.getElementById("meaning").textContent = meaningOf(scene);
   const options = (items) => items.map((item) => new Option(item.label, item.id));
   const group = (label, items) => (items.length ? [Object.assign(element("optgroup", ...options(items)), { label })] : []);
   control("chosen").replaceChildren(new Option("none", ""), ...group("Edges, strongest first", edges), ...group("Positions", positions));
