@@ -1,6 +1,6 @@
 """A fit's inputs: with blanks filled, in the search's units and names, and back in the user's."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -20,9 +20,6 @@ class InputColumns:
                 self._filled[name] = np.nan_to_num(self._given[name], nan=self.fill(name))
         ranges = np.nan_to_num([np.fmin.reduce(X), np.fmax.reduce(X)])
         self._units = dict(zip(names, map(Unit.of, *ranges), strict=True))
-        self._leaves = {
-            (f"x{index}", 0): unit.as_input(name) for index, (name, unit) in enumerate(self._units.items())
-        }
 
     def fill(self, name: str) -> float:
         return filler(self._given[name])
@@ -31,9 +28,12 @@ class InputColumns:
         """The columns that the search calls x0, x1 and so on."""
         return [unit.measured(self._filled[name]) for name, unit in self._units.items()]
 
-    def restored(self, tree: Tree, target: Unit, functions: Collection[str]) -> Tree:
-        """A program of the search, over the user's columns and for the user's targets."""
-        return [new for node in target.as_output(tree, functions) for new in self._leaves.get(node, [node])]
+    def restored(self, tree: Tree) -> Tree:
+        """A program of the search, over the user's columns."""
+        leaves = {
+            (f"x{index}", 0): unit.as_input(name) for index, (name, unit) in enumerate(self._units.items())
+        }
+        return [new for node in tree for new in leaves.get(node, [node])]
 
     @property
     def unit_numbers(self) -> list[float]:

@@ -54,7 +54,6 @@ class FitTask:
     seconds: float = inf
     classify: bool = False
     start: Starter = Algorithm.start
-    restored: Callable[[Tree], Tree] = list  # a formula of the search, in the user's columns and units
 
     @property
     def definitions(self) -> dict[str, Definition]:
@@ -85,9 +84,7 @@ class FitTask:
             rows = inputs(range(len(columns)), scored)
             # Formulas are judged on each row as if it were new, which a row of huge weight would dominate.
             noises = self._noises(targets[scored], capped(weights[scored]))
-            selector = FormulaSelector(
-                rows, targets[scored], noises, functions, self.max_size, rng, self.restored
-            )
+            selector = FormulaSelector(rows, targets[scored], noises, functions, self.max_size, rng)
             combiner = PartCombiner(selector)
             search = FormulaSearch(combiner, functions, self.start, rng)
         reserve = min(RESERVED_EVALUATIONS, (self.evaluations - meter.evaluations) / 4)
@@ -112,7 +109,7 @@ class FitTask:
                 trees[chosen] = refitted(trees[chosen], inputs(used, picked), final)[0]
             outputs = inputs(used, slice(None)).outputs(trees[chosen])[0]
             outliers = self._noises(targets, weights)[noise].outliers(outputs)
-            return FoundFormulas(list(map(self.restored, trees)), chosen, outliers, picked, final)
+            return FoundFormulas(trees, chosen, outliers, picked, final)
 
     def _noises(self, targets: np.ndarray, weights: np.ndarray) -> list[Noise]:
         weights = weights / weights.mean()

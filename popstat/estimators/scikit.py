@@ -152,12 +152,7 @@ class _Estimator(BaseEstimator):
         fronts, constants = [], []
         for place, (label, values) in enumerate(targets.items(), 1):
             unit, share = Unit.of_targets(values), place / len(targets)
-            own = replace(
-                task,
-                evaluations=share * task.evaluations,
-                seconds=share * task.seconds,
-                restored=partial(columns.restored, target=unit, functions=task.functions),
-            )
+            own = replace(task, evaluations=share * task.evaluations, seconds=share * task.seconds)
             found = own.run(
                 columns.measured(),
                 unit.measured(values),
@@ -166,6 +161,8 @@ class _Estimator(BaseEstimator):
                 partial(report, unit.size),
                 rows.weights,
             )
+            trees = [columns.restored(unit.as_output(tree, task.functions)) for tree in found.front]
+            found = found._replace(front=trees)
             with _working(meter):
                 front = _front(found, columns, values, rows.weights, task)
                 front, table = _with_intervals(front, found, columns, unit, task)

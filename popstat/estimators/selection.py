@@ -1,6 +1,6 @@
 """Choosing among whole formulas, by the length of their description of the targets."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -55,11 +55,9 @@ class FormulaSelector:
         functions: Collection[str],
         max_size: int,
         rng: np.random.Generator,
-        restored: Callable[[Tree], Tree] = list,
     ) -> None:
-        """`restored` writes a formula in the user's units, which may take more nodes. They count as well."""
         self.rows, self.targets, self.noises = rows, targets, noises
-        self.functions, self.max_size, self._restored = functions, max_size, restored
+        self.functions, self.max_size = functions, max_size
         self._stability = StabilityCheck(rows, rng)
         self.is_classifier = isinstance(noises[0], BernoulliNoise)
         mean = _mean_without_outliers(targets, noises[0])
@@ -85,7 +83,7 @@ class FormulaSelector:
 
     def _entered(self, tree: Tree, noise: Noise) -> ScoredFormula | None:
         written = spelt(tree, self.functions)
-        if not written or not variables_in(written) or len(self._restored(written)) > self.max_size:
+        if not written or not variables_in(written) or len(written) > self.max_size:
             return None
         scored = self._score(written, noise)
         if not np.isfinite(scored.length):

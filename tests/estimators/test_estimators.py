@@ -76,13 +76,6 @@ def test_any_scale_works(size, offset):
     assert abs(model.predict(X.assign(a=X.a * size + offset, c=7.0)) - y).max() < 1e-5 * size
 
 
-@pytest.mark.parametrize(("size", "origin", "offset"), [(1e-34, 0, 0), (1, 1e9, 0), (1, 0, 1e9)])
-def test_the_nodes_that_undo_a_change_of_units_count_towards_the_size_limit(size, origin, offset):
-    X = frame()
-    model = fit(X.assign(a=X.a * size + origin), X.a * (X.b + 1) + offset, evaluations=30_000, max_size=5)
-    assert model.front_["size"].max() <= 5
-
-
 @pytest.mark.parametrize("value", [0.0, 0.1, -3e40])
 def test_a_constant_target_is_that_constant(value):
     assert fit(frame(), np.full(200, value)).predict(frame(3)).tolist() == [value] * 3
