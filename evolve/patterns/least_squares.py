@@ -54,7 +54,8 @@ class LeastSquaresGP(EliteGP):
         changes = after / before[parents]
         is_no_gain = (abs(changes - 1) < ALIKE) & (sizes >= kept.sizes[parents])
         changes[is_no_gain] = 2  # as if the error had doubled
-        return np.argsort((changes * kept.errors[parents] / self._least_errors(sizes)).astype(np.float32))
+        ratios = changes * kept.errors[parents] / self._least_errors(sizes)
+        return np.argsort(ratios.astype(np.float32), kind="stable")  # or ties would depend on the processor
 
 
 @kernel
