@@ -30,6 +30,14 @@ def with_constants_in_range(programs: Population, language: Language) -> Populat
     return replace(programs, constants=constants)
 
 
+def with_whole_constants(programs: Population, language: Language) -> Population:
+    """Rounded, if the language has only whole ones. Without types, samplers draw reals, which the problem rounds."""
+    ranges = language.ranges_by_type
+    if not ranges or not all(own.is_whole for own in ranges):
+        return programs
+    return replace(programs, constants=programs.constants.round() + 0.0)  # no -0.0
+
+
 def _wrapped(values: np.ndarray, into: ConstantRange) -> np.ndarray:
     """Wrapping round keeps a uniform draw about uniform, whereas clipping would pile it up at the ends."""
     if into.is_whole:

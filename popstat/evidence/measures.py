@@ -62,11 +62,10 @@ def logged_measures(programs: Population, problem: Problem | None = None) -> dic
     }
     if not len(errors):
         return row
-    of_constants = programs.errors[are_constants(programs) & np.isfinite(programs.errors)]
     return row | {
         "best_error": errors.min(),
         "median_error": 2 * np.median(errors / 2),  # the two in the middle may overflow if they are added
-        "constant_error": np.fmin.reduce(of_constants, initial=np.nan),
+        "constant_error": _least_without_inputs(programs),
         "distinct_errors": len(np.unique(_rounded(errors))) / len(errors),
         "failed": np.isinf(errors).mean(),
     }
@@ -157,11 +156,12 @@ def are_inputs(language: Language) -> np.ndarray:
     return is_input & (np.arange(len(language)) != language.constant)
 
 
-def are_constants(programs: Population) -> np.ndarray:
-    """Whether each program's leaves are all numbers, in a language that has other terminals too."""
+def _least_without_inputs(programs: Population) -> float:
+    """The least error of a program whose leaves are all numbers, unless the language has nothing else."""
     is_input = are_inputs(programs.language)
     inputs_so_far = np.append(0, is_input[programs.symbols].cumsum())
-    return (np.diff(inputs_so_far[programs.offsets]) == 0) & (programs.sizes > 0) & is_input.any()
+    is_constant = (np.diff(inputs_so_far[programs.offsets]) == 0) & (programs.sizes > 0) & is_input.any()
+    return np.fmin.reduce(programs.errors[is_constant & np.isfinite(programs.errors)], initial=np.nan)
 
 
 def _searched_constant(evaluator: Evaluator, limit: int) -> float:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
-from dataclasses import replace
 from math import inf
-from numbers import Integral
 from operator import attrgetter
 from typing import Any
 
@@ -14,6 +12,7 @@ from deap import gp
 
 from evolve import InputError, Population, Problem
 from evolve.errors import counted
+from evolve.programs.constants import with_whole_constants
 from evolve.programs.typechecking import is_well_typed
 from evolve.stock.global_random import GlobalRandom
 from popstat.sources.deap_calls import EvaluateCalls, Map, Outcome
@@ -184,9 +183,7 @@ class DeapProblem(Problem):
 
     def model(self, programs: Population) -> Population:
         """The programs as `evaluate` gets them, with constants rounded where only whole numbers are allowed."""
-        if all(issubclass(one.number, Integral) for own in self.sets for one in own.ephemerals):
-            return replace(programs, constants=programs.constants.round() + 0.0)  # no -0.0
-        return programs
+        return with_whole_constants(programs, self.language)
 
     def _errors_in(self, outcome: Outcome) -> np.ndarray:
         """The values that count, signed so that less is better."""

@@ -13,6 +13,7 @@ from evolve.algorithms import Algorithm
 from evolve.gp import GP
 from evolve.problems.meter import Meter
 from evolve.programs.checking import check_parents
+from evolve.programs.constants import with_whole_constants
 from evolve.programs.positions import Route, occupancy, position_name
 from evolve.search import generator
 from popstat.store.archive import pack
@@ -51,6 +52,7 @@ def evolve_run(
     meter = Meter()
     populations = (_population(sampler) for _ in islice(search(sampler, faced, meter=meter), generations + 1))
     maximized = source == DATA and bool(getattr(problem, "maximize", False))
+    populations = (with_whole_constants(programs, real.language) for programs in populations)
     populations = (replace(programs, maximized=maximized) for programs in populations)
     stored = store_run(enumerate(populations), memory, None if source == DATA else real)
     stored.statistics["repaired"] = meter.repaired_share
