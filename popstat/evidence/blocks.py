@@ -112,7 +112,7 @@ def find_blocks(
         if signal:
             p = pd.Series(p_beyond_shuffles(list(tried), log, matcher, evaluators, rng), tried.index)
         table = _with_causes(table, benjamini_hochberg(p), signal, evaluators[0].problem.has_test_set)
-        # Not for a log alone, whose real blocks are often variants of one, and would hide the weaker others.
+        # Only here: without shuffled targets, the real blocks are often variants of one, which hide the others.
         table = table.sort_values(
             "verdict", key=lambda verdicts: verdicts != REAL, kind="stable", ignore_index=True
         )
