@@ -268,9 +268,10 @@ def measured_runs(
     ]
 
 
-def stalled_at_a_constant(runs: Sequence[MeasuredRun]) -> set[int]:
-    """The numbers of the unsolved runs that have that flaw."""
-    return {int(run.measures.run.iloc[0]) for run in runs if not run.is_solved and _constant(run)}
+def lead_over_a_constant(runs: Sequence[MeasuredRun]) -> float:
+    """By how much the best of the runs must beat a constant, if it is not to count as stalled there."""
+    best = min(runs, key=lambda run: run.best, default=None)
+    return NEAR_CONSTANT * best.unit(best.best) if best else 0
 
 
 def find(runs: Sequence[MeasuredRun]) -> dict[str, pd.DataFrame]:

@@ -82,7 +82,7 @@ def smallest_of_best(programs: Population) -> Population:
 
 
 def _run_measures(run: Run, evaluator: Evaluator | None, evaluations: int, is_noisy: bool) -> pd.DataFrame:
-    if evaluator and _is_built_in(evaluator.problem):
+    if evaluator and runs_no_users_code(evaluator.problem):
         evaluator, evaluations = copy(evaluator), BUILT_IN_EVALUATIONS  # it shares all but the counts
     rows, bests = {}, {}
     for generation, programs in run.items():
@@ -134,14 +134,14 @@ def _behaviours(programs: Population, problem: Problem | None) -> np.ndarray | N
         # The error tells apart programs that differ only on cases which the probe lacks.
         seen = np.column_stack([outputs > 0 if probe.signs_only else outputs, programs.errors])
         return case_fingerprints(_rounded(seen))
-    if problem is not None and _is_built_in(problem) and problem.has_cases:
+    if problem is not None and runs_no_users_code(problem) and problem.has_cases:
         batches = np.array_split(np.arange(len(programs)), len(programs) // 256 + 1)  # cases may be very many
         by_case = (problem.errors_by_case(programs.take(batch))[1] for batch in batches)
         return np.concatenate([case_fingerprints(_rounded(cases)) for cases in by_case])
     return programs.case_fingerprints
 
 
-def _is_built_in(problem: Problem) -> bool:
+def runs_no_users_code(problem: Problem) -> bool:
     """Whether scoring a program runs none of a user's code."""
     parts = type(problem), getattr(problem, "loss", Problem)
     is_ours = all(
@@ -187,7 +187,7 @@ def _scaled_errors(run: Run, bests: dict[int, Population], problem: Problem) -> 
         isinstance(problem, Numeric)
         and problem.has_plain_outputs
         and type(problem).errors is Numeric.errors
-        and _is_built_in(problem)
+        and runs_no_users_code(problem)
         and problem.loss in (rmse, summed_error)
     ):
         return pd.Series(dtype=float)

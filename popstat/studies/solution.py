@@ -11,19 +11,19 @@ from evolve.fingerprint import fingerprint
 from evolve.problems.classification import FOLDS, CrossValidated
 from evolve.problems.scaling import without_scaling
 from evolve.programs.assembly import assembled
-from evolve.programs.constants import with_constants_in_range
+from evolve.programs.constants import with_constants_in_range, with_whole_constants
 from evolve.programs.formulas.infix import with_bare_names
 from evolve.programs.printing import Nodes
 from evolve.programs.typechecking import is_well_typed
 from evolve.search import generator
-from popstat.advice.findings import measured_runs, stalled_at_a_constant
+from popstat.advice.findings import lead_over_a_constant, measured_runs
 from popstat.evidence.behaviour import Behaviour
 from popstat.evidence.blocks import commutative_names
-from popstat.evidence.evaluator import Evaluator, translated
+from popstat.evidence.evaluator import Evaluator, exceeds, translated
 from popstat.evidence.fates import follow_parts
 from popstat.evidence.logs import Run
 from popstat.evidence.measures import COLUMNS as MEASURES
-from popstat.evidence.measures import are_constants
+from popstat.evidence.measures import runs_no_users_code
 from popstat.evidence.variables import variables_table
 from popstat.options import Names
 from popstat.profile.best_programs import BestProgram
@@ -52,15 +52,6 @@ def _briefly(formula: Formula) -> str:
     return with_bare_names(str(formula._replace(digits=4)))
 
 
-def _best_programs(evidence: Evidence) -> list[BestProgram]:
-    """A run that the diagnosis finds stalled at a constant has not beaten one, since noise allows a small lead."""
-    bests = list(map(BestProgram.from_record, evidence["finds"]))
-    measures = pd.DataFrame(evidence.get("measures", {})).reindex(columns=MEASURES)
-    measures["constant_error"] = measures.constant_error.min()  # one run may never have made a good one
-    stalled = stalled_at_a_constant(measured_runs(measures, bests))
-    return [best._replace(beats_constant=False) if run in stalled else best for run, best in enumerate(bests)]
-
-
 @dataclass(frozen=True)
 class SolutionStep:
     """How a study gets its reference solution. It calls a user's own fitness only to try a given one."""
@@ -80,6 +71,8 @@ class SolutionStep:
             program = self._given()
             if not is_well_typed(program)[0]:
                 raise InputError("it breaks the problem's types")
+            if (with_whole_constants(program, program.language).constants != program.constants).any():
+                raise InputError("it has a fraction, and the problem's ephemeral constants are whole numbers")
             if (with_constants_in_range(program, program.language).constants != program.constants).any():
                 raise InputError("it has a number outside the range of the problem's constants")
             if not np.isfinite(Evaluator(as_written(self.instance(0), program)).errors(program)[0]):
@@ -91,11 +84,13 @@ class SolutionStep:
         """Make the record if the folder lacks it, and give its name. `evidence` names the stored evidence."""
         name = fingerprint(evidence, self.given, None if folder.temporary else SolutionStep)[:12]
         if not folder.finished(solution_file(name)):
-            bests = _best_programs(folder.read_record(evidence_file(evidence)))
+            found = folder.read_record(evidence_file(evidence))
+            bests = list(map(BestProgram.from_record, found["finds"]))
             statistics = [folder.read_record(statistics_file(DATA, run)) for run in range(len(runs))]
             tables = [pd.DataFrame(own["generations"]) for own in statistics]
             errors = [best.program.errors.min(initial=np.inf) for best in bests]  # which pruning may change
-            record = self.record(bests, errors, sum(int(table.programs.sum()) for table in tables), runs)
+            programs = sum(int(table.programs.sum()) for table in tables)
+            record = self.record(bests, errors, programs, runs, self._to_beat(found, bests))
             run = int(
                 pd.Series([table.best_error.min() for table in tables], dtype=float).fillna(np.inf).idxmin()
             )
@@ -106,9 +101,17 @@ class SolutionStep:
         return name
 
     def record(
-        self, bests: Sequence[BestProgram], errors: Sequence[float], programs: int, runs: Sequence[Run]
+        self,
+        bests: Sequence[BestProgram],
+        errors: Sequence[float],
+        programs: int,
+        runs: Sequence[Run],
+        to_beat: float = np.inf,
     ) -> SolutionRecord:
-        """From each run's best program with its error, and the number of programs in all the runs."""
+        """From each run's best program with its error, and the number of programs in all the runs.
+
+        If the problem's cases are out of reach, a reference must have an error under `to_beat`.
+        """
         if not self._folds:
             return no_solution(_DRAWN_ANEW)
         problem = self.instance(0)
@@ -119,14 +122,14 @@ class SolutionStep:
             budget = min(PER_EXPERIMENT * self.experiments, PER_PROGRAM * programs)
             reference, own_error = self._tested(bests, runs, budget, record)
         else:
-            reference, own_error = self._untested(bests, errors, record), np.nan
+            reference, own_error = self._untested(bests, errors, to_beat, record), np.nan
         if reference is None:
             subject = (
                 "no program that was found was" if self.given is None else "the one that you gave was not"
             )
             cases = "on held-out cases" if problem.has_test_set else "by more than a fit to noise could"
             record["reason"] = (
-                f"{subject} shown to beat a constant {cases if record['has_cases'] else ''}".strip()
+                f"{subject} shown to beat a constant {cases if record['has_cases'] else 'clearly'}"
             )
             if self.given and np.isfinite(constant := problem.constant_error(held_out=True)):
                 record["reason"] += f". Its error is {own_error:.4g}, and a constant's is {constant:.4g}"
@@ -186,10 +189,21 @@ class SolutionStep:
         is_refuted = self.given and not reference
         return reference, search.candidates[0].error if is_refuted else search.least_own_error
 
+    def _to_beat(self, evidence: Evidence, bests: Sequence[BestProgram]) -> float:
+        """The error of the best constant that is known, less the lead that an evolved program may owe to noise.
+
+        A built-in problem has no noise, and its task may be to build a constant, as DMAX's is.
+        """
+        measures = pd.DataFrame(evidence.get("measures", {})).reindex(columns=MEASURES)
+        if runs_no_users_code(self.problem) or measures.constant_error.isna().all():
+            return np.inf
+        lead = 0 if self.given else lead_over_a_constant(measured_runs(measures, bests))
+        return measures.constant_error.min() - lead
+
     def _untested(
-        self, bests: Sequence[BestProgram], errors: Sequence[float], record: SolutionRecord
+        self, bests: Sequence[BestProgram], errors: Sequence[float], to_beat: float, record: SolutionRecord
     ) -> Candidate | None:
-        """Where the cases are out of reach, a program need only beat the constants and the lone terminals."""
+        """Where the cases are out of reach, a program need only beat the lone terminals, and `to_beat`."""
         if self.given:
             evaluator = Evaluator(self.instance(0))
             best = BestProgram.of(self._given(), evaluator, budget=0)
@@ -203,9 +217,7 @@ class SolutionStep:
                 best.solved,
             )
             for best, error in zip(bests, errors, strict=True)
-            if best.beats_constant
-            and len(best.program)
-            and (best.solved or not are_constants(best.program)[0])
+            if best.beats_constant and len(best.program) and (best.solved or exceeds(to_beat, error))
         ]
         return best_of(candidates, within=1)
 

@@ -1,7 +1,9 @@
 """A study's reference solution, its parts and its variables, where the answer is known."""
 
 import operator
+import random
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +19,11 @@ from evolve.problems import find_problem
 from evolve.problems.numeric import rmse, share_wrong
 from evolve.programs.assembly import assembled
 from popstat.cli import main
-from popstat.evidence.measures import measures_table
+from popstat.evidence.evaluator import translated
 from popstat.evidence.parts import SpeltParts
-from popstat.profile.best_programs import BestProgram
 from popstat.sources.problems import table_problem
 from popstat.sources.solutions import read_solution
 from popstat.studies.reference import ESTIMATOR, RUNS, ReferenceSearch
-from popstat.studies.solution import _best_programs
 
 SMALL = {"runs": 3, "population": 60, "generations": 3, "views": "local", "controls": "none", "jobs": 1}
 SMALL |= {"experiments": 15_000, "trial_runs": 0, "figures": False}
@@ -395,6 +395,7 @@ def deap_problem(targets):
     for function in (operator.add, operator.sub, operator.mul):
         pset.addPrimitive(function, 2)
     pset.addTerminal(1.0)
+    pset.addTerminal(0.125)
     inputs, targets = (A.to_numpy() - 3, B.to_numpy() - 3), np.asarray(targets)
     return popstat.DeapProblem(
         pset, lambda tree: (np.mean((gp.compile(tree, pset)(*inputs) - targets) ** 2),)
@@ -410,19 +411,43 @@ def test_a_deap_problem_whose_runs_stall_at_a_constant_has_no_reference(experime
     assert "no program that was found was shown to beat a constant" in on_screen(study)
 
 
-def test_a_slight_lead_over_any_runs_constant_gives_no_reference():
-    errors = [{"(add 1.0 1.0)": 1.0, "ARG0": 6.0}, {"(add 1.0 ARG1)": 0.97, "1.0": 2.0, "ARG0": 6.0}]
-    runs = [{0: (one := parse(list(own)).scored(list(own.values()))), 1: one} for own in errors]
-    bests = [BestProgram.in_log(run) for run in runs]
-    assert all(best.beats_constant for best in bests)  # as far as their lone terminals show
-    evidence = {
-        "finds": [best.to_record() for best in bests],
-        "measures": measures_table(runs).to_dict("list"),
-    }
-    assert not any(best.beats_constant for best in _best_programs(evidence))
+def test_a_slight_lead_over_a_constant_is_enough_only_for_a_given_solution():
+    problem = deap_problem(2 + NOISE + 0.15 * (A - 3) * (B - 3))
+    texts = [
+        "(add 1.0 1.0)",
+        "(add (add 1.0 1.0) (mul ARG0 (mul ARG1 0.125)))",
+        "(mul ARG0 ARG1)",
+        "ARG0",
+        "ARG1",
+    ]
+    programs = translated(parse(texts), problem.language)
+    programs = programs.scored(problem.errors(programs))
+    assert 0.9 * programs.errors[0] < programs.errors[1] < programs.errors[0]
+    options = {"problem": problem, "experiments": 0, "views": "local", "controls": "none", "figures": False}
+    assert popstat.analyze([programs, programs], **options).solution is None
+    assert popstat.analyze([programs, programs], solution=texts[1], **options).solution is not None
+
+
+def test_a_problem_whose_task_is_to_build_a_number_keeps_its_reference():
+    options = SMALL | {"runs": 4, "population": 100, "generations": 8, "experiments": 0}
+    assert popstat.study("dmax-weak:height=3", seed=4, **options).solution is not None
 
 
 def test_a_deap_problem_with_a_law_has_a_reference_but_not_a_given_constant():
     problem = deap_problem((A - 3) * (B - 3) + 2 + 0.1 * NOISE)
     assert {"ARG0", "ARG1"} <= {label for label, _ in popstat.study(problem, **SMALL).solution.nodes}
-    assert popstat.study(problem, solution="(add 1.0 1.0)", **SMALL).solution is None
+    assert popstat.study(problem, solution="(add (add 1.0 1.0) (sub ARG0 ARG0))", **SMALL).solution is None
+
+
+def test_a_study_shows_whole_constants_as_they_were_evaluated_and_refuses_a_fraction():
+    pset = gp.PrimitiveSet("main", 1)
+    pset.addPrimitive(operator.add, 2)
+    pset.addEphemeralConstant("solution_whole", partial(random.randint, -2, 2))
+    problem = popstat.DeapProblem(pset, lambda tree: abs(gp.compile(tree, pset)(0.3) - 3.3))
+    study = popstat.study(problem, **SMALL)
+    for programs in (study.population(), *(found.program for found in study.finds)):
+        constants = programs.constants[programs.symbols == programs.language.constant]
+        assert len(constants)
+        assert (constants % 1 == 0).all()
+    with pytest.raises(InputError, match="it has a fraction"):
+        popstat.study(problem, solution="(add ARG0 2.6)", **SMALL)
