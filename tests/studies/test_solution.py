@@ -434,9 +434,9 @@ def test_a_problem_whose_task_is_to_build_a_number_keeps_its_reference():
 
 
 def test_a_deap_problem_with_a_law_has_a_reference_but_not_a_given_constant():
-    problem = deap_problem((A - 3) * (B - 3) + 2 + 0.1 * NOISE)
-    assert {"ARG0", "ARG1"} <= {label for label, _ in popstat.study(problem, **SMALL).solution.nodes}
-    assert popstat.study(problem, solution="(add (add 1.0 1.0) (sub ARG0 ARG0))", **SMALL).solution is None
+    problem, options = deap_problem((A - 3) * (B - 3) + 2 + 0.1 * NOISE), SMALL | {"experiments": 0}
+    assert {"ARG0", "ARG1"} <= {label for label, _ in popstat.study(problem, **options).solution.nodes}
+    assert popstat.study(problem, solution="(add (add 1.0 1.0) (sub ARG0 ARG0))", **options).solution is None
 
 
 def test_a_study_shows_whole_constants_as_they_were_evaluated_and_refuses_a_fraction():
