@@ -58,6 +58,11 @@ class MeasuredRun:
         has_targets = self.rows.constant_test_error.notna().any()
         return max(size if has_targets else min(size, self.span), self.rounding)
 
+    @property
+    def needed_lead(self) -> float:
+        """By how much its best program must beat a constant, if the run is not to count as stalled there."""
+        return NEAR_CONSTANT * self.unit(self.best)
+
     @cached_property
     def is_solved(self) -> bool:
         """Without the problem's own word, an error of zero counts, unless most programs have it from the start."""
@@ -77,7 +82,7 @@ class MeasuredRun:
 def _constant(run: MeasuredRun) -> Numbers:
     """On a target that is noise the training error falls, so the test error decides too."""
     best = run.rows.loc[run.rows.best_error.idxmin()]
-    if best.constant_error - run.best <= NEAR_CONSTANT * run.unit(run.best):
+    if best.constant_error - run.best <= run.needed_lead:
         return {"best": run.best, "constant": best.constant_error, "tested": False}
     if not run.found.beats_constant and best.test_error >= (1 - PROGRESS) * best.constant_test_error:
         return {"best": best.test_error, "constant": best.constant_test_error, "tested": True}
@@ -269,9 +274,8 @@ def measured_runs(
 
 
 def lead_over_a_constant(runs: Sequence[MeasuredRun]) -> float:
-    """By how much the best of the runs must beat a constant, if it is not to count as stalled there."""
-    best = min(runs, key=lambda run: run.best, default=None)
-    return NEAR_CONSTANT * best.unit(best.best) if best else 0
+    """What the best of the runs needs."""
+    return min(runs, key=lambda run: run.best).needed_lead if runs else 0
 
 
 def find(runs: Sequence[MeasuredRun]) -> dict[str, pd.DataFrame]:

@@ -113,9 +113,7 @@ def find_blocks(
             p = pd.Series(p_beyond_shuffles(list(tried), log, matcher, evaluators, rng), tried.index)
         table = _with_causes(table, benjamini_hochberg(p), signal, evaluators[0].problem.has_test_set)
         # Only here: without shuffled targets, the real blocks are often variants of one, which hide the others.
-        table = table.sort_values(
-            "verdict", key=lambda verdicts: verdicts != REAL, kind="stable", ignore_index=True
-        )
+        table = real_first(table).reset_index(drop=True)
 
     is_plain = table.disguised == ""
     table["size"] = [spellings[0].size for spellings in table.spellings]
@@ -131,6 +129,10 @@ def find_blocks(
 
 def _spent(evaluators: Sequence[Evaluator]) -> int:
     return sum(evaluator.evaluations for evaluator in set(evaluators))
+
+
+def real_first(blocks: pd.DataFrame) -> pd.DataFrame:
+    return blocks.sort_values("verdict", key=lambda verdicts: verdicts != REAL, kind="stable")
 
 
 def commutative_names(

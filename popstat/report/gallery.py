@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from popstat.evidence.blocks import real_first
 from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.plots import ancestry, measures, relations, style, trees, trends
 from popstat.plots.blocks import plot_block, plot_rise
@@ -15,7 +16,6 @@ from popstat.plots.solution import plot_solution, solution_size
 from popstat.report.charts import Chart, Panel, draw_chart
 from popstat.results import curves
 from popstat.results.study import StudyTables
-from popstat.results.typeset_study import real_first
 from popstat.store.layout import DATA
 from popstat.workers import Workers
 

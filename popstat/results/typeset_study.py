@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from evolve.prior.conditional import PORTABLE
+from popstat.evidence.blocks import real_first
 from popstat.evidence.verdicts import NOT_DETECTED, REAL, UNTESTABLE
 from popstat.profile.training import ENOUGH_SOLVED
 from popstat.results.study import StudyTables
@@ -105,10 +106,6 @@ def brief_verdicts(study: StudyTables) -> pd.DataFrame:
         for row in study.verdicts.itertuples()
     )
     return table.drop(columns=[name for name in ("cause", "shuffled") if (table[name] == "").all()])
-
-
-def real_first(blocks: pd.DataFrame) -> pd.DataFrame:
-    return blocks.sort_values("verdict", key=lambda verdicts: verdicts != REAL, kind="stable")
 
 
 def brief_blocks(study: StudyTables) -> pd.DataFrame:
