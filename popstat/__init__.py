@@ -11,10 +11,10 @@ if TYPE_CHECKING:  # editors and mypy read these; a test keeps them in step with
     from popstat.contrasts.contrast import Contrast as Contrast
     from popstat.contrasts.verb import contrast as contrast
     from popstat.estimators.model import Model as Model
+    from popstat.estimators.predicting import predict as predict
     from popstat.estimators.scikit import Classifier as Classifier
     from popstat.estimators.scikit import Regressor as Regressor
     from popstat.estimators.verbs import fit as fit
-    from popstat.estimators.verbs import predict as predict
     from popstat.learning.verb import learn as learn
     from popstat.loading import load as load
     from popstat.loading import redraw as redraw
@@ -51,7 +51,7 @@ else:
         "formulas": "sources.formulas",
         "learn": "learning.verb",
         "load": "loading",
-        "predict": "estimators.verbs",
+        "predict": "estimators.predicting",
         "preview": "sources.preview",
         "redraw": "loading",
         "reproduce": "papers",

@@ -38,6 +38,7 @@ def redraw(
     experiments: int | None = None,
     commutative: Names | None = None,
     figures: bool = True,
+    jobs: int | None = None,
     progress: bool = False,
 ) -> Study | Comparison | Contrast:
     """Write a results folder's tables, figures and report again, from its stored runs, as `popstat report` does.
@@ -51,6 +52,7 @@ def redraw(
         experiments: The evaluations that may be spent on testing findings by changing programs.
         commutative: The functions whose arguments may be swapped, or `none`.
         figures: Whether to draw the figures and report.html, besides the tables.
+        jobs: The processes that draw the figures; by default one for each core.
         progress: Whether to show a progress bar for experiments that take a while.
     """
     result = load(path)
@@ -63,5 +65,5 @@ def redraw(
     with result.folder.locked():
         if isinstance(result, Study) and (given or "evidence" not in result.folder.manifest):
             replace_verdicts(result.folder, progress, **given)
-        result.report(figures=figures)
+        result.report(figures=figures, jobs=jobs)
     return result

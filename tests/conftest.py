@@ -1,8 +1,13 @@
+import os
 import random
 
 import pytest
 
 import popstat
+from evolve.compiling_notice import MARK
+
+# Or what a test sees on stderr would depend on which kernels earlier tests have compiled.
+os.environ[MARK] = os.devnull
 
 HOSTILE = "$</script><script>document.title='run'</script><img/src=x>$"
 

@@ -8,11 +8,10 @@ The form is exact for RMSE and for the share of wrong signs, and approximate for
 of linear scaling.
 """
 
-import numba
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from evolve.kernel import kernel
+from evolve.kernel import in_any_order, kernel
 from evolve.patterns.drafts import Drafts, run
 from evolve.patterns.pool import Pool, copy_row, output_hash
 from evolve.problems.probe import Probe
@@ -120,7 +119,7 @@ def _predict(
     return growth, change, runs
 
 
-@numba.njit(fastmath={"reassoc"})  # lets the sums be vectorised, and leaves NaN and infinity alone
+@in_any_order
 def _compare(
     rows: np.ndarray, row: int, olds: np.ndarray, old: int, targets: np.ndarray, signs_only: bool
 ) -> tuple[float, float]:

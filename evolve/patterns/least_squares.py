@@ -1,9 +1,8 @@
 """The editing search for a caller that may see the targets: each edit's error is computed, and not forecast."""
 
-import numba
 import numpy as np
 
-from evolve.kernel import kernel
+from evolve.kernel import in_any_order, kernel
 from evolve.patterns.drafts import Drafts, run
 from evolve.patterns.pool import Pool
 from evolve.patterns.samplers import EliteGP
@@ -86,7 +85,7 @@ def _errors(
     return errors
 
 
-@numba.njit(fastmath={"reassoc"}, error_model="numpy")  # lets the sums be vectorised, and leaves NaN alone
+@in_any_order
 def _explained(values: np.ndarray, directions: np.ndarray, weights: np.ndarray) -> float:
     length = along = shared = 0.0
     for case in range(len(values)):

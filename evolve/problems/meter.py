@@ -2,7 +2,6 @@
 
 import math
 import os
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,6 @@ from operator import sub
 from typing import ClassVar
 
 import numpy as np
-from numba.core import event
 
 _RUNNING: ContextVar["Meter | None"] = ContextVar("meter", default=None)
 
@@ -51,11 +49,13 @@ class Meter:
     @contextmanager
     def running(self) -> Iterator[None]:
         """A context manager that charges this meter for the CPU time and the use of probes inside it."""
+        from evolve.compiler import CompilingTime  # numba is slow to import
+
         token = _RUNNING.set(self)
-        compiling = _Compiling()
+        compiling = CompilingTime()
         stopwatch = _Stopwatch()
         try:
-            with event.install_listener("numba:compiler_lock", compiling):
+            with compiling.counted():
                 yield
         finally:
             self.seconds += stopwatch.stop() - compiling.seconds
@@ -106,22 +106,3 @@ def _clocks() -> tuple[float, ...]:
         times.children_user + times.children_system,
         time.perf_counter(),
     )
-
-
-class _Compiling(event.Listener):
-    """This thread's CPU time under numba's compiler lock, which is taken again while it is held."""
-
-    def __init__(self) -> None:
-        self.seconds = 0.0
-        self._thread = threading.get_ident()  # numba tells every listener about every thread
-        self._starts: list[float] = []
-
-    def on_start(self, event: object) -> None:
-        if threading.get_ident() == self._thread:
-            self._starts.append(time.thread_time())
-
-    def on_end(self, event: object) -> None:
-        if threading.get_ident() == self._thread and self._starts:
-            start = self._starts.pop()
-            if not self._starts:
-                self.seconds += time.thread_time() - start

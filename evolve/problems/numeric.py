@@ -5,12 +5,11 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from typing import NamedTuple, Self
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.errors import InputError
-from evolve.kernel import kernel
+from evolve.kernel import in_any_order, kernel
 from evolve.problems.base import CaseTable, Problem, case_orders
 from evolve.problems.checking import check_case_memory
 from evolve.problems.probe import Loss, Probe
@@ -40,7 +39,7 @@ def _squared_distances(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return distances
 
 
-@numba.njit(fastmath={"reassoc"})  # lets the sum be vectorised, and leaves NaN and infinity alone
+@in_any_order
 def _squared_distance(outputs: np.ndarray, program: int, targets: np.ndarray) -> float:
     total = 0.0
     for case in range(len(targets)):

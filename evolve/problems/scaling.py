@@ -2,11 +2,10 @@
 
 from typing import TypeVar
 
-import numba
 import numpy as np
 
 from evolve.errors import InputError, check_choice
-from evolve.kernel import kernel
+from evolve.kernel import in_any_order, kernel
 from evolve.problems.base import Problem
 from evolve.problems.numeric import Numeric, Sample, share_wrong
 from evolve.problems.power_law import PowerLaw, log_error
@@ -122,7 +121,7 @@ def _lines(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return lines
 
 
-@numba.njit(fastmath={"reassoc"})  # lets the sums be vectorised, and leaves NaN and infinity alone
+@in_any_order
 def _moments(
     outputs: np.ndarray, program: int, targets: np.ndarray, mean_target: float
 ) -> tuple[float, float, float]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
 import numpy as np
-from scipy import special
+import scipy
 
 from evolve.errors import InputError, check_choice
 from evolve.programs.parsing import ParseError, parse
@@ -22,8 +22,8 @@ _UNARY: dict[str, Callable[..., np.ndarray]] = {
     "neg": np.negative,
     "inv": np.reciprocal,
     "cube": lambda a: a**3,
-    "erf": special.erf,
-    "harmonic": lambda n: special.digamma(n + 1) + np.euler_gamma,  # 1 + 1/2 + ... + 1/n
+    "erf": lambda x: scipy.special.erf(x),  # scipy.special is imported on use
+    "harmonic": lambda n: scipy.special.digamma(n + 1) + np.euler_gamma,  # 1 + 1/2 + ... + 1/n
 }
 _BINARY: dict[str, Callable[..., np.ndarray]] = {
     "+": np.add,

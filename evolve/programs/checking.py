@@ -3,20 +3,22 @@
 import numpy as np
 
 from evolve.errors import InputError
-from evolve.kernel import kernel
+from evolve.kernel import kernel, uncompiled
 from evolve.programs.language import Language
 from evolve.programs.limits import Limits
 from evolve.programs.population import NO_PARENT, Population
 from evolve.programs.typechecking import is_well_typed
 
 
-def checked(programs: Population) -> Population:
+def checked(programs: Population, are_few: bool = False) -> Population:
+    """If the programs `are_few`, it does without the compiler."""
+    are_whole = uncompiled(_whole) if are_few else _whole
     symbols, offsets = programs.symbols, programs.offsets
     if not len(symbols) == len(programs.constants) == offsets[-1] or offsets[0] or (programs.sizes < 0).any():
         raise InputError(f"the programs' sizes and constants do not match their {len(symbols):,} symbols")
     if len(symbols) and not 0 <= symbols.min() <= symbols.max() < len(programs.language):
         raise InputError(f"a symbol is not an index into the language's {len(programs.language)} symbols")
-    if not _whole(symbols, offsets, programs.language.arities):
+    if not are_whole(symbols, offsets, programs.language.arities):
         raise InputError("a program is not one whole tree: it has too many or too few nodes")
     return programs
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from evolve.errors import InputError, counted
-from evolve.kernel import kernel
+from evolve.kernel import kernel, uncompiled
 from evolve.programs.display import SHOWN, Program, population_html
 from evolve.programs.language import Language
 from evolve.programs.printing import lisp
@@ -227,7 +227,7 @@ def _joined(parts: Sequence[Population], name: str) -> np.ndarray:
 
 def case_fingerprints(cases: np.ndarray) -> np.ndarray:
     """64 bits for each row, from its known errors and their places. They are 0 if none is known."""
-    scramble: Any = getattr(mix, "py_func", mix)  # numpy runs it on whole arrays, with nothing to compile
+    scramble: Any = uncompiled(mix)  # numpy runs it on whole arrays, with nothing to compile
     places = scramble(np.arange(1, cases.shape[1] + 1, dtype=np.uint64))
     bits = (cases + 0.0).view(np.uint64)  # -0.0 becomes 0.0
     return scramble(bits ^ places).sum(axis=1, where=~np.isnan(cases))

@@ -65,9 +65,14 @@ class AdviceTrials:
     def with_missing(self, functions: Sequence[str]) -> "AdviceTrials":
         return replace(self, setup=self.setup._replace(missing=",".join(functions)))
 
-    def store(self, folder: Folder, findings: Sequence[str], last: Population, workers: Workers) -> None:
-        """Make the runs that the folder lacks, and note their outcome. `last` is a last generation."""
-        runs = min(SHARES * folder.manifest["runs"], USUAL_RUNS) if self.budget is None else self.budget
+    def store(
+        self, folder: Folder, studied: int, findings: Sequence[str], last: Population, workers: Workers
+    ) -> str:
+        """Make the runs that the folder lacks, and give the name under which it keeps their outcome.
+
+        The study has `studied` runs, and `last` is a last generation.
+        """
+        runs = min(SHARES * studied, USUAL_RUNS) if self.budget is None else self.budget
         wanted = {change for finding in findings for change in FINDINGS[finding].changes}
         changes = {key: new for key in CHANGES if key in wanted and (new := suited(self.setup, key))}
         may_be_reused = runs >= FEWEST_RUNS and not folder.temporary
@@ -84,7 +89,7 @@ class AdviceTrials:
                     del changes["lexicase"]
                 _TrialRuns(self, folder, name, workers, changes, runs).add_outcome(record, findings)
             folder.write_record(advice_file(name), record)
-        folder.note(advice=name)
+        return name
 
     @property
     def _problem(self) -> Problem:

@@ -171,6 +171,6 @@ COMMANDS = {
         "DIR",
         1,
         "the results folder",
-        {MAIN: "no-figures", "testing a study's findings again": "problem experiments commutative"},
+        {MAIN: "no-figures jobs", "testing a study's findings again": "problem experiments commutative"},
     ),
 }

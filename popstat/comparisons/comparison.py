@@ -6,11 +6,14 @@ from evolve.errors import printable
 from popstat.results import standings, typeset, winners
 from popstat.results.comparison import KIND, ComparisonTables
 from popstat.results.ioh import ioh_files
+from popstat.results.last_report import LastReport
 from popstat.results.latex_tables import latex_table
+from popstat.results.reported import Reported
 from popstat.store import Folder, PathLike
+from popstat.workers import Workers
 
 
-class Comparison(ComparisonTables):
+class Comparison(ComparisonTables, Reported):
     """A comparison's tables, with the ways to show them. `print` gives the summary."""
 
     @classmethod
@@ -23,18 +26,24 @@ class Comparison(ComparisonTables):
         """Who wins, by how much, and how surely."""
         return printable(winners.headline(self))
 
-    def report(self, figures: bool = True) -> None:
-        """Write the tables into the folder, and with `figures` those and report.html too."""
-        with self.folder.redrawing(KIND, figures):
-            self._write_tables()
-            if figures:
-                from popstat.report.overviews import save_figures
+    def report(self, figures: bool = True, jobs: int | None = 1) -> None:
+        """Write the tables into the folder. What would come out the same is left as it is.
 
-                save_figures(self)
-        if figures:
-            from popstat.report.comparison_page import write_comparison_report
+        Args:
+            figures: Whether to draw the figures and report.html too.
+            jobs: The processes that draw the figures; None is one for each core.
+        """
+        self._report(KIND, Workers(jobs), figures)
 
-            write_comparison_report(self)
+    def _draw(self, last: LastReport, workers: Workers) -> None:
+        from popstat.report.overviews import draw_comparison
+
+        draw_comparison(self, last, workers, meanwhile=self._write_tables)
+
+    def _write_page(self) -> None:
+        from popstat.report.comparison_page import write_comparison_report
+
+        write_comparison_report(self)
 
     def _write_tables(self) -> None:
         folder = self.folder
@@ -52,10 +61,10 @@ class Comparison(ComparisonTables):
 
     def summary(self) -> str:
         """What was compared, who wins and the standings, as plain text that fits a screen."""
-        return printable(winners.summary(self)) if self.records else "<Comparison of no runs>"
+        return self._current_summary()
 
-    def __repr__(self) -> str:
-        return self.summary()
+    def _summary(self) -> str:
+        return winners.summary(self) if self.records else "<Comparison of no runs>"
 
     def _repr_html_(self) -> str | None:
         from popstat.report.comparison_page import comparison_html

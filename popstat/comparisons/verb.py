@@ -26,6 +26,7 @@ from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.problems import find_problem, is_table
 from popstat.sources.reading import Hints, Reading
 from popstat.store import Folder, PathLike
+from popstat.store.manifest import MANIFEST
 from popstat.store.origin import Fingerprints
 from popstat.store.places import DefaultOut
 from popstat.workers import Workers
@@ -134,10 +135,12 @@ def compare(
         "stop_at_success": stop_at_success,
         **({} if guide else {"guide": False}),  # a folder from before this option had the guide
     }
+    workers = replace(workers, task_bytes=PROGRAM_BYTES * max(setup.population for setup in setups))
+    if not folder.has(MANIFEST) and runs * len(setups) > 1:
+        workers.suited_to(*tasks).start(RunSetup.__module__)
     with Fingerprints(RunSetup, *tasks, *chosen, is_stored=out is not None) as fingerprints:
         for setup in setups:
             setup.check()
-        workers = replace(workers, task_bytes=PROGRAM_BYTES * max(setup.population for setup in setups))
         placed = _placed(setups, fingerprints)
         with folder.claim(KIND, settings, partial(other_data, tasks, isinstance(out, DefaultOut))):
             earlier = listed_runs(folder.manifest)
@@ -158,7 +161,7 @@ def compare(
             failures = _run_missing(folder, placed, runs, workers.suited_to(*tasks))
             comparison = Comparison(folder, partial=bool(failures))
             if out is not None and len(comparison.results):
-                comparison.report(figures)
+                comparison.report(figures, 1 if scheduler else jobs)
     if failures:
         place = "the error's `comparison`" if out is None else folder.path
         error = RunFailed(

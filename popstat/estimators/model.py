@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import log_expit, softmax
+import scipy
 
 from evolve import Formula, InputError
 from evolve.programs.assembly import assembled
@@ -139,7 +139,7 @@ def predicted(outputs: np.ndarray, classes: Sequence[Any] | np.ndarray) -> np.nd
 def chances(log_odds: np.ndarray) -> np.ndarray:
     """A row of the classes' chances for each case, from each class's log-odds against the rest."""
     log_odds = np.vstack([-log_odds, log_odds]) if len(log_odds) == 1 else log_odds
-    return softmax(log_expit(log_odds), axis=0).T
+    return scipy.special.softmax(scipy.special.log_expit(log_odds), axis=0).T
 
 
 def _parsed(content: Any) -> Model:
@@ -201,7 +201,7 @@ def _check(model: Model) -> None:
     if not len(model.programs) == len(model.formulas) == needed:
         raise ValueError(f"the number of its programs, and of its formulas, must be {needed}")
     trees = [*model.programs, *(formula.nodes for formula in model.formulas)]
-    if not checked(assembled(trees)).sizes.all():
+    if not checked(assembled(trees), are_few=True).sizes.all():
         raise ValueError("a program or a formula is empty")
     for name, fill in model.fills.items():
         column, category = model.origin(name)

@@ -15,8 +15,28 @@ from popstat.sources.cells import Table, folded
 from popstat.sources.codings import BLANK, category_key
 from popstat.sources.reading import Hints, Reading
 from popstat.sources.tables import load_table
+from popstat.store import PathLike
 
 _SHOWN = 5  # cells that a warning quotes from one column
+
+
+def predict(model: Model | PathLike, table: Any, *, hints: Hints | None = None) -> pd.Series:
+    """A model's prediction for each row of a table, which needs only the columns that its formula uses.
+
+    A row gets NaN if the formula has no finite value there, if its category is new, or if it has text where a
+    number should be. One warning counts such rows.
+
+    A row also gets NaN if it is wholly blank, has the wrong number of cells, or has a blank category that no
+    training row had. A blank number takes the training rows' median. Columns and categories match in any
+    case, unless that is ambiguous. Columns without names are the fitted table's, in order.
+
+    Args:
+        model: A `Model`, its JSON file, or the folder that `popstat fit` wrote.
+        table: A path, a data frame, or an array with the columns that the model was fitted to.
+        hints: A `Hints`, to correct how the table is read.
+    """
+    model = model if isinstance(model, Model) else Model.load(model)
+    return predictions(model, table_for(model, table, hints))
 
 
 def table_for(model: Model, source: Any, hints: Hints | None) -> Table:

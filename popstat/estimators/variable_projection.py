@@ -6,11 +6,10 @@ Levenberg-Marquardt step in the others. That converges from much further away th
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 
 from evolve import Population
-from evolve.kernel import kernel
+from evolve.kernel import in_any_order, kernel
 from evolve.programs.assembly import assembled
 from evolve.programs.interpreter import ADD, DIV, IF, MUL, SUB
 from evolve.programs.powers import Tree
@@ -189,7 +188,7 @@ def _step(
         constants[nodes[i]] += products[i, count] / products[i, i]
 
 
-@numba.njit(fastmath={"reassoc"})  # lets the sum be vectorised, and leaves NaN and infinity alone
+@in_any_order
 def _dot(ones: np.ndarray, others: np.ndarray) -> float:
     total = 0.0
     for row in range(len(ones)):

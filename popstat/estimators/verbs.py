@@ -1,4 +1,4 @@
-"""`popstat fit` and `popstat predict`: the estimators on users' tables."""
+"""`popstat fit`: the estimators on users' tables."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -267,25 +267,6 @@ def fit(
         new = predictions(result.model, table_for(model, predict, hints))
         files[PREDICTIONS] = as_csv(new.reset_index(allow_duplicates=True), header=True)
     return replace(result, earlier=folder.write(files))
-
-
-def predict(model: Model | PathLike, table: Any, *, hints: Hints | None = None) -> pd.Series:
-    """A model's prediction for each row of a table, which needs only the columns that its formula uses.
-
-    A row gets NaN if the formula has no finite value there, if its category is new, or if it has text where a
-    number should be. One warning counts such rows.
-
-    A row also gets NaN if it is wholly blank, has the wrong number of cells, or has a blank category that no
-    training row had. A blank number takes the training rows' median. Columns and categories match in any
-    case, unless that is ambiguous. Columns without names are the fitted table's, in order.
-
-    Args:
-        model: A `Model`, its JSON file, or the folder that `popstat fit` wrote.
-        table: A path, a data frame, or an array with the columns that the model was fitted to.
-        hints: A `Hints`, to correct how the table is read.
-    """
-    model = model if isinstance(model, Model) else Model.load(model)
-    return predictions(model, table_for(model, table, hints))
 
 
 def _read(

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from popstat.evidence.corrections import bonferroni
 from popstat.evidence.standings import LEVEL, least_p, without_rounding
@@ -80,7 +80,9 @@ def _ends(one: pd.DataFrame, other: pd.DataFrame) -> tuple[pd.DataFrame, np.ndar
         table["value"] = one.mean().mask(is_error, one.median())
         table["other_value"] = other.mean().mask(is_error, other.median())
     values = without_rounding(both.to_numpy(), 0)
-    values[:, is_error] = stats.rankdata(values[:, is_error], axis=0)  # or one wild run hides a difference
+    values[:, is_error] = scipy.stats.rankdata(
+        values[:, is_error], axis=0
+    )  # or one wild run hides a difference
     return table.reset_index(), values
 
 
@@ -117,7 +119,9 @@ def _tested(table: pd.DataFrame, values: np.ndarray, count: int, pairs: int) -> 
 def _intervals(one: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
     """A measure that varies in neither set-up gets none, since one of no width would pass for certainty."""
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # about runs that agree
-        low, high = stats.ttest_ind(one.to_numpy(), other.to_numpy(), equal_var=False).confidence_interval()
+        low, high = scipy.stats.ttest_ind(
+            one.to_numpy(), other.to_numpy(), equal_var=False
+        ).confidence_interval()
     return pd.DataFrame({"low": low, "high": high}, one.columns)[high - low > 1e-9].reindex(one.columns)
 
 
@@ -138,7 +142,7 @@ def _gaps(values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
         return np.abs(is_one @ scaled) / np.sqrt(np.maximum(own * (known - own), 1) / known)
 
     runs = np.split(np.arange(len(values)), [count])
-    test = stats.permutation_test(runs, gap, n_resamples=PERMUTATIONS, batch=2000, random_state=0)
+    test = scipy.stats.permutation_test(runs, gap, n_resamples=PERMUTATIONS, batch=2000, random_state=0)
     return test.statistic, test.null_distribution
 
 

@@ -47,8 +47,8 @@ def announce_tasks(subject: str, pace: Pace, calls: int, tasks: int, workers: Wo
 
 
 def announce_runs(pace: Pace, calls: int, tasks: int, workers: Workers, advice: str) -> None:
-    """The same, for runs that experiments may follow."""
-    advice += " Any experiments come afterwards, with an estimate of their own."
+    """The same, for runs on which there may be experiments."""
+    advice += " Any experiments get an estimate of their own."
     announce_tasks("The runs", pace, calls, tasks, workers, advice)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from popstat.evidence.intervals import mean_interval
 from popstat.evidence.standings import LEVEL, as_wins
@@ -58,7 +58,7 @@ def friedman_test(standings: pd.DataFrame) -> FriedmanTest:
     def statistic(*algorithms: np.ndarray, axis: int) -> np.ndarray:
         return scale * sum(column.sum(axis=axis) ** 2 for column in algorithms)
 
-    test = stats.permutation_test(  # the usual chi-squared p is too small with few problems
+    test = scipy.stats.permutation_test(  # the usual chi-squared p is too small with few problems
         centred.T,
         statistic,
         permutation_type="samples",
@@ -67,7 +67,7 @@ def friedman_test(standings: pd.DataFrame) -> FriedmanTest:
         alternative="greater",
         random_state=0,
     )
-    studentized = stats.studentized_range.ppf(1 - LEVEL, n_algorithms, np.inf)
+    studentized = scipy.stats.studentized_range.ppf(1 - LEVEL, n_algorithms, np.inf)
     log_least_p = (1 - n_problems) * log(factorial(n_algorithms))  # when every problem has the same order
     return FriedmanTest(
         problems=n_problems,

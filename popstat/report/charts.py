@@ -1,15 +1,16 @@
-"""A figure described by plain data, so that a worker process can draw it."""
+"""The usual form of a study's figure: panels of plots, over a key."""
 
 from collections.abc import Callable, Sequence
 from math import ceil
 from typing import NamedTuple
 
-import matplotlib
+import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure, SubFigure
 
-from popstat.plots.style import COLUMN, STYLE
-from popstat.report.figures import in_every_format, stacked
+from popstat.plots.style import COLUMN
+from popstat.report.drawings import Drawing
+from popstat.report.figures import stacked
 
 _KEY_MARGIN, _KEY_ROW = 0.1, 0.19  # inches
 
@@ -26,26 +27,29 @@ class Chart(NamedTuple):
     """A figure of a paper's column: panels one under another, and under them any key."""
 
     panels: Sequence[Panel]
-    key: Sequence[Artist] = ()
+    key: Callable[[], Sequence[Artist]] = tuple  # makes its entries
     has_axis: bool = True  # bare trees need no layout, which is a third of a drawing's cost
     width: float = COLUMN  # in inches
 
+    def drawing(self, table: pd.DataFrame) -> Drawing:
+        return Drawing(table, self._draw, (self.width, sum(self._heights)), has_layout=self.has_axis)
 
-def draw_chart(chart: Chart) -> dict[str, bytes]:
-    """The files' contents, by suffix."""
-    key_columns = 2 if len(chart.key) <= 4 else 3
-    heights = [panel.height for panel in chart.panels]
-    if chart.key:
-        heights.append(_KEY_MARGIN + _KEY_ROW * ceil(len(chart.key) / key_columns))
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(chart.width, sum(heights)), layout="constrained" if chart.has_axis else None)
-        parts = stacked(figure, heights)
-        for panel, part in zip(chart.panels, parts, strict=False):
+    @property
+    def _key_columns(self) -> int:
+        return 2 if len(self.key()) <= 4 else 3
+
+    @property
+    def _heights(self) -> list[float]:
+        key_rows = ceil(len(self.key()) / self._key_columns)
+        return [panel.height for panel in self.panels] + [_KEY_MARGIN + _KEY_ROW * key_rows] * bool(key_rows)
+
+    def _draw(self, figure: Figure) -> None:
+        parts = stacked(figure, self._heights)
+        for panel, part in zip(self.panels, parts, strict=False):
             _draw_panel(panel, part)
-        if chart.key:
+        if handles := self.key():
             look = {"columnspacing": 0.8, "handlelength": 1.5, "handletextpad": 0.5}
-            parts[-1].legend(handles=chart.key, loc="center", ncols=key_columns, **look)
-        return in_every_format(figure)
+            parts[-1].legend(handles=handles, loc="center", ncols=self._key_columns, **look)
 
 
 def _draw_panel(panel: Panel, part: SubFigure) -> None:

@@ -13,27 +13,34 @@ from popstat.evidence.verdicts import REAL, UNTESTABLE
 from popstat.plots import ancestry, measures, relations, style, trees, trends
 from popstat.plots.blocks import plot_block, plot_rise
 from popstat.plots.solution import plot_solution, solution_size
-from popstat.report.charts import Chart, Panel, draw_chart
+from popstat.report.charts import Chart, Panel
+from popstat.report.drawings import Drawing, save_changed
 from popstat.results import curves
+from popstat.results.last_report import LastReport
 from popstat.results.study import StudyTables
 from popstat.store.layout import DATA
 from popstat.workers import Workers
 
 DRAWN_BLOCKS = 6
 _TREE, _CURVE = 1.9, 1.8  # heights, in inches
+_QUICK = ("measures", "verdicts", "solution", "blocks", "best_error", "ancestry")  # which need no networks
 
 TableAndChart = tuple[pd.DataFrame, Chart]  # a figure's table, and how to draw it
 
 
-def draw_study(study: StudyTables, workers: Workers, meanwhile: Callable[[], None]) -> None:
-    """`meanwhile` is called while the workers draw."""
-    figures = {name: make() for name, make in _StudyFigures(study).available().items()}
-    for name, files in workers.run(
-        "figures", draw_chart, figures, lambda name: (figures[name][1],), meanwhile
-    ):
-        for suffix, content in files.items():
-            study.folder.write(f"figures/{name}.{suffix}", content)
-        study.folder.write_table(f"figures/{name}.csv", figures[name][0])
+def draw_study(study: StudyTables, last: LastReport, workers: Workers, meanwhile: Callable[[], None]) -> None:
+    """The slow tables are made while the workers draw the quick figures. Then `meanwhile` is called."""
+    figures = _StudyFigures(study).available()
+
+    def drawings(are_slow: bool) -> dict[str, Drawing]:
+        made = {name: make() for name, make in figures.items() if (name not in _QUICK) == are_slow}
+        return {f"figures/{name}": chart.drawing(table) for name, (table, chart) in made.items()}
+
+    slow: dict[str, Drawing] = {}
+    save_changed(
+        study.folder, drawings(are_slow=False), last, workers, lambda: slow.update(drawings(are_slow=True))
+    )
+    save_changed(study.folder, slow, last, workers, meanwhile)
 
 
 @dataclass
@@ -119,14 +126,17 @@ class _StudyFigures:
         views = list(dict.fromkeys([self.study.views[0], self.study.lead_view.name]))
         table = self.study.excess.query("view in @views")
         height = 0.8 + 0.17 * max(table.relation.nunique(), 4)
-        return table, Chart(_by_view(trends.plot_excess, table, views, height), self._key(markers=True))
+        return table, Chart(
+            _by_view(trends.plot_excess, table, views, height),
+            partial(_key, self.study.control_names, markers=True),
+        )
 
     def edges(self) -> TableAndChart:
         table, panels = curves.total_edges(self.study), []
         for view in self.study.views:
             plot = partial(trends.plot_edges, ceiling=curves.edge_ceiling(self.study, view))
             panels += _by_view(plot, table, [view], _CURVE)
-        return table, Chart(panels, self._key())
+        return table, Chart(panels, partial(_key, self.study.control_names))
 
     def relations(self) -> TableAndChart:
         table = curves.relation_ratios(self.study)
@@ -160,7 +170,8 @@ class _StudyFigures:
         views = self.study.positional_views
         table = pd.concat(curves.connections(self.study, view) for view in views)
         return table, Chart(
-            _by_view(trends.plot_connections, table, views, _CURVE), self._key(markers=True)[1:]
+            _by_view(trends.plot_connections, table, views, _CURVE),
+            partial(_key, self.study.control_names, markers=True, has_data=False),
         )
 
     def consensus(self) -> TableAndChart:
@@ -182,9 +193,10 @@ class _StudyFigures:
     def _consensus(self, view: str) -> Panel:
         return Panel(_TREE, [partial(trees.draw_consensus, self.study.positions, self.study.consensus, view)])
 
-    def _key(self, markers: bool = False) -> list[Line2D]:
-        controls = self.study.control_names
-        return trends.source_key([DATA, *controls], markers) if controls else []
+
+def _key(controls: list[str], markers: bool = False, has_data: bool = True) -> list[Line2D]:
+    entries = trends.source_key([DATA, *controls], markers) if controls else []
+    return entries if has_data else entries[1:]
 
 
 def _by_view(
@@ -194,4 +206,4 @@ def _by_view(
 
 
 def _tree_chart(panels: list[Panel]) -> Chart:
-    return Chart(panels, trees.relation_key(), has_axis=False)
+    return Chart(panels, trees.relation_key, has_axis=False)

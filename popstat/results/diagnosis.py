@@ -157,6 +157,13 @@ class Diagnosis:
         return {name: as_option(gp, settings) for name, settings in changed.items() if settings}
 
     @property
+    def flaws(self) -> list[str]:
+        """Each finding with its evidence, and without advice."""
+        if not self._runs:
+            return [_NO_ERRORS]
+        return [f"{self._title(row)} {row.evidence}" for row in self.table.itertuples()] or [self._no_flaw]
+
+    @property
     def passages(self) -> list[Passage]:
         """The first finding with its advice, then the others. A change that serves several is spelt out once."""
         if not self._runs:

@@ -54,9 +54,9 @@ def as_screen(chapters: Sequence[Chapter], places: Sequence[str], last_line: str
     for number, chapter in enumerate(chapters):
         for order, passage in enumerate(chapter.shown):
             if passage.brief:
-                offers.append((passage.turn, (number, order), _wrapped(passage.brief)))
+                offers.append((passage.turn, (number, order), wrapped(passage.brief)))
             offers.append(
-                (SPARE if passage.brief else passage.turn, (number, order), _lines(passage, places))
+                (SPARE if passage.brief else passage.turn, (number, order), passage_lines(passage, places))
             )
 
     headings = [
@@ -73,15 +73,15 @@ def as_screen(chapters: Sequence[Chapter], places: Sequence[str], last_line: str
     return "\n\n".join([*map("\n".join, headings), last_line])
 
 
-def _lines(passage: Passage, places: Sequence[str]) -> list[str]:
-    lines = _wrapped("Next: " * passage.is_advice + passage.text)
+def passage_lines(passage: Passage, places: Sequence[str]) -> list[str]:
+    lines = wrapped("Next: " * passage.is_advice + passage.text)
     typed = [f"{place}: {line}" for place, line in passage.typed.items() if place in places]
     if len(together := "    ".join(typed)) + 2 <= WIDTH:
         typed = [together]
-    return lines + [line for text in typed for line in _wrapped(text, "  ")]
+    return lines + [line for text in typed for line in wrapped(text, "  ")]
 
 
-def _wrapped(text: str, indent: str = "") -> list[str]:
+def wrapped(text: str, indent: str = "") -> list[str]:
     """What stands between backticks is to be typed, so it stays on one line."""
     glued = re.sub("`[^`]*`", lambda code: code[0].replace(" ", "\0"), printable(text))
     lines = wrap(glued, WIDTH, initial_indent=indent, subsequent_indent=2 * indent, break_on_hyphens=False)

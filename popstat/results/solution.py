@@ -29,10 +29,16 @@ class SolutionText:
         self._parts = parts.assign(part=[cut(text, PART_WIDTH) for text in parts.part])
 
     def passages(self, on_blocks: list[Passage]) -> list[Passage]:
+        advice = self._without_solution if self._solution is None else self._advice
+        return [*self.findings, *on_blocks, next_step(advice)]
+
+    @property
+    def findings(self) -> list[Passage]:
+        """The solution, its parts and its variables."""
         record = self._study.solution_record
         reference = about_reference(record, self._study.maximized)
         if self._solution is None:
-            return [Passage(reference), *on_blocks, next_step(self._without_solution)]
+            return [Passage(reference)]
         formula = self._study.solution
         text = with_bare_names(str(formula)) if formula and self.is_formula else lisp(self._solution["nodes"])
         return [
@@ -40,8 +46,6 @@ class SolutionText:
             Passage(f"{self._fates} {self._caveats}".strip()),
             Passage(about_variables(record), IMPORTANT),
             Passage(self._imitations, USEFUL),
-            *on_blocks,
-            next_step(self._advice),
         ]
 
     @property

@@ -18,7 +18,6 @@ from typing import Any, SupportsIndex
 import pandas as pd
 
 from evolve.errors import InputError, warn
-from popstat.store.drawn import drawn_files
 from popstat.store.lock import locked
 from popstat.store.manifest import FORMAT, MANIFEST, read_manifest
 from popstat.store.places import OtherResults, choose_place
@@ -102,7 +101,10 @@ class Folder:
     def note(self, **entries: Any) -> None:
         """Add entries to the manifest."""
         text = json.dumps(self.manifest | entries, indent=2, default=_plain)
-        self.write(MANIFEST, text.encode())
+        if text != json.dumps(self.manifest, indent=2) or not self.has(
+            MANIFEST
+        ):  # a changed file outdates the report
+            self.write(MANIFEST, text.encode())
         self.manifest = json.loads(text)
 
     def has(self, name: str) -> bool:
@@ -125,24 +127,14 @@ class Folder:
         replace_file(self.path / name, content, self.path / _PARTIAL)
         self._written.add(name)
 
+    def keep(self, names: Iterable[str]) -> None:
+        """These files count as written again."""
+        self._written.update(names)
+
     def remove_stale(self, names: Iterable[str]) -> None:
         """Remove those of these files that an earlier command wrote, and this one has not written again."""
         for name in set(names) - self._written:
             (self.path / name).unlink(missing_ok=True)
-
-    @contextmanager
-    def redrawing(self, kind: str, figures: bool) -> Iterator[None]:
-        """The block writes the tables and any `figures`. The drawn files that it leaves out are then removed.
-
-        Without `figures`, the earlier ones stay as long as no table has changed.
-        """
-        before = None if figures else self._table_checksums()
-        yield
-        if figures or before != self._table_checksums():
-            self.remove_stale(drawn_files(self.path, kind))
-
-    def _table_checksums(self) -> dict[Path, int]:
-        return {path: zlib.crc32(path.read_bytes()) for path in self.path.glob("*.csv") if path.is_file()}
 
     def read(self, name: str) -> bytes:
         """A task's file (`.npz` or `.json.gz`), after its checksums are tested."""

@@ -64,7 +64,14 @@ class ExperimentSummary(TypedDict):
     signal: NotRequired[bool | None]  # whether the targets differ from noise, if that could be tested
 
 
-class Evidence(TypedDict):
+class RunEvidence(TypedDict):
+    """The part of a study's evidence that its diagnosis and its solution need."""
+
+    finds: list[dict[str, Any]]  # each run's best program, for the profile
+    measures: NotRequired[dict[str, list[Any]]]
+
+
+class Evidence(RunEvidence):
     """A study's verdicts. Each table is a list for each column."""
 
     verdicts: dict[str, list[Any]]
@@ -73,9 +80,7 @@ class Evidence(TypedDict):
     block_shares: dict[str, list[Any]]
     groups: dict[str, list[Any]]
     testing: ExperimentSummary
-    finds: list[dict[str, Any]]  # each run's best program, for the profile
     searched: NotRequired[str | None]  # the programs of the short searches, by `population_record`
-    measures: NotRequired[dict[str, list[Any]]]
     helpful_blocks: NotRequired[list[str]]  # whatever their cause, for the profile
 
 

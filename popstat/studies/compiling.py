@@ -1,4 +1,4 @@
-"""On first use, the networks' kernels and then the estimator's compile on another core while the runs go."""
+"""On first use, the networks' kernels compile on another core while the study makes its first findings."""
 
 import os
 import subprocess
@@ -7,7 +7,8 @@ import weakref
 
 import numpy as np
 
-from evolve import Language, parse, random_trees
+from evolve import Language, random_trees
+from evolve.compiling_notice import give_notice
 from evolve.kernel import awaits_compiling
 from evolve.programs.positions import Positions, occupancy
 from popstat.networks.strength import edge_bits
@@ -21,47 +22,32 @@ from popstat.workers import Workers
 class EarlyCompiler:
     """A process that compiles kernels. It only fills the cache on disk, so nothing is lost if it fails."""
 
-    def __init__(self, workers: Workers) -> None:
-        self._process = None
+    def __init__(self, workers: Workers, views: list[str]) -> None:
         has_spare_core = workers.scheduler is None and workers.local_jobs > 1
         if has_spare_core and awaits_compiling(sweep_orders):
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
+            give_notice()
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, *views],
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                stdout=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
             )
-            weakref.finalize(self, _stop, self._process)
-
-    def wait(self) -> None:
-        """For the networks' kernels, which each worker would otherwise compile for itself."""
-        if self._process and self._process.stdout:
-            self._process.stdout.read()
+            weakref.finalize(self, _stop, process)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
     process.kill()
-    process.communicate()
+    process.wait()
 
 
-def _learn_small_networks() -> None:
+def _learn_small_networks(views: list[str]) -> None:
     rng = np.random.default_rng(0)
     programs = random_trees(Language.of({"+": 2, "*": 2}, ["x", "y"]), rng, 100)
     positions = Positions.most_occupied(occupancy(programs, 15), 15)
-    for view in VIEWS.values():
+    for view in (VIEWS[name] for name in views):
         structure = learn(view, view.tabulate(programs, positions), Method(), rng)
         edge_bits(structure.families, structure.parents)
 
 
-def _fit_small_formula() -> None:
-    from popstat.estimators.scikit import Regressor  # scikit-learn is slow to import
-
-    parse(["x"])  # as the identities between functions are
-    inputs = np.random.default_rng(0).uniform(1, 2, (40, 3))
-    Regressor(evaluations=20_000, random_state=0).fit(inputs[:, 1:], inputs.sum(axis=1))
-
-
 if __name__ == "__main__":
-    _learn_small_networks()
-    os.close(1)  # which ends the study's wait
-    _fit_small_formula()
+    _learn_small_networks(sys.argv[1:])

@@ -30,8 +30,8 @@ from popstat.profile.best_programs import BestProgram
 from popstat.results.reference import no_solution
 from popstat.sources.solutions import in_wider_language, read_solution, takes_any_function
 from popstat.store import Folder
-from popstat.store.layout import DATA, evidence_file, solution_file, statistics_file
-from popstat.store.records import Evidence, ReferenceRecord, SolutionRecord
+from popstat.store.layout import DATA, solution_file, statistics_file
+from popstat.store.records import ReferenceRecord, RunEvidence, SolutionRecord
 from popstat.studies.reference import (
     GIVEN,
     RUNS,
@@ -80,11 +80,13 @@ class SolutionStep:
         except InputError as error:
             raise InputError(f"the solution cannot be used: {error}") from None
 
-    def store(self, folder: Folder, evidence: str, runs: Sequence[Run]) -> str:
-        """Make the record if the folder lacks it, and give its name. `evidence` names the stored evidence."""
+    def store(
+        self, folder: Folder, evidence: str, on_runs: Callable[[], RunEvidence], runs: Sequence[Run]
+    ) -> str:
+        """Make the record if the folder lacks it, and give its name. `evidence` names the study's evidence."""
         name = fingerprint(evidence, self.given, None if folder.temporary else SolutionStep)[:12]
         if not folder.finished(solution_file(name)):
-            found = folder.read_record(evidence_file(evidence))
+            found = on_runs()
             bests = list(map(BestProgram.from_record, found["finds"]))
             statistics = [folder.read_record(statistics_file(DATA, run)) for run in range(len(runs))]
             tables = [pd.DataFrame(own["generations"]) for own in statistics]
@@ -189,7 +191,7 @@ class SolutionStep:
         is_refuted = self.given and not reference
         return reference, search.candidates[0].error if is_refuted else search.least_own_error
 
-    def _to_beat(self, evidence: Evidence, bests: Sequence[BestProgram]) -> float:
+    def _to_beat(self, evidence: RunEvidence, bests: Sequence[BestProgram]) -> float:
         """The error of the best constant that is known, less the lead that an evolved program may owe to noise.
 
         A built-in problem has no noise, and its task may be to build a constant, as DMAX's is.

@@ -1,8 +1,8 @@
-"""A study is populations followed by their verdicts and networks. Each step does only what the folder lacks."""
+"""A study is populations, then their findings, and then their networks. Each step does only what the folder lacks."""
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, dataclass, fields, replace
 from itertools import product
 from typing import Any
 
@@ -19,7 +19,8 @@ from popstat.studies.compiling import EarlyCompiler
 from popstat.studies.evolution import StoredRun
 from popstat.studies.memory import RunMemory
 from popstat.studies.study import Study
-from popstat.studies.verdicts import VerdictProcedure
+from popstat.studies.unfinished import UnfinishedStudy
+from popstat.studies.verdicts import DueEvidence, VerdictProcedure
 from popstat.views.view import LOCAL, VIEWS
 from popstat.workers import Workers
 
@@ -50,7 +51,7 @@ class StudySteps:
         self.memory = RunMemory.of(self.method, self.views)
         self.workers = workers
         self.figures = figures
-        self._compiler = EarlyCompiler(workers)
+        self._compiler = EarlyCompiler(workers, self.views)
         self.settings = {"seed": seed, **asdict(self.method)}
 
     def unmade(self, folder: Folder, runs: int) -> list[Key]:
@@ -73,70 +74,67 @@ class StudySteps:
         runs = max(runs, held.get("runs", 0))
         views = chosen("view", self.views + held.get("views", []), VIEWS)
         controls = chosen("control", self.controls + held.get("controls", []), CONTROLS)
-        keys = list(product([DATA, *controls], range(runs)))
-
-        evolved = [key for key in keys if key[0] in (DATA, *EVOLVED)]
-        missing = [key for key in evolved if not _has_populations(folder, key)]
         makers = makers.suited_to(procedure.problem)
-        for key, (archive, statistics) in makers.run("populations", task, missing, arguments):
-            folder.write(archive_file(*key), archive)
-            folder.write_record(statistics_file(*key), statistics)
-        occupied: Counter[Route] = Counter({(): 1})  # the root, even if every program is empty
-        task_bytes = 0.0
-        for source, run in evolved:
-            statistics = folder.read_record(statistics_file(source, run))
-            task_bytes = max(task_bytes, self.memory.for_stored(statistics))
-            if source == DATA:
-                occupied.update({route_to(name): count for name, count in statistics["occupancy"].items()})
-        self.workers = replace(self.workers, task_bytes=task_bytes)
-        positions = Positions.most_occupied(occupied, self.method.max_positions)
 
+        def make(label: str, keys: list[Key], meanwhile: Callable[[], None] = lambda: None) -> None:
+            missing = [key for key in keys if not _has_populations(folder, key)]
+            for key, (archive, statistics) in makers.run(label, task, missing, arguments, meanwhile):
+                folder.write(archive_file(*key), archive)
+                folder.write_record(statistics_file(*key), statistics)
+            needs = (self.memory.for_stored(folder.read_record(statistics_file(*key))) for key in keys)
+            self.workers = replace(self.workers, task_bytes=max([self.workers.task_bytes, *needs]))
+
+        make("populations", list(product([DATA], range(runs))))
+        positions = self._positions(folder, runs)
         contents: dict[str, Any] = {
             "runs": runs,
             "views": views,
             "controls": controls,
             "positions": positions.names,
+            "context": list(LOCAL.context),  # stored edges refer to columns by number
         }
-        contents["context"] = list(LOCAL.context)  # stored edges refer to columns by number
-        conclude = None
+        keys = list(product([DATA, *controls], range(runs)))
+        tasks = {key: self._lacking(folder, key, views, positions) for key in keys}
+        tasks = {key: task for key, task in tasks.items() if task.views or task.with_profile}
+        evolved_controls = [key for key in keys if key[0] in EVOLVED]
+
         # Verdicts that need no problem, no option and no report can wait until they are read.
-        if not folder.temporary or procedure != VerdictProcedure(seed=self.seed):
-            contents["evidence"], conclude = procedure.experiment(folder, runs, self.workers)
-
-        def meanwhile() -> None:
-            if conclude:
-                conclude()
-                contents["solution"] = procedure.store_solution(folder, contents["evidence"], runs)
-
-        self._analyse(folder, keys, views, positions, meanwhile)
+        if folder.temporary and procedure == VerdictProcedure(seed=self.seed):
+            self._analyse(folder, tasks)
+        else:
+            evidence = procedure.experiment(folder, runs, self.workers)
+            findings = _FirstFindings(
+                folder, contents, evidence, is_told=self.workers.progress and bool(tasks)
+            )
+            beside = makers.most_unstored  # so many runs are no reason for the findings to wait
+            make("controls", evolved_controls[:beside], lambda: findings.store_solution(procedure))
+            if trials:
+                findings.store_advice(trials, makers)
+            make("other controls", evolved_controls[beside:])
+            self._analyse(folder, tasks, meanwhile=evidence.store)
 
         if runs != held.get("runs"):  # `reproduce` adds these, about the runs that there were
             folder.remove_stale(["claims.csv", "claims.tex", *figure_files("figures/sensitivity")])
         folder.note(**contents)
         result = Study(folder)
-        if trials:
-            trials = trials.with_missing(result.missing_functions)
-            trials.store(folder, list(find(result.measured_runs)), result.population(), makers)
         if not folder.temporary:
             result.report(1 if self.workers.scheduler else self.workers.jobs, self.figures)
         return result
 
-    def _analyse(
-        self,
-        folder: Folder,
-        keys: list[Key],
-        views: list[str],
-        positions: Positions,
-        meanwhile: Callable[[], None],
-    ) -> None:
-        tasks = {key: self._lacking(folder, key, views, positions) for key in keys}
-        missing = [key for key, task in tasks.items() if task.views or task.with_profile]
+    def _positions(self, folder: Folder, runs: int) -> Positions:
+        occupied: Counter[Route] = Counter({(): 1})  # the root, even if every program is empty
+        for run in range(runs):
+            occupancy = folder.read_record(statistics_file(DATA, run))["occupancy"]
+            occupied.update({route_to(name): count for name, count in occupancy.items()})
+        return Positions.most_occupied(occupied, self.method.max_positions)
 
+    def _analyse(
+        self, folder: Folder, tasks: dict[Key, Analysis], meanwhile: Callable[[], None] = lambda: None
+    ) -> None:
         def arguments(key: Key) -> tuple[Analysis, bytes]:
             return tasks[key], folder.read(archive_file(*key))
 
-        self._compiler.wait()
-        for _, files in self.workers.run("networks", Analysis.files, missing, arguments, meanwhile):
+        for _, files in self.workers.run("networks", Analysis.files, tasks, arguments, meanwhile):
             for name, content in files.items():
                 folder.write(name, content)
 
@@ -159,6 +157,36 @@ class StudySteps:
             method=self.method,
             seed=self.seed,
         )
+
+
+@dataclass
+class _FirstFindings:
+    """The steps that need no networks. Each adds to the `contents` of the manifest, and may tell what it found."""
+
+    folder: Folder
+    contents: dict[str, Any]
+    evidence: DueEvidence
+    is_told: bool
+
+    def store_solution(self, procedure: VerdictProcedure) -> None:
+        self.contents["evidence"] = self.evidence.name
+        if self.is_told:
+            self._study().tell_diagnosis()
+        self.contents["solution"] = procedure.store_solution(
+            self.folder, self.evidence, self.contents["runs"]
+        )
+        if self.is_told and procedure.problem:
+            self._study().tell_parts()
+
+    def store_advice(self, trials: AdviceTrials, workers: Workers) -> None:
+        study = self._study()
+        trials, flaws = trials.with_missing(study.missing_functions), list(find(study.measured_runs))
+        self.contents["advice"] = trials.store(self.folder, study.runs, flaws, study.population(), workers)
+        if self.is_told:
+            self._study().tell_advice()
+
+    def _study(self) -> UnfinishedStudy:
+        return UnfinishedStudy(self.folder, self.contents, self.evidence.on_runs())
 
 
 def _has_populations(folder: Folder, key: Key) -> bool:

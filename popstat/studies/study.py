@@ -11,6 +11,8 @@ from popstat.profile import Profile
 from popstat.results import explanations, findings, following, story
 from popstat.results.ancestry import ANCESTRY_TABLES
 from popstat.results.explanations import Explanation
+from popstat.results.last_report import LastReport
+from popstat.results.reported import Reported
 from popstat.results.study import TABLES, StudyTables
 from popstat.store import PathLike
 from popstat.store.layout import PROFILE
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from popstat.report.explorer import Explorer
 
 
-class Study(StudyTables):
+class Study(StudyTables, Reported):
     """A study's tables, with the ways to show, explain and export them."""
 
     @cached_property
@@ -41,24 +43,28 @@ class Study(StudyTables):
 
     def summary(self) -> str:
         """The problem, the set-up and the best program, then the answers to four questions, on one screen."""
-        return story.summary(self)
+        return self._current_summary()
 
     def report(self, jobs: int | None = 1, figures: bool = True) -> None:
-        """Write the tables and the profile into the folder.
+        """Write the tables and the profile into the folder. What would come out the same is left as it is.
 
         Args:
             jobs: The processes that draw the figures; None is one for each core.
             figures: Whether to draw the figures and report.html too.
         """
-        if not figures:
-            with self.folder.redrawing("study", figures):
-                self._write_tables()
-            return
+        self._report("study", Workers(jobs), figures)
+
+    def _summary(self) -> str:
+        return story.summary(self)
+
+    def _draw(self, last: LastReport, workers: Workers) -> None:
         from popstat.report.gallery import draw_study
+
+        draw_study(self, last, workers, meanwhile=self._write_tables)
+
+    def _write_page(self) -> None:
         from popstat.report.study_page import write_study_report
 
-        with self.folder.redrawing("study", figures):
-            draw_study(self, Workers(jobs), meanwhile=self._write_tables)
         write_study_report(self)
 
     def _write_tables(self) -> None:
@@ -156,6 +162,3 @@ class Study(StudyTables):
         from popstat.report.displays import study_html
 
         return study_html(self)
-
-    def __repr__(self) -> str:
-        return self.summary()

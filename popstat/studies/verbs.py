@@ -30,6 +30,7 @@ from popstat.sources.runs import read_runs
 from popstat.sources.tree_types import typed_by_tree
 from popstat.store import Folder, PathLike
 from popstat.store.layout import EVOLVED
+from popstat.store.manifest import MANIFEST
 from popstat.store.origin import Fingerprints
 from popstat.store.runs import extends, run_fingerprint
 from popstat.studies.analysis import Analysis
@@ -139,6 +140,9 @@ def study(
     commutative_names(commutative, problem.language.symbols)  # refuses a wrong name before any run
 
     folder = Folder(out)
+    makers = replace(steps.workers, task_bytes=steps.memory.in_bytes(*expected))
+    if not folder.has(MANIFEST):
+        makers.suited_to(problem).start(__name__)
     with Fingerprints(problem, kind.sampler, is_stored=out is not None) as fingerprints:
         check_sampler(kind.start(kind.posed(problem), np.random.default_rng(0)))  # refuses wrong settings now
         procedure = procedure.with_problem(problem, fingerprints)
@@ -163,7 +167,7 @@ def study(
                 folder,
                 runs,
                 procedure,
-                replace(steps.workers, task_bytes=steps.memory.in_bytes(*expected)),
+                makers,
                 evolve_run,
                 lambda key: (problem, kind, generations, key[0], seed, key[1], steps.memory),
                 trials,

@@ -1,53 +1,46 @@
-"""The last step of a study: verdicts on the problem, from the stored populations and their errors."""
+"""The step of a study that gives verdicts on the problem, from the stored populations and their errors."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from evolve import InputError, Population, Problem, problems
 from evolve.errors import check_count, warn
 from evolve.fingerprint import fingerprint
 from evolve.search import generator
 from popstat.evidence.agreement import LoggedErrorCheck
-from popstat.evidence.blocks import find_blocks
 from popstat.evidence.calls import ProblemCalls
-from popstat.evidence.causes import SHARE_FOR_SIGNAL, has_signal
 from popstat.evidence.evaluator import Evaluator, translated
 from popstat.evidence.experiments import (
     SHARE_FOR_BLOCKS,
-    ExperimentFindings,
     Record,
-    experiment_findings,
     experiment_on_run,
     programs_to_change,
 )
 from popstat.evidence.forecast import announce_experiments
-from popstat.evidence.independent import SHARE_FOR_SEARCHES, searched
+from popstat.evidence.independent import SHARE_FOR_SEARCHES
 from popstat.evidence.logs import Run
-from popstat.evidence.measures import SHARE_FOR_MEASURES, measures_table
 from popstat.evidence.pace import Pace
-from popstat.evidence.prediction import predict_relations
-from popstat.evidence.verdicts import UNKNOWN, UNTESTABLE
 from popstat.options import Names
-from popstat.profile.best_programs import BestProgram
 from popstat.sources.deap_problem import DeapProblem
 from popstat.sources.one_tree import OneTreeProblem
 from popstat.sources.problems import find_problem
 from popstat.store import Folder
-from popstat.store.archive import Archive, population_record
+from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file, errors_file, evidence_file, experiments_file
 from popstat.store.origin import Fingerprints
-from popstat.store.records import Evidence, ExperimentSummary
+from popstat.store.records import Evidence, RunEvidence
+from popstat.studies.conclusions import Conclusions
 from popstat.studies.solution import SolutionStep
+from popstat.studies.stored_runs import StoredRuns
 from popstat.workers import Workers
 
 EXPERIMENTS = 500_000
 MAX_EXPERIMENTS = 100_000_000
-SHARE_FOR_PRUNING = 1 / 40  # out of the blocks' share, for the programs that the profile learns from
 USUAL_FOR_BLOCKS = 10_000  # what knock-outs and pruning take of their share
 
 
@@ -56,6 +49,14 @@ class CallForecast(NamedTuple):
 
     pace: Pace
     calls: float
+
+
+class DueEvidence(NamedTuple):
+    """A study's evidence, of which the conclusions may still have to be drawn."""
+
+    name: str  # under which the folder keeps it
+    on_runs: Callable[[], RunEvidence]
+    store: Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -85,29 +86,30 @@ class VerdictProcedure:
             else ",".join(commutative) or "none",
         }
 
-    def experiment(self, folder: Folder, runs: int, workers: Workers) -> tuple[str, Callable[[], None]]:
-        """Make the evidence that the folder lacks.
+    def experiment(self, folder: Folder, runs: int, workers: Workers) -> DueEvidence:
+        """Make the experiments that the folder lacks.
 
-        Returns:
-            The name under which the folder keeps it, and a function for the caller to run while its workers
-            are busy. It stores the verdicts and blocks, unless the fitness is so slow that they needed the workers.
+        What follows from them is left to the caller, who can do it while the workers are busy. If the fitness is
+        so slow that it needs the workers, it is done now.
         """
         name = self._name(runs)
-        if folder.finished(evidence_file(name)):
-            return name, lambda: None
-        stored, as_logged = _StoredRuns(folder, runs, self.problem), _StoredRuns(folder, runs, None)
+        file = evidence_file(name)
+        finished = DueEvidence(name, partial(folder.read_record, file), lambda: None)
+        if folder.finished(file):
+            return finished
+
+        def due(conclusions: Conclusions) -> DueEvidence:
+            return DueEvidence(
+                name, conclusions.on_runs, lambda: folder.write_record(file, conclusions.evidence())
+            )
+
+        stored, as_logged = StoredRuns(folder, runs, self.problem), StoredRuns(folder, runs, None)
         if not self._experimented(runs):
-            return name, lambda: folder.write_record(evidence_file(name), self._concluded(stored, []))
+            return due(self._conclusions(stored, []))
         pace, expected = self.forecast or self._announce(folder, stored, workers)
         calls = self._calls(folder, runs, workers, pace)
         if self.rescored:
             calls.confirm(0, self.rescored)
-
-        def conclude() -> None:
-            records = [folder.read_record(experiments_file(name, run)) for run in range(runs)]
-            calls.noisy |= any(record["noisy"] for record in records)
-            folder.write_record(evidence_file(name), self._concluded(stored, records, calls.evaluator))
-
         with calls.kept_in(folder, self._errors_file), calls.shown(expected):
             for run, record in calls.each_run(
                 self._experiment,
@@ -115,10 +117,13 @@ class VerdictProcedure:
                 lambda run: (as_logged[run], run, runs, self._for_runs),
             ):
                 folder.write_record(experiments_file(name, run), record)
+            records = [folder.read_record(experiments_file(name, run)) for run in range(runs)]
+            calls.noisy |= any(record["noisy"] for record in records)
+            evidence = due(self._conclusions(stored, records, calls.evaluator))
             if calls.is_brief:
-                return name, conclude
-            conclude()
-        return name, lambda: None
+                return evidence
+            evidence.store()
+        return finished
 
     def _solution_step(self) -> SolutionStep:
         assert self.problem is not None
@@ -133,11 +138,12 @@ class VerdictProcedure:
         if self.solution is not None:
             self._solution_step().check()
 
-    def store_solution(self, folder: Folder, evidence: str, runs: int) -> str | None:
-        """Once the evidence is stored. It gives the name under which the folder keeps the solution, if it has one."""
+    def store_solution(self, folder: Folder, evidence: DueEvidence, runs: int) -> str | None:
+        """It gives the name under which the folder keeps the solution, if it has one."""
         if self.problem is None:
             return None
-        return self._solution_step().store(folder, evidence, _StoredRuns(folder, runs, self.problem))
+        stored = StoredRuns(folder, runs, self.problem)
+        return self._solution_step().store(folder, evidence.name, evidence.on_runs, stored)
 
     def _calls(self, folder: Folder, runs: int, workers: Workers, pace: Pace) -> ProblemCalls:
         calls = ProblemCalls(self._instance, runs, workers.suited_to(self.problem), pace, self.experiments)
@@ -168,17 +174,17 @@ class VerdictProcedure:
 
     def evidence(self, folder: Folder, runs: int) -> Evidence:
         """The same evidence, made in this process and without writing to the folder."""
-        stored, as_logged = _StoredRuns(folder, runs, self.problem), _StoredRuns(folder, runs, None)
+        stored, as_logged = StoredRuns(folder, runs, self.problem), StoredRuns(folder, runs, None)
         records = [
             self._experiment(as_logged[run], run, runs, self._for_runs, Evaluator(self._instance(run)))
             for run in self._experimented(runs)
         ]
-        return self._concluded(stored, records)
+        return self._conclusions(stored, records).evidence()
 
     def _name(self, runs: int) -> str:
         cls = VerdictProcedure
         options = self.problem_fingerprint, self.options, self.seed, runs
-        return fingerprint(options, cls._experiment, cls._concluded, cls._verdicts)[:12]
+        return fingerprint(options, cls._experiment, cls._conclusions)[:12]
 
     @property
     def _errors_file(self) -> str:
@@ -208,69 +214,13 @@ class VerdictProcedure:
             generations, evaluator.problem, evaluations, runs, rng, evaluator, finds_cause=True
         )
 
-    def _concluded(
-        self, stored: "_StoredRuns", records: list[Record], sharing: Callable[[int], Evaluator] | None = None
-    ) -> Evidence:
-        runs = len(stored)
-        evaluator_for = sharing or (lambda run: Evaluator(self._instance(run)))
-        evaluators = list(map(evaluator_for, self._experimented(runs)))
-        for_pruning = int(self.experiments * SHARE_FOR_PRUNING / runs)
-        bests = [
-            BestProgram.in_log(stored[run], evaluator_for(run) if self.problem else None, for_pruning)
-            for run in range(runs)
-        ]
-        pruning = sum(best.evaluations for best in bests)
-        for_searches, rng = int(self.experiments * SHARE_FOR_SEARCHES), generator(self.seed, 0, "independent")
-        independent = searched(evaluators, for_searches, rng) if evaluators else None
-        for_signal, rng = int(self.experiments * SHARE_FOR_SIGNAL), generator(self.seed, 0, "signal")
-        signal = has_signal(stored, evaluators, for_signal, rng)
-        found = experiment_findings(
-            records, any(evaluator.problem is not self.problem for evaluator in evaluators), signal
+    def _conclusions(
+        self, runs: StoredRuns, records: list[Record], sharing: Callable[[int], Evaluator] | None = None
+    ) -> Conclusions:
+        evaluator = sharing or (lambda run: Evaluator(self._instance(run)))
+        return Conclusions(
+            runs, records, self.problem, evaluator, self.experiments, self.commutative, self.seed
         )
-        measurers = evaluators or [Evaluator(self._instance(run)) for run in range(runs) if self.problem]
-        measures = measures_table(stored, measurers, int(self.experiments * SHARE_FOR_MEASURES), found.noisy)
-        searching = sum(evaluator.evaluations for evaluator in evaluators)  # and measuring
-        blocks = find_blocks(
-            stored,
-            commutative=self.commutative,
-            evaluators=evaluators or None,
-            evaluations=self.experiments - found.evaluations - pruning - searching,
-            seed=self.seed,
-            signal=signal,
-        )
-        testing = ExperimentSummary(
-            evaluations=found.evaluations + sum(evaluator.evaluations for evaluator in evaluators) + pruning,
-            budget=self.experiments if records else 0,
-            failed=found.failed + sum(evaluator.failed for evaluator in evaluators),
-            noisy=found.noisy,
-            blocks_reason=blocks.reason,
-            groups_reason=found.groups_reason,
-            signal=signal,
-        )
-        return Evidence(
-            verdicts=self._verdicts(found, stored).to_dict("list"),
-            couplings=found.couplings.to_dict("list"),
-            blocks=blocks.table.to_dict("list"),
-            block_shares=blocks.shares.to_dict("list"),
-            groups=found.groups.to_dict("list"),
-            testing=testing,
-            finds=[best.to_record() for best in bests],
-            searched=population_record(independent) if independent else None,
-            measures=measures.to_dict("list"),
-            helpful_blocks=blocks.helpful,
-        )
-
-    def _verdicts(self, found: ExperimentFindings, runs: "_StoredRuns") -> pd.DataFrame:
-        """Experiments decide where they can, and prediction otherwise. The reason why they could not is kept."""
-        verdicts = found.verdicts
-        is_open = verdicts.verdict == UNTESTABLE
-        if not is_open.any():
-            return verdicts
-        predicted = predict_relations(runs, self.seed).reindex(columns=verdicts.columns).assign(cause=UNKNOWN)
-        if self.problem is not None and self.experiments:
-            is_open &= predicted.verdict != UNTESTABLE
-            predicted["reason"] = verdicts.reason
-        return pd.concat([verdicts[~is_open], predicted[is_open]]).sort_index()
 
     def with_problem(self, problem: Problem, fingerprints: Fingerprints) -> "VerdictProcedure":
         return replace(self, problem=problem, problem_fingerprint=fingerprints.of_problem(problem))
@@ -323,12 +273,12 @@ def replace_verdicts(folder: Folder, progress: bool, problem: Any = None, **opti
     with Fingerprints(problem, is_stored=False) as fingerprints:
         if problem is not None:
             procedure = procedure.with_problem(problem, fingerprints)
-            forecast = procedure.announce_if_due(folder, _StoredRuns(folder, runs, problem), workers)
+            forecast = procedure.announce_if_due(folder, StoredRuns(folder, runs, problem), workers)
             procedure = replace(procedure.checked(_first_population(folder)), forecast=forecast)
-        name, conclude = procedure.experiment(folder, runs, workers)
-        conclude()
-        solution = procedure.store_solution(folder, name, runs)
-    folder.note(evidence=name, solution=solution)
+        evidence = procedure.experiment(folder, runs, workers)
+        evidence.store()
+        solution = procedure.store_solution(folder, evidence, runs)
+    folder.note(evidence=evidence.name, solution=solution)
 
 
 def built_in_procedure(folder: Folder) -> VerdictProcedure:
@@ -346,30 +296,3 @@ def built_in_procedure(folder: Folder) -> VerdictProcedure:
 def _first_population(folder: Folder) -> Population:
     archive = Archive(folder.read(archive_file(DATA, 0)))
     return archive[min(archive)]
-
-
-class _StoredRuns(Sequence[Mapping[int, Population]]):
-    """A folder's runs, each read when it is used, in the problem's language if there is a problem."""
-
-    def __init__(self, folder: Folder, runs: int, problem: Problem | None) -> None:
-        self._folder = folder
-        self._runs = range(runs)
-        self._problem = problem
-
-    def __len__(self) -> int:
-        return len(self._runs)
-
-    def __getitem__(self, run: Any) -> Any:
-        content = self._folder.read(archive_file(DATA, self._runs[run]))
-        return Archive(content) if self._problem is None else _TranslatedArchive(content, self._problem)
-
-
-class _TranslatedArchive(Archive):
-    """A packed run whose populations come in a problem's language."""
-
-    def __init__(self, content: bytes, problem: Problem) -> None:
-        super().__init__(content)
-        self._language = problem.language
-
-    def __getitem__(self, generation: int) -> Population:
-        return translated(super().__getitem__(generation), self._language)

@@ -12,12 +12,15 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
+from itertools import repeat
 from typing import Any, TypeVar
 
 import joblib
 import psutil
 
 from evolve import Problem
+from evolve.compiling_notice import share_notice
 from evolve.errors import InputError, check_count
 from evolve.memory import processes_that_fit
 from popstat.collector import collect_seldom
@@ -28,6 +31,7 @@ Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 _GLANCE = 1.0  # seconds between looks at how many workers a cluster has
+_TASKS_AHEAD = 10  # for each job
 _KILLED = "a worker process was killed, perhaps for lack of memory; try fewer jobs"
 
 
@@ -48,6 +52,20 @@ class Workers:
     def local_jobs(self) -> int:
         """How many tasks run at once on this machine."""
         return min(self.jobs or joblib.cpu_count(), processes_that_fit(self.task_bytes))
+
+    @property
+    def most_unstored(self) -> int:
+        """How many tasks may end while the parent is busy. Their results wait in memory, and Ctrl-C loses them."""
+        return _TASKS_AHEAD * self.local_jobs
+
+    def start(self, module: str) -> None:
+        """Have the workers start and import a module now, while this process prepares their tasks."""
+        if self.scheduler is None and self.local_jobs > 1:
+            threading.Thread(target=self._import_in_each, args=(module,), daemon=True).start()
+
+    def _import_in_each(self, module: str) -> None:
+        with suppress(Exception):  # the real tasks will report it
+            list(self.outcomes(repeat(partial(_import, module), self.local_jobs)))
 
     def at_once(self) -> int:
         """How many tasks run at once, here or on the cluster as it is now."""
@@ -71,22 +89,21 @@ class Workers:
     ) -> Iterator[tuple[Key, Result]]:
         """Yield `(key, task(*arguments(key)))` as each one ends. Arguments are made just before use.
 
-        `meanwhile` is called once, while the last tasks are under way. Any sooner, and it would keep the caller
-        from storing those that end.
+        `meanwhile` is called once, while the last `most_unstored` tasks are under way. It keeps the caller from
+        storing those that end.
         """
         keys = list(keys)
         if not keys:
             meanwhile()
             return
         calls = (partial(_keyed, key, task, *arguments(key)) for key in keys)
-        jobs = self.local_jobs
         outcomes = (replace(self, jobs=1) if len(keys) == 1 else self).outcomes(calls)
         with progress_bar(self.progress) as bar, closing(outcomes):
             step = bar.add_task(label, total=len(keys))
             for done, outcome in enumerate(outcomes, 1):
                 yield outcome
                 bar.advance(step)
-                if done == max(len(keys) - 2 * jobs, 1):
+                if done == max(len(keys) - self.most_unstored, 1):
                     meanwhile()
 
     def outcomes(self, calls: Iterator[Callable[[], Result]]) -> Generator[Result, None, None]:
@@ -97,6 +114,7 @@ class Workers:
 
 
 def _on_this_machine(calls: Iterator[Callable[[], Result]], jobs: int) -> Generator[Result, None, None]:
+    share_notice()
     parallel = joblib.Parallel(
         jobs,
         return_as="generator_unordered",
@@ -157,6 +175,10 @@ def _dask() -> Any:
 
 def _keyed(key: Key, task: Callable[..., Result], *arguments: Any) -> tuple[Key, Result]:
     return key, task(*arguments)
+
+
+def _import(module: str) -> None:
+    import_module(module)
 
 
 def _start_worker(parent: int) -> None:

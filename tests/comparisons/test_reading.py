@@ -20,7 +20,7 @@ from popstat import DeapProblem, compare
 from popstat.evidence.league import FriedmanTest
 from popstat.plots.comparisons import plot_curves, short_names
 from popstat.plots.league import plot_critical_difference
-from popstat.report.overviews import save_league_figures
+from popstat.report.overviews import league_drawings
 from popstat.results.descriptions import SAMPLERS, about_algorithm, about_problem
 from popstat.store import Folder
 
@@ -173,7 +173,9 @@ def test_a_long_label_takes_no_room_from_the_grid_of_places(tmp_path):
     problems, heights = ["quartic", "pagie"], []
     for name in "b", "a_very_long_name_of_an_algorithm":
         rivals = [script("x", name="a"), script("(* x x)", name=name)]
-        save_league_figures(compare(problems, algorithms=rivals, **SMALL), Folder(tmp_path), "")
+        league_drawings(compare(problems, algorithms=rivals, **SMALL))["places"].save(
+            Folder(tmp_path), "places"
+        )
         is_coloured = np.ptp(imread(tmp_path / "places.png")[..., :3], axis=2) > 0.2
         heights.append(is_coloured.any(axis=1).sum())
     assert heights[1] > 0.8 * heights[0] > 0
