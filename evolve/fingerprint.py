@@ -39,6 +39,9 @@ _STATELESS = (
 )
 _WRAPPERS: Any = (type(cache(len)), type(intrinsic(lambda _: None)))  # they add nothing to a function
 _DISPLAYS = ("plot", "_repr_html_")  # ours change no run, and would bring in matplotlib's version
+_LOAD_NAME, _LOAD_GLOBAL, _IMPORT_NAME = (
+    dis.opmap[name] for name in ("LOAD_NAME", "LOAD_GLOBAL", "IMPORT_NAME")
+)
 _ANNOTATORS = ("__annotate__", "__annotate_func__")  # a class's annotations, from Python 3.14 on
 _LARGEST_TYPED_SEED = 2**64  # the system's entropy has 128 bits
 
@@ -284,13 +287,19 @@ def _state(thing: Any) -> list[Any]:
 @cache
 def _names(code: CodeType) -> tuple[list[str], list[_Import], frozenset[str]]:
     """The globals that some code loads, the modules that it imports, and every name that it uses."""
-    instructions = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    loaded = [step.argval for step in instructions if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
-    imported = [
-        _Import(step.argval, members.argval, level.argval)
-        for level, members, step in zip(instructions, instructions[1:], instructions[2:], strict=False)
-        if step.opname == "IMPORT_NAME"
-    ]
+    loaded, imported = [], []
+    for operation, argument in _instructions(code):
+        if operation == _LOAD_NAME:
+            loaded.append(code.co_names[argument])
+        elif operation == _LOAD_GLOBAL:
+            loaded.append(code.co_names[argument >> 1])  # the last bit is a flag
+    if _IMPORT_NAME in code.co_code[::2]:
+        steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+        imported = [
+            _Import(step.argval, members.argval, level.argval)
+            for level, members, step in zip(steps, steps[1:], steps[2:], strict=False)
+            if step.opcode == _IMPORT_NAME
+        ]
     used = frozenset(code.co_names)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
@@ -299,6 +308,17 @@ def _names(code: CodeType) -> tuple[list[str], list[_Import], frozenset[str]]:
             imported += inner_imported
             used |= inner_used
     return list(dict.fromkeys(loaded)), imported, used
+
+
+def _instructions(code: CodeType) -> Iterator[tuple[int, int]]:
+    """Each operation with its argument. With `dis`, every command would take most of a second longer."""
+    high = 0
+    for operation, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        if operation == dis.EXTENDED_ARG:
+            high = (high | low) << 8
+        else:
+            yield operation, high | low
+            high = 0
 
 
 @cache

@@ -48,8 +48,8 @@ class Archive(Mapping[int, Population]):
 
     def __init__(self, content: bytes) -> None:
         self._content = content
-        self._arrays = np.load(io.BytesIO(content), allow_pickle=False)
-        self._names = set(self._arrays)
+        self._files = zipfile.ZipFile(io.BytesIO(content))
+        self._names = {name.removesuffix(".npy") for name in self._files.namelist()}
         self._generations = sorted({int(name.split("/")[0]) for name in self._names})
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
@@ -58,18 +58,22 @@ class Archive(Mapping[int, Population]):
     def __getitem__(self, generation: int) -> Population:
         if generation not in self._generations:
             raise KeyError(generation)
-        language = _language(self._arrays.zip.read(f"{generation}/language.npy"))
+        language = _language(self._files.read(f"{generation}/language.npy"))
         if f"{generation}/types" in self._names:
-            language = replace(language, types=Types(*json.loads(self._arrays[f"{generation}/types"].item())))
+            language = replace(language, types=Types(*json.loads(self._array(generation, "types").item())))
         present = [name for name in OPTIONAL if f"{generation}/{name}" in self._names]
-        columns = {name: self._arrays[f"{generation}/{name}"] for name in present}
+        columns = {name: self._array(generation, name) for name in present}
         symbols, sizes, values, errors = (
-            self._arrays[f"{generation}/{name}"] for name in ("symbols", "sizes", "constants", "errors")
+            self._array(generation, name) for name in ("symbols", "sizes", "constants", "errors")
         )
         columns["maximized"] = f"{generation}/maximized" in self._names
         constants = np.zeros(len(symbols))
         constants[symbols == language.constant] = values
         return replace(Population.of(language, symbols, sizes, constants), errors=errors, **columns)
+
+    def _array(self, generation: int, name: str) -> np.ndarray:
+        """`np.load` of the whole archive opens each member twice, and reads it in small pieces."""
+        return np.lib.format.read_array(io.BytesIO(self._files.read(f"{generation}/{name}.npy")))
 
     def __iter__(self) -> Iterator[int]:
         return iter(self._generations)

@@ -42,6 +42,7 @@ class Folder:
         self.manifest: dict[str, Any] = {}
         self._out = self.path if path is None else path
         self._written: set[str] = set()
+        self._whole: set[tuple[str, int]] = set()  # names and checksums, since a test unpacks the whole file
         if self.temporary:
             weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
@@ -141,6 +142,8 @@ class Folder:
         if not self.has(name):
             raise InputError(f"{self.path / name} is missing{_REMEDY}")
         content = (self.path / name).read_bytes()
+        if (tested := (name, zlib.crc32(content))) in self._whole:
+            return content
         try:
             whole = (
                 not zipfile.ZipFile(io.BytesIO(content)).testzip()
@@ -151,6 +154,7 @@ class Folder:
             whole = False
         if not whole:
             raise InputError(f"{self.path / name} is damaged{_REMEDY}")
+        self._whole.add(tested)
         return content
 
     def write_record(self, name: str, record: Any) -> None:

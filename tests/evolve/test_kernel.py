@@ -28,7 +28,7 @@ def outer(value):
 @kernel
 def first(pair):
     return pair.first
-print(awaits_compiling(outer), outer(10), first(Pair(first=1, second=2)), len(outer.stats.cache_hits))
+print(awaits_compiling(outer), outer(10), first(Pair(first=1, second=2)), len(outer.compiled.stats.cache_hits))
 """,
 }
 
