@@ -57,7 +57,7 @@ def read_runs(
     for run in found:
         check_run(run.programs)
     runs = spool.runs(run.pieces for run in found)
-    runs = [_with_logged_parents(run, read, reading) for run, read in zip(runs, found, strict=True)]
+    runs = [_with_logged_parents(run, read, spool, reading) for run, read in zip(runs, found, strict=True)]
     for known in Direction:
         unsettled = [k for k, run in enumerate(found) if run.direction == known != Direction.SETTLED]
         if unsettled:
@@ -70,16 +70,18 @@ def read_runs(
     return runs
 
 
-def _with_logged_parents(run: Run, read: SpooledRun, reading: Reading) -> Run:
+def _with_logged_parents(run: Run, read: SpooledRun, spool: Spool, reading: Reading) -> Run:
     logged = {
-        generation: [piece.parents for piece in pieces]
+        generation: [piece.parents() for piece in pieces if piece.parents]
         for generation, pieces in read.pieces.items()
         if all(piece.parents is not None for piece in pieces)
     }
     if len(logged) < 2:  # one generation holds nobody's parents
         return run
-    origins = linked(logged, reading)
-    return Run(run, lambda generation: replace(run[generation], **origins.get(generation, {})))
+    origins = {
+        generation: spool.set_aside(columns) for generation, columns in linked(logged, reading).items()
+    }
+    return Run(run, lambda generation: replace(run[generation], **origins.get(generation, dict)()))
 
 
 def _with_errors(maximized: bool | None, programs: Population) -> Population:

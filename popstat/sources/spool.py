@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,8 @@ from evolve import Language, Population, Symbol
 from evolve.programs.language import MAX_SYMBOLS
 from evolve.programs.types import Types
 from popstat.sources.listing import Listing
+
+Value = TypeVar("Value")
 
 IN_MEMORY = 1 << 24  # bytes, past which a spool goes to disk
 
@@ -50,7 +52,9 @@ class SpooledPiece(NamedTuple):
     programs: int
     nodes: int
     hash_sum: int  # a sum over the programs and their errors, so that pieces add up however they were cut
-    parents: pd.DataFrame | None = None  # a log's, which can be looked up only once the whole run is read
+    parents: Callable[[], pd.DataFrame] | None = (
+        None  # a log's, which can be looked up only once the whole run is read
+    )
 
 
 class Spool:
@@ -78,7 +82,7 @@ class Spool:
             piece = self._write(programs, start, stop)
             if listing.parents is not None:
                 logged = listing.parents.iloc[order[start:stop]].assign(program=programs.hashes[start:stop])
-                piece = piece._replace(parents=logged)
+                piece = piece._replace(parents=self.set_aside(logged))
             yield label, generation, piece
 
     def runs(self, runs: Iterable[Mapping[int, Sequence[SpooledPiece]]]) -> list[Run]:
@@ -94,6 +98,19 @@ class Spool:
             )
 
         return list(map(run, runs))
+
+    def set_aside(self, value: Value) -> Callable[[], Value]:
+        """A function that fetches it again."""
+        return partial(self._load, self._append(value))
+
+    def _append(self, value: Any) -> int:
+        start = self._file.seek(0, io.SEEK_END)
+        self._file.write(pickle.dumps(value))
+        return start
+
+    def _load(self, start: int) -> Any:
+        self._file.seek(start)
+        return pickle.load(self._file)  # only `_append` has written there
 
     def _recoded(self, programs: Population) -> Population:
         codes = np.zeros(len(programs.language), np.int16)
@@ -112,13 +129,11 @@ class Spool:
         }
         columns["maximized"] = programs.maximized
         hash_sum = int((programs.hashes[start:stop] * (errors.view(np.uint64) | np.uint64(1))).sum())
-        at = self._file.seek(0, io.SEEK_END)
-        self._file.write(pickle.dumps((symbols, programs.sizes[start:stop], constants, errors, columns)))
+        at = self._append((symbols, programs.sizes[start:stop], constants, errors, columns))
         return SpooledPiece(at, stop - start, len(symbols), hash_sum)
 
     def _read(self, language: Language, codes: np.ndarray, piece: SpooledPiece) -> Population:
-        self._file.seek(piece.start)
-        symbols, sizes, values, errors, columns = pickle.load(self._file)  # only `_write` has written there
+        symbols, sizes, values, errors, columns = self._load(piece.start)
         symbols, constants = codes[symbols], np.zeros(len(symbols))
         constants[symbols == language.constant] = values
         return replace(Population.of(language, symbols, sizes, constants), errors=errors, **columns)
