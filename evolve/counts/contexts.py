@@ -56,8 +56,10 @@ class ContextCounts(NamedTuple):
         shorter = _assign_cells(np.ascontiguousarray(contexts, np.int16), shortest, numbering, cells)
         trie = ContextTrie(columns, shortest, numbering, np.full(len(shorter), NO_CEILING, np.int16))
         smoothings = np.full(len(shorter), float(smoothing))
+        ends = np.bincount(cells.ravel(), minlength=len(shorter) + 1).cumsum()
+        starts, listed, listed_weights = _list_by_cell(cells, weights, ends)
         return cls(
-            trie, outcomes, weights, cells, shorter, smoothings, *_list_by_cell(cells, weights, len(shorter))
+            trie, outcomes, weights, cells, shorter, smoothings, starts, listed, listed_weights.cumsum()
         )
 
     def chances(self, kinds: np.ndarray) -> np.ndarray:
@@ -147,14 +149,14 @@ def _assign_cells(
 
 @kernel
 def _list_by_cell(
-    cells: np.ndarray, weights: np.ndarray, n_cells: int
+    cells: np.ndarray, weights: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A counting sort, which fills each cell's list from its end."""
-    starts = np.bincount(cells.ravel(), minlength=n_cells + 1).cumsum()
+    """A counting sort, which fills each cell's list from its end. So `ends` become the starts."""
+    starts = ends
     listed, listed_weights = np.empty(cells.size, np.int32), np.zeros(cells.size + 1)
     for observation in range(len(cells)):
         for cell in cells[observation]:
             starts[cell] -= 1
             listed[starts[cell]] = observation
             listed_weights[starts[cell] + 1] = weights[observation]
-    return starts, listed, listed_weights.cumsum()
+    return starts, listed, listed_weights

@@ -16,14 +16,21 @@ def bubble_down(
     So each new function takes a uniformly drawn empty slot, which works for every arity.
     """
     sizes = rng.uniform(2 * mean_size / 3, 4 * mean_size / 3, count).clip(max=limits.size)
-    return _shapes(sizes, language.arities[language.arities > 0], limits.height, limits.size, rng)
+    arities = language.arities[language.arities > 0]
+    # This is found here, since numba is slow to compile `max`.
+    room = int(sizes.max(initial=0)) + int(arities.max()) + 1
+    return _shapes(sizes, arities, room, limits.height, limits.size, rng)
 
 
 @kernel
 def _shapes(
-    sizes: np.ndarray, arities: np.ndarray, max_height: int, max_size: int, rng: np.random.Generator
+    sizes: np.ndarray,
+    arities: np.ndarray,
+    room: int,
+    max_height: int,
+    max_size: int,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    room = int(sizes.max()) + arities.max() + 1
     arity, depth = np.empty(room, np.int16), np.zeros(room, np.int64)
     first_child, empty = np.empty(room, np.int64), np.empty(room, np.int64)
     shapes, queue, end = np.empty(len(sizes) * room, np.int16), np.zeros(room, np.int64), 0

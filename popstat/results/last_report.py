@@ -58,12 +58,9 @@ class LastReport:
     def lacks(self, name: str, data: str) -> bool:
         """Whether a figure must be drawn, given a fingerprint of its `data`. If not, its files are kept."""
         self._figures[name] = key = data_fingerprint([data, _style()])
-        files, stamps = figure_files(name), self._held.get("files", {})
-        if self._held.get("figures", {}).get(name) != key:
+        if self._held.get("figures", {}).get(name) != key or not self._is_untouched(name):
             return True
-        if any(stamps.get(file) != _stamp(self._folder.path / file) for file in files):
-            return True
-        self._folder.keep(files)
+        self._folder.keep(figure_files(name))
         return False
 
     @contextmanager
@@ -79,15 +76,20 @@ class LastReport:
 
     def replace(self, summary: str, figures: bool) -> None:
         """Once the report is whole."""
+        kept = {name: key for name, key in self._held.get("figures", {}).items() if self._is_untouched(name)}
         record: Mapping[str, Any] = {
             "code": self._code,
             "manifest": self._manifest,
             "files": self._stamps(),
             "style": _style() if figures else None,
-            "figures": self._figures,
+            "figures": kept | self._figures,
             "summary": summary,
         }
         self._folder.write(_FILE, json.dumps(record))
+
+    def _is_untouched(self, figure: str) -> bool:
+        stamps = self._held.get("files", {})
+        return all(stamps.get(file) == _stamp(self._folder.path / file) for file in figure_files(figure))
 
     @cached_property
     def _code(self) -> str:

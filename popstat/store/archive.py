@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Archive(Mapping[int, Population]):
         if f"{generation}/types" in self._names:
             language = replace(language, types=Types(*json.loads(self._array(generation, "types").item())))
         present = [name for name in OPTIONAL if f"{generation}/{name}" in self._names]
-        columns = {name: self._array(generation, name) for name in present}
+        columns: dict[str, Any] = {name: self._array(generation, name) for name in present}
         symbols, sizes, values, errors = (
             self._array(generation, name) for name in ("symbols", "sizes", "constants", "errors")
         )

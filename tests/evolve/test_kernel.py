@@ -2,9 +2,16 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE
+
+import numpy as np
+import pytest
 
 import evolve
+from evolve.compiling_notice import MARK, NOTICE
+from evolve.kernel import in_any_order, inline, kernel
 
+ROOT = str(Path(evolve.__file__).parents[1])
 FILES = {
     "parts/__init__.py": "from parts.steps import step\n",
     "parts/steps.py": """
@@ -38,8 +45,7 @@ def test_compiled_code_is_reused_until_what_it_reaches_changes_or_its_file_is_da
     (tmp_path / "parts").mkdir()
     for name, text in FILES.items():
         (tmp_path / name).write_text(text)
-    root = str(Path(evolve.__file__).parents[1])
-    environment = os.environ | {"PYTHONPATH": root, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    environment = os.environ | {"PYTHONPATH": ROOT, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
     def run(*edits):
         steps = tmp_path / "parts/steps.py"
@@ -58,3 +64,69 @@ def test_compiled_code_is_reused_until_what_it_reaches_changes_or_its_file_is_da
             file.write_bytes(file.read_bytes()[: int(share * file.stat().st_size)])
         assert run()[1:] == ["15", "1", "0"]
     assert run()[1:] == ["15", "1", "1"]
+
+
+RACER = """
+import sys, time
+from pathlib import Path
+from evolve.kernel import kernel
+@kernel
+def total(count):
+    return sum([value * value for value in range(count)])
+total.compiled
+Path(sys.argv[1]).touch()
+while not (Path("a").exists() and Path("b").exists()):
+    time.sleep(0.005)
+print(total(4), len(total.compiled.stats.cache_misses))
+"""
+
+
+def test_of_two_processes_one_compiles_and_one_says_so(tmp_path):
+    (tmp_path / "racer.py").write_text(RACER)
+    own = {"PYTHONPATH": ROOT, "NUMBA_CACHE_DIR": str(tmp_path / "cache"), MARK: str(tmp_path / "told")}
+
+    def race():
+        options = {"cwd": tmp_path, "env": os.environ | own, "text": True, "stdout": PIPE, "stderr": PIPE}
+        racers = [subprocess.Popen([sys.executable, "-B", "racer.py", name], **options) for name in "ab"]
+        outputs, messages = zip(*(racer.communicate() for racer in racers), strict=True)
+        return sorted(outputs), "".join(messages)
+
+    assert race() == (["14 0\n", "14 1\n"], f"{NOTICE}\n")
+    (tmp_path / "told").unlink()
+    assert race() == (["14 0\n", "14 0\n"], "")
+
+
+@inline
+def _halved(values, place):
+    if place < 0:
+        raise ValueError("no such place")
+    return values[place] / 2
+
+
+@in_any_order
+def _sum(values):
+    total = 0.0
+    for place in range(len(values)):
+        total += _halved(values, place)
+    return total
+
+
+@kernel
+def _left_to_right(values):
+    total = 0.0
+    for value in values:
+        total += value
+    return total
+
+
+@in_any_order
+def _both(values, place):
+    return _sum(values), _left_to_right(values), _halved(values, place)
+
+
+def test_a_kernel_that_another_calls_keeps_its_own_options_and_errors():
+    values = np.array([1e16, *[1.0] * 1000])  # each 1 is lost, unless they are added first
+    assert _both(values, 1) == (pytest.approx(5e15), 1e16, 0.5)
+    assert np.isnan(_both(np.append(values, np.nan), 1)[0])
+    with pytest.raises(ValueError, match="no such place"):
+        _both(values, -1)
