@@ -105,7 +105,7 @@ def study(
         figures: Whether to draw the figures and report.html in `out`, besides the tables.
         jobs: Worker processes; by default one for each core.
         scheduler: The address of a Dask scheduler to run on.
-        progress: Whether to show progress bars.
+        progress: Whether to show progress bars, and the first findings as soon as they are known.
         **method: How networks are learned: `top`, `learner`, `score`, `ess`, `max_parents`, `max_positions`
             and `bootstrap`, as in the command's options.
     """
@@ -225,7 +225,7 @@ def analyze(
         figures: Whether to draw the figures and report.html in `out`, besides the tables.
         jobs: Worker processes; by default one for each core.
         scheduler: The address of a Dask scheduler to run on.
-        progress: Whether to show progress bars.
+        progress: Whether to show progress bars, and the first findings as soon as they are known.
         **method: How networks are learned, as for `study`.
     """
     steps = StudySteps(views, controls, seed, method, Workers(jobs, scheduler, progress), figures)
