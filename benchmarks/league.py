@@ -16,6 +16,7 @@ from evolve import Numeric, Scaled
 from evolve.algorithms import ALGORITHMS, Algorithm
 from evolve.gp import GP
 from popstat.evidence.league import places
+from popstat.report.figures import write_figure
 from popstat.report.overviews import league_drawings
 from popstat.results import typeset
 from popstat.store import Folder
@@ -100,7 +101,7 @@ def publish(short, long, figures):
     check_is_cut(short, long)
     for name, comparison in {"long": long, "short": short}.items():
         for figure, drawing in league_drawings(comparison).items():
-            drawing.save(figures, f"{name}-{figure}")
+            write_figure(figures, f"{name}-{figure}", drawing.table, drawing.images())
         figures.write_table(f"{name}-standings.csv", comparison.standings)
         print(comparison.headline, markdown(standing(comparison)), sep="\n\n")
 

@@ -51,7 +51,9 @@ class CachedFunction(CPUDispatcher):
 
     def compile(self, sig: Any) -> Any:
         with global_compiler_lock, ExitStack() as stack:
-            if isinstance(self._cache, _Cache) and not self._cache.holds(sig):
+            if not isinstance(self._cache, _Cache):
+                give_notice(is_kept=False)
+            elif not self._cache.holds(sig):
                 give_notice()
                 stack.enter_context(self._cache.locked(sig))
             return super().compile(sig)

@@ -10,6 +10,7 @@ from tempfile import gettempdir
 
 MARK = "POPSTAT_COMPILING_MARK"  # the variable of the environment that names a file, which exists once it is told
 NOTICE = "popstat is compiling some inner loops for this machine. They are kept, so the next use is quicker."
+_UNKEPT = "popstat is compiling some inner loops. To keep them, set NUMBA_CACHE_DIR to a folder that you can write to."
 
 
 def share_notice() -> None:
@@ -20,8 +21,8 @@ def share_notice() -> None:
         atexit.register(mark.unlink, missing_ok=True)
 
 
-def give_notice() -> None:
+def give_notice(is_kept: bool = True) -> None:
     with suppress(OSError):  # the file exists, or cannot be made
         share_notice()
         Path(os.environ[MARK]).touch(exist_ok=False)
-        print(NOTICE, file=sys.stderr, flush=True)
+        print(NOTICE if is_kept else _UNKEPT, file=sys.stderr, flush=True)

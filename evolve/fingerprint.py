@@ -39,6 +39,7 @@ _STATELESS = (
 )
 _WRAPPERS: Any = (type(cache(len)), type(intrinsic(lambda _: None)))  # they add nothing to a function
 _DISPLAYS = ("plot", "_repr_html_")  # ours change no run, and would bring in matplotlib's version
+_LOCKING = "filelock"  # the compiler's lock changes no result, so an upgrade must not outdate stored runs
 _LOAD_NAME, _LOAD_GLOBAL, _IMPORT_NAME = (
     dis.opmap[name] for name in ("LOAD_NAME", "LOAD_GLOBAL", "IMPORT_NAME")
 )
@@ -192,7 +193,7 @@ def _import_fingerprint(statement: _Import) -> str:
     while pending:
         module, members, _ = pending.pop()
         if (package := _package(module)) not in _BUNDLED:
-            if package not in found:
+            if package not in found and package != _LOCKING:
                 found[package] = [release.version for release in distributions(name=package)]
         elif (spec := find_spec(module)) and isinstance(spec.loader, SourceLoader):
             if spec.submodule_search_locations:  # a package's members may be modules

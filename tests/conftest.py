@@ -8,6 +8,8 @@ from evolve.compiling_notice import MARK
 
 # Or what a test sees on stderr would depend on which kernels earlier tests have compiled.
 os.environ[MARK] = os.devnull
+# pytest keeps every core busy already, so only a test that names its `jobs` starts workers.
+os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 
 HOSTILE = "$</script><script>document.title='run'</script><img/src=x>$"
 

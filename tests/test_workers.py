@@ -59,7 +59,7 @@ def test_a_worker_ends_with_its_parent_though_getppid_does_not_change():
     parent.wait()
 
 
-@pytest.mark.parametrize(("count", "before"), [(0, 0), (1, 1), (9, 7)])
+@pytest.mark.parametrize(("count", "before"), [(0, 0), (1, 1), (9, 1), (17, 7)])
 def test_the_callers_own_work_waits_until_most_results_are_stored(count, before):
     events = []
     for key, _ in Workers(jobs=1).run(

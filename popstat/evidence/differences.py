@@ -80,9 +80,8 @@ def _ends(one: pd.DataFrame, other: pd.DataFrame) -> tuple[pd.DataFrame, np.ndar
         table["value"] = one.mean().mask(is_error, one.median())
         table["other_value"] = other.mean().mask(is_error, other.median())
     values = without_rounding(both.to_numpy(), 0)
-    values[:, is_error] = scipy.stats.rankdata(
-        values[:, is_error], axis=0
-    )  # or one wild run hides a difference
+    # Errors are ranked, or one wild run hides a difference.
+    values[:, is_error] = scipy.stats.rankdata(values[:, is_error], axis=0)
     return table.reset_index(), values
 
 

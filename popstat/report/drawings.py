@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import pandas as pd
@@ -10,8 +10,8 @@ from matplotlib.figure import Figure, SubFigure
 
 from evolve.fingerprint import fingerprint
 from popstat.plots.style import COLUMN, STYLE
-from popstat.report.figures import in_every_format, stacked
-from popstat.results.last_report import LastReport
+from popstat.report.figures import in_every_format, stacked, write_figure
+from popstat.results.last_report import LastReport, drawing_settings
 from popstat.store import Folder
 from popstat.workers import Workers
 
@@ -31,18 +31,12 @@ class Drawing(NamedTuple):
         """For panels of these heights in inches, one under another in a paper's column."""
         return cls(table, partial(_on_panels, draw, heights), (COLUMN, sum(heights)))
 
-    def images(self) -> dict[str, bytes]:
-        """The files' contents, by suffix."""
-        with matplotlib.rc_context(STYLE):
+    def images(self, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
+        """The files' contents, by suffix. A worker must be given the user's `settings` for matplotlib."""
+        with matplotlib.rc_context({**(settings or {}), **STYLE}):
             figure = Figure(figsize=self.size, layout="constrained" if self.has_layout else None)
             self.draw(figure)
             return in_every_format(figure)
-
-    def save(self, folder: Folder, name: str, images: Mapping[str, bytes] | None = None) -> None:
-        """As `name`.png, .pdf, .svg and .csv. A worker may have made the `images` already."""
-        for suffix, content in (images or self.images()).items():
-            folder.write(f"{name}.{suffix}", content)
-        folder.write_table(f"{name}.csv", self.table)
 
 
 def save_changed(
@@ -54,10 +48,12 @@ def save_changed(
 ) -> None:
     """Save, by their names, those that the `last` report lacks. `meanwhile` is called while the workers draw."""
     changed = [name for name, drawing in drawings.items() if last.lacks(name, fingerprint(drawing))]
-    for name, images in workers.run(
-        "figures", Drawing.images, changed, lambda name: (drawings[name],), meanwhile
-    ):
-        drawings[name].save(folder, name, images)
+    settings = drawing_settings()
+    drawn = workers.run(
+        "figures", Drawing.images, changed, lambda name: (drawings[name], settings), meanwhile
+    )
+    for name, images in drawn:
+        write_figure(folder, name, drawings[name].table, images)
 
 
 def _on_panels(draw: Callable[[list[SubFigure]], object], heights: Sequence[float], figure: Figure) -> None:

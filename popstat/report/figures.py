@@ -1,7 +1,7 @@
 """Writing a figure into a folder, with its table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import matplotlib
@@ -18,13 +18,11 @@ from popstat.store.drawn import IMAGE_FORMATS
 def saved_figure(
     folder: Folder, name: str, table: pd.DataFrame, size: tuple[float, float] = (COLUMN, 2.4)
 ) -> Iterator[Figure]:
-    """A figure to draw on, which is then written as `name`.png, .pdf and .svg, with its table as .csv."""
+    """A figure to draw on, which is then written with its table."""
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=size, layout="constrained")
         yield figure
-        for suffix, content in in_every_format(figure).items():
-            folder.write(f"{name}.{suffix}", content)
-    folder.write_table(f"{name}.csv", table)
+        write_figure(folder, name, table, in_every_format(figure))
 
 
 @contextmanager
@@ -37,6 +35,13 @@ def saved_panels(
     """
     with saved_figure(folder, name, table, (COLUMN, sum(heights))) as figure:
         yield stacked(figure, heights)
+
+
+def write_figure(folder: Folder, name: str, table: pd.DataFrame, images: Mapping[str, bytes]) -> None:
+    """As `name`.png, .pdf and .svg, with its table as .csv."""
+    for suffix, content in images.items():
+        folder.write(f"{name}.{suffix}", content)
+    folder.write_table(f"{name}.csv", table)
 
 
 def stacked(figure: Figure, heights: Sequence[float]) -> list[SubFigure]:

@@ -27,7 +27,7 @@ _CODE = data_fingerprint(
 
 
 class LastReport:
-    """It knows a file by its size and its times of change.
+    """The record of a folder's last report. A file counts as unchanged while its size and its times of change are.
 
     No copy or archive keeps all of those. So a folder that comes from someone else is drawn afresh, and none of
     its drawings gets into a new page.
@@ -117,9 +117,13 @@ def _stamp(file: Path) -> list[int]:
     return [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
-def _style() -> str:
-    """Of the user's settings for matplotlib. Which backend shows figures has no effect on files."""
+def drawing_settings() -> dict[str, Any]:
+    """The user's settings for matplotlib. Which backend shows figures has no effect on files."""
     import matplotlib
 
     names = (name for name in matplotlib.rcParams if not name.startswith(("backend", "interactive")))
-    return data_fingerprint(f"{name} {matplotlib.rcParams[name]!r}" for name in names)
+    return {name: matplotlib.rcParams[name] for name in names}
+
+
+def _style() -> str:
+    return data_fingerprint([repr(drawing_settings())])

@@ -12,10 +12,11 @@ class Reported(ABC):
     """A result whose report is written only where its folder has changed."""
 
     folder: Folder
+    _lacks_runs = False  # they may have been added since, and the folder's record is then of another result
 
     def _report(self, kind: str, workers: Workers, figures: bool) -> None:
         last = LastReport(self.folder)
-        if last.is_current(figures):
+        if not self._lacks_runs and last.is_current(figures):
             return
         with last.redrawing(kind, figures):
             if figures:
@@ -24,10 +25,11 @@ class Reported(ABC):
                 self._write_tables()
         if figures:
             self._write_page()
-        last.replace(self._summary(), figures)
+        if not self._lacks_runs:
+            last.replace(self._summary(), figures)
 
     def _current_summary(self) -> str:
-        stored = None if self.folder.temporary else LastReport(self.folder).summary
+        stored = None if self.folder.temporary or self._lacks_runs else LastReport(self.folder).summary
         return printable(stored or self._summary())
 
     @abstractmethod

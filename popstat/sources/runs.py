@@ -81,7 +81,12 @@ def _with_logged_parents(run: Run, read: SpooledRun, spool: Spool, reading: Read
     origins = {
         generation: spool.set_aside(columns) for generation, columns in linked(logged, reading).items()
     }
-    return Run(run, lambda generation: replace(run[generation], **origins.get(generation, dict)()))
+
+    def population(generation: int) -> Population:
+        programs = run[generation]
+        return replace(programs, **origins[generation]()) if generation in origins else programs
+
+    return Run(run, population)
 
 
 def _with_errors(maximized: bool | None, programs: Population) -> Population:

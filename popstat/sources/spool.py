@@ -52,9 +52,8 @@ class SpooledPiece(NamedTuple):
     programs: int
     nodes: int
     hash_sum: int  # a sum over the programs and their errors, so that pieces add up however they were cut
-    parents: Callable[[], pd.DataFrame] | None = (
-        None  # a log's, which can be looked up only once the whole run is read
-    )
+    # Fetches a log's parents, which can be looked up only once the whole run is read.
+    parents: Callable[[], pd.DataFrame] | None = None
 
 
 class Spool:

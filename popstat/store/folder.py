@@ -102,9 +102,8 @@ class Folder:
     def note(self, **entries: Any) -> None:
         """Add entries to the manifest."""
         text = json.dumps(self.manifest | entries, indent=2, default=_plain)
-        if text != json.dumps(self.manifest, indent=2) or not self.has(
-            MANIFEST
-        ):  # a changed file outdates the report
+        # Writing the same again would outdate the report.
+        if text != json.dumps(self.manifest, indent=2) or not self.has(MANIFEST):
             self.write(MANIFEST, text.encode())
         self.manifest = json.loads(text)
 

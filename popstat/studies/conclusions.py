@@ -26,7 +26,7 @@ from popstat.store.records import Evidence, ExperimentSummary, RunEvidence
 SHARE_FOR_PRUNING = 1 / 40  # out of the blocks' share, for the programs that the profile learns from
 
 
-class _FirstHalf(NamedTuple):
+class _BeforeBlocks(NamedTuple):
     """All that comes before the blocks, which get the evaluations that it leaves."""
 
     on_runs: RunEvidence
@@ -50,10 +50,10 @@ class Conclusions:
     seed: int
 
     def on_runs(self) -> RunEvidence:
-        return self._first_half.on_runs
+        return self._before_blocks.on_runs
 
     def evidence(self) -> Evidence:
-        on_runs, found, evaluators, independent, signal, pruning = self._first_half
+        on_runs, found, evaluators, independent, signal, pruning = self._before_blocks
         searching = sum(evaluator.evaluations for evaluator in evaluators)  # and measuring
         blocks = find_blocks(
             self.runs,
@@ -85,7 +85,7 @@ class Conclusions:
         )
 
     @cached_property
-    def _first_half(self) -> _FirstHalf:
+    def _before_blocks(self) -> _BeforeBlocks:
         runs = range(len(self.runs))
         evaluators = list(map(self.evaluator, runs)) if self.records else []
         for_pruning = int(self.experiments * SHARE_FOR_PRUNING / len(runs))
@@ -104,7 +104,7 @@ class Conclusions:
         measures = measures_table(self.runs, measurers, for_measures, found.noisy)
         on_runs = RunEvidence(finds=[best.to_record() for best in bests], measures=measures.to_dict("list"))
         pruning = sum(best.evaluations for best in bests)
-        return _FirstHalf(on_runs, found, evaluators, independent, signal, pruning)
+        return _BeforeBlocks(on_runs, found, evaluators, independent, signal, pruning)
 
     def _verdicts(self, found: ExperimentFindings) -> pd.DataFrame:
         """Experiments decide where they can, and prediction otherwise. The reason why they could not is kept."""

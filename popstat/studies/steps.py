@@ -106,11 +106,12 @@ class StudySteps:
             findings = _FirstFindings(
                 folder, contents, evidence, is_told=self.workers.progress and bool(tasks)
             )
-            beside = makers.most_unstored  # so many runs are no reason for the findings to wait
-            make("controls", evolved_controls[:beside], lambda: findings.store_solution(procedure))
+            # The solution is sought while the first controls evolve. The rest come after the advice.
+            first = makers.most_unstored
+            make("controls", evolved_controls[:first], lambda: findings.store_solution(procedure))
             if trials:
                 findings.store_advice(trials, makers)
-            make("other controls", evolved_controls[beside:])
+            make("other controls", evolved_controls[first:])
             self._analyse(folder, tasks, meanwhile=evidence.store)
 
         if runs != held.get("runs"):  # `reproduce` adds these, about the runs that there were
@@ -170,13 +171,15 @@ class _FirstFindings:
 
     def store_solution(self, procedure: VerdictProcedure) -> None:
         self.contents["evidence"] = self.evidence.name
-        if self.is_told:
-            self._study().tell_diagnosis()
+        told = self._study().tell_flaws() if self.is_told else []
         self.contents["solution"] = procedure.store_solution(
             self.folder, self.evidence, self.contents["runs"]
         )
-        if self.is_told and procedure.problem:
-            self._study().tell_parts()
+        if self.is_told:
+            study = self._study()
+            study.tell_other_flaws(told)
+            if procedure.problem:
+                study.tell_parts()
 
     def store_advice(self, trials: AdviceTrials, workers: Workers) -> None:
         study = self._study()

@@ -10,6 +10,8 @@ from popstat.results.study import StudyTables
 from popstat.store import Folder
 from popstat.store.records import RunEvidence
 
+_FIRST = "First findings, on how the runs went:"
+
 
 class UnfinishedStudy(StudyTables):
     """Only its diagnosis and its solution can be read. `contents` are what the manifest will say."""
@@ -22,8 +24,17 @@ class UnfinishedStudy(StudyTables):
         super().__init__(planned)
         self._evidence: Any = on_runs
 
-    def tell_diagnosis(self) -> None:
-        _tell("First findings, on how the runs went:", map(Passage, self.diagnosed.flaws))
+    def tell_flaws(self) -> list[str]:
+        """Those that the runs alone show. It is too early to say that there are none."""
+        if self.diagnosis.empty:
+            return []
+        _tell(_FIRST, map(Passage, self.diagnosed.flaws))
+        return self.diagnosed.flaws
+
+    def tell_other_flaws(self, told: list[str]) -> None:
+        """The reference solution may show that a function is missing."""
+        if flaws := [flaw for flaw in self.diagnosed.flaws if flaw not in told]:
+            _tell("More on how the runs went:" if told else _FIRST, map(Passage, flaws))
 
     def tell_parts(self) -> None:
         _tell("What a solution needs:", SolutionText(self).findings[:2])

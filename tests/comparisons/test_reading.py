@@ -22,7 +22,6 @@ from popstat.plots.comparisons import plot_curves, short_names
 from popstat.plots.league import plot_critical_difference
 from popstat.report.overviews import league_drawings
 from popstat.results.descriptions import SAMPLERS, about_algorithm, about_problem
-from popstat.store import Folder
 
 RIVALS = [script("0.1", name="poor"), script("x", name="good")]
 
@@ -173,9 +172,8 @@ def test_a_long_label_takes_no_room_from_the_grid_of_places(tmp_path):
     problems, heights = ["quartic", "pagie"], []
     for name in "b", "a_very_long_name_of_an_algorithm":
         rivals = [script("x", name="a"), script("(* x x)", name=name)]
-        league_drawings(compare(problems, algorithms=rivals, **SMALL))["places"].save(
-            Folder(tmp_path), "places"
-        )
+        drawing = league_drawings(compare(problems, algorithms=rivals, **SMALL))["places"]
+        (tmp_path / "places.png").write_bytes(drawing.images()["png"])
         is_coloured = np.ptp(imread(tmp_path / "places.png")[..., :3], axis=2) > 0.2
         heights.append(is_coloured.any(axis=1).sum())
     assert heights[1] > 0.8 * heights[0] > 0

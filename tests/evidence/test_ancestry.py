@@ -70,12 +70,12 @@ def test_the_ancestry_and_its_parts_as_worked_by_hand(study):
 
 
 def test_the_report_has_the_figure_and_the_tables(tmp_path):
-    from popstat.report.charts import draw_chart
     from popstat.report.gallery import _StudyFigures
 
     study = popstat.analyze(pd.DataFrame(ROWS, columns=COLUMNS), out=tmp_path, figures=False, **QUICK)
     assert (tmp_path / "operators.csv").exists() and not (tmp_path / "programs.csv").exists()
-    svg = draw_chart(_StudyFigures(study).available()["ancestry"]()[1])["svg"].decode()
+    table, chart = _StudyFigures(study).available()["ancestry"]()
+    svg = chart.drawing(table).images()["svg"].decode()
     assert "(+ A (cos B))" in svg and "3 nodes, made by mutation in generation 1" in svg
 
 

@@ -119,3 +119,19 @@ def test_our_own_imports_inside_functions_count_without_being_made(tmp_path):
         return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path)
 
     assert stamp("X = 1") != stamp("X = 2")
+
+
+def test_an_upgrade_of_the_compilers_lock_outdates_no_run():
+    script = """
+import sys, types
+from evolve import fingerprint as module, search
+from evolve.gp import GP
+installed = module.distributions
+later = [types.SimpleNamespace(version="99")]
+module.distributions = lambda name=None: later if name == sys.argv[1] else installed(name=name)
+print(module.fingerprint(GP, search))
+"""
+    now, with_lock, with_compiler = (
+        subprocess.check_output([sys.executable, "-c", script, name]) for name in ("", "filelock", "numba")
+    )
+    assert now == with_lock != with_compiler

@@ -155,6 +155,7 @@ def test_unused_variables_are_joined_by_or(product):
 def test_advice_of_many_generations_says_how_to_save_time(product):
     study = popstat.load(product.folder.path)
     assert "--controls none" not in told(study)
+    (study.folder.path / ".last-report.json").unlink()  # which holds the summary
     study.diagnosis.loc[0, "option"] = "--algorithm gp-elite --generations 140"
     assert "`--views local --controls none` will save much time" in on_screen(study)
 

@@ -16,7 +16,7 @@ OPTIONS = {"algorithms": "gp,ofgp", "runs": 2, "evaluations": 100, "population":
 def drawn(monkeypatch, capsys):
     """How many figures each call drew. The images are stand-ins that differ as the tables do."""
 
-    def images(drawing):
+    def images(drawing, settings):
         print("drawn")  # a list that grew would change the fingerprints of later figures
         svg = f'<svg viewBox="0 0 9 9">{drawing.table.drop(columns="seconds", errors="ignore").size}</svg>'
         return dict.fromkeys(("pdf", "svg", "png"), svg.encode())
@@ -101,3 +101,20 @@ def test_a_study_keeps_its_figures_when_its_runs_are_unchanged(tmp_path, drawn):
     assert drawn(popstat.study, "quartic", **options) == 0 and times(tmp_path) == before
     (tmp_path / "report.html").unlink()
     assert drawn(popstat.redraw, tmp_path, jobs=1) == 0
+
+
+def test_workers_draw_with_the_users_settings(tmp_path):
+    with matplotlib.rc_context({"axes.facecolor": "#abcdef"}):
+        popstat.compare("quartic", out=tmp_path, **OPTIONS | {"jobs": 2})
+    assert ["#abcdef" in file.read_text() for file in tmp_path.glob("figures/*.svg")] == [True] * 3
+
+
+def test_a_comparison_that_lacked_a_run_does_not_pass_for_the_whole(out, drawn):
+    file = next(out.glob("runs/*/*"))
+    aside = file.rename(out.with_name("aside"))
+    with pytest.warns(UserWarning, match="1 of 4 runs are missing"):
+        partial = popstat.load(out)
+    aside.rename(file)
+    partial.report()
+    popstat.redraw(out, jobs=1)
+    assert len((out / "results.csv").read_text().splitlines()) == 1 + 4

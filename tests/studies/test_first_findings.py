@@ -36,3 +36,11 @@ def test_what_is_told_first_is_what_the_finished_study_says(tmp_path, monkeypatc
 def test_without_progress_nothing_is_told(capsys):
     popstat.study("multiplexer:bits=3", **SMALL | {"runs": 1, "controls": "none"})
     assert not capsys.readouterr().err
+
+
+def test_a_flaw_that_only_the_solution_shows_is_told_too(capsys):
+    small = {"runs": 2, "population": 30, "generations": 2, "experiments": 2000, "controls": "none"}
+    study = popstat.study("pagie", progress=True, **SMALL | small)
+    told = words(capsys.readouterr().err)
+    assert "missing-function" in set(study.diagnosis.finding)
+    assert [told.count(flaw) for flaw in study.diagnosed.flaws] == [1] * len(study.diagnosis)

@@ -41,7 +41,7 @@ def test_a_study_gives_its_verdicts_after_the_diagnosis_and_stores_them(tmp_path
     assert result.couplings.groupby("relation").trials.sum()["uncle"] == stored.trials[5]
     assert pd.read_csv(tmp_path / "groups.csv").columns[:2].tolist() == ["group", "symbol"]
 
-    monkeypatch.setattr(VerdictProcedure, "_concluded", None)  # a stored study is only read
+    monkeypatch.setattr(VerdictProcedure, "_conclusions", None)  # a stored study is only read
     assert real(popstat.load(tmp_path)) == ["uncle"]
 
 
