@@ -31,9 +31,9 @@ class Drawing(NamedTuple):
         """For panels of these heights in inches, one under another in a paper's column."""
         return cls(table, partial(_on_panels, draw, heights), (COLUMN, sum(heights)))
 
-    def images(self, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
+    def images(self, settings: Any = None) -> dict[str, bytes]:
         """The files' contents, by suffix. A worker must be given the user's `settings` for matplotlib."""
-        with matplotlib.rc_context({**(settings or {}), **STYLE}):
+        with matplotlib.rc_context(settings), matplotlib.rc_context(STYLE):
             figure = Figure(figsize=self.size, layout="constrained" if self.has_layout else None)
             self.draw(figure)
             return in_every_format(figure)
