@@ -118,13 +118,7 @@ def _parts(thing: Any) -> Iterable[Any]:
             entropy = getattr(thing.bit_generator.seed_seq, "entropy", 0)
             return [entropy] if np.max(entropy) < _LARGEST_TYPED_SEED else []
         case CodeType():
-            return (
-                thing.co_code,
-                thing.co_consts,
-                thing.co_names,
-                thing.co_varnames,
-                thing.co_exceptiontable,
-            )
+            return [_code_fingerprint(thing)]
         case FunctionType():
             return _function(thing)
         case type():
@@ -146,6 +140,14 @@ def _parts(thing: Any) -> Iterable[Any]:
     if isinstance(thing, _WRAPPERS):
         return [thing.__wrapped__]
     return [] if isinstance(thing, _STATELESS) else _state(thing)
+
+
+@cache
+def _code_fingerprint(code: CodeType) -> str:
+    """Code never changes, and its names and constants are most of what a fingerprint reaches."""
+    return _fingerprint(
+        (code.co_code, code.co_consts, code.co_names, code.co_varnames, code.co_exceptiontable)
+    )
 
 
 def _is_compiled_by_deap(thing: Any) -> bool:

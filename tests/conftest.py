@@ -14,6 +14,16 @@ os.environ["LOKY_MAX_CPU_COUNT"] = "1"
 HOSTILE = "$</script><script>document.title='run'</script><img/src=x>$"
 
 
+@pytest.fixture
+def blank_images(monkeypatch):
+    """For a test that needs a report's files, but not its pictures, which are most of its time."""
+    svg = b'<svg viewBox="0 0 9 9"></svg>'
+    for module in ("figures", "drawings"):
+        monkeypatch.setattr(
+            f"popstat.report.{module}.in_every_format", lambda _: dict.fromkeys(("pdf", "png", "svg"), svg)
+        )
+
+
 def _program(rng):
     """The two leaves under the first argument always agree, and nothing else depends on anything."""
     twin, third, fourth = (rng.choice([HOSTILE, "table", "x"]) for _ in range(3))

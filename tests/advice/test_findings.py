@@ -147,6 +147,7 @@ def test_scaling_is_not_advised_for_programs_that_do_no_arithmetic():
     assert "lexicase" in diagnosed(FLAWS["constant"], program="(and a b)").table.option[0]
 
 
+@pytest.mark.usefixtures("blank_images")
 def test_programs_without_errors_are_not_called_sound(planted):
     assert planted.diagnosis.empty and "There is no diagnosis" in planted.summary()
 

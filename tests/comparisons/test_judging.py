@@ -14,6 +14,7 @@ from evolve.algorithms import Algorithm
 from popstat import compare
 from popstat.comparisons import RunFailed
 from popstat.report.comparison_page import write_comparison_report
+from popstat.report.figures import write_figure
 from popstat.report.overviews import league_drawings
 from popstat.report.repeat import command
 
@@ -177,7 +178,7 @@ def test_many_problems_give_mean_ranks_and_a_marked_table(league):
 
 def test_the_report_of_many_problems_opens_with_the_overall_verdict(league):
     for name, drawing in league_drawings(league).items():
-        drawing.save(league.folder, f"figures/{name}")
+        write_figure(league.folder, f"figures/{name}", drawing.table, drawing.images())
     write_comparison_report(league)
     page = (league.folder.path / "report.html").read_text(encoding="utf-8")
     assert (

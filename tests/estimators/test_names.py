@@ -11,6 +11,8 @@ from evolve.programs.formulas.names import variable_names
 from evolve.programs.interpreter import Interpreter
 from popstat.sources.problems import table_problem
 
+pytestmark = pytest.mark.usefixtures("blank_images")
+
 U, V = np.random.default_rng(0).uniform(1, 9, (2, 40))
 PAIRS = [
     ("a+b", "a_b"),

@@ -16,6 +16,8 @@ from evolve import InputError
 from popstat import Classifier, Hints, Model, Regressor
 from popstat.cli import main
 
+pytestmark = pytest.mark.usefixtures("blank_images")
+
 RNG = np.random.default_rng(0)
 A, B = RNG.uniform(1, 9, (2, 80)).round(3)
 PICKS = RNG.integers(3, size=80)

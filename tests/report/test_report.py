@@ -98,6 +98,7 @@ def test_objects_show_themselves(planted):
         "compare {table} --target y --ignore id --algorithms gp --evaluations 600 --stop-at-success",
     ],
 )
+@pytest.mark.usefixtures("blank_images")
 def test_the_stated_command_repeats_the_results(typed, tmp_path):
     table, first = tmp_path / "my $table.csv", tmp_path / "first"
     table.write_text("id,<b>x,y\n" + "".join(f"no{k},{k},{k * k}\n" for k in range(9)))

@@ -16,6 +16,8 @@ from evolve.gp import GP
 from popstat.cli import main
 from popstat.store import Folder, OtherResults
 
+pytestmark = pytest.mark.usefixtures("blank_images")
+
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 SMALL = "--views labels --controls none --experiments 0 --jobs 1 --no-figures"
 STUDY = f"study --runs 1 --population 20 --generations 1 --max-height 2 {SMALL}"

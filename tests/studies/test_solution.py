@@ -194,6 +194,7 @@ def test_a_solution_that_cannot_be_used_is_refused_before_the_study(problem, sol
     assert not (tmp_path / "study").exists()
 
 
+@pytest.mark.usefixtures("blank_images")
 def test_logs_have_a_solution_only_with_their_problem(law):
     runs = [[law.population(run, generation) for generation in range(4)] for run in range(3)]
     options = {"views": "local", "controls": "none", "jobs": 1, "experiments": 0}

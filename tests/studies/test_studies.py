@@ -197,6 +197,7 @@ def test_a_wrong_option_gets_one_line_before_any_work(words, cause, tmp_path, ca
     assert cause in line and not (tmp_path / "out").exists()
 
 
+@pytest.mark.usefixtures("blank_images")
 def test_another_study_or_other_files_are_left_alone(full, tmp_path):
     with pytest.raises(InputError, match=r"another study \(seed is 0 there, not 1\)"):
         popstat.study(out=full.folder.path, seed=1, **SMALL)
