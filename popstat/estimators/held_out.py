@@ -37,6 +37,7 @@ class HeldOut:
         rows = data.table.without(~is_held_out)
         is_new = {column: coding.read(rows, column)[1] for column, coding in self.codings.items()}
         self.training_inputs = pd.DataFrame(train)
+        self.left_out = np.zeros(len(self.known), bool)  # the training rows that the fit took for outliers
         self.inputs = {name: np.where(is_new[data.origins[name][0]], np.nan, test[name]) for name in test}
 
     def __len__(self) -> int:
@@ -63,14 +64,14 @@ class HeldOut:
             return float(errors(values[None], self.unknown == sought, self._test_weights, classify=True)[0])
         return self.error(values)
 
-    def outliers(self, predictions: np.ndarray, left_out: np.ndarray, used: Iterable[str]) -> np.ndarray:
-        """A mask of the training rows that the fit `left_out`, and of the held-out rows that lie as far off.
+    def outliers(self, predictions: np.ndarray, used: Iterable[str]) -> np.ndarray:
+        """A mask of the training rows that are `left_out`, and of the held-out rows that lie as far off.
 
         `predictions` are for the whole table. A row with a blank in a `used` input is expected to be off.
         """
         is_complete = ~self.has_blank(used)
         is_kept = ~self.mask
-        is_kept[~self.mask] = ~left_out
+        is_kept[~self.mask] = ~self.left_out
         is_far = far_rows(self._data.targets, predictions, self._weights, is_kept & is_complete)
         if (weighing := self._data.weighing) and weighing.has_error_bars:
             is_far &= abs(self._data.targets - predictions) > PLAUSIBLE_BARS * weighing.values
@@ -93,9 +94,9 @@ class HeldOut:
             columns["error_bar" if weighing.has_error_bars else "weight"] = weighing.values
         return pd.DataFrame(columns, table.cells.index.rename(table.unit))
 
-    def reduced_chi_square(self, predictions: np.ndarray, left_out: np.ndarray, freedom: int) -> float:
-        """Of the training rows that the fit has not `left_out`. NaN without error bars, or with too few rows."""
-        rows = self.beside(predictions)[~self.mask][~left_out]
+    def reduced_chi_square(self, predictions: np.ndarray, freedom: int) -> float:
+        """Of the training rows that are not `left_out`. NaN without error bars, or with too few rows."""
+        rows = self.beside(predictions)[~self.mask][~self.left_out]
         if "error_bar" not in rows or freedom <= 0:
             return np.nan
         return float((((rows.target - rows.prediction) / rows.error_bar) ** 2).sum() / freedom)
@@ -108,7 +109,8 @@ class HeldOut:
     def _guess(self) -> Any:
         if self.classify:
             return pd.Series(self.training_weights).groupby(self.known).sum().idxmax()
-        return np.average(self.known, weights=self.training_weights)
+        # A wrong target that the formula is spared must not count against the mean either.
+        return np.average(self.known[~self.left_out], weights=self.training_weights[~self.left_out])
 
 
 def _every_fourth(targets: np.ndarray, classify: bool, seed: int) -> np.ndarray:

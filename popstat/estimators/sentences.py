@@ -81,16 +81,22 @@ def _chi_square_sentences(reduced: float, freedom: int) -> list[str]:
     return sentences
 
 
-def blank_sentences(training: int, held_out: int) -> list[str]:
+def blank_sentences(training: int, held_out: int, left_out: int) -> list[str]:
     """Of the rows, so many of each kind, that have a blank in one of the formula's inputs."""
     counts = {"training row": training, "held-out row": held_out}
     rows = " and ".join(counted(count, kind) for kind, count in counts.items() if count)
     if not rows:
         return []
-    return [
+    sentences = [
         f"An input of the formula is blank in {rows}. "
         "Blanks are filled with the median of the training rows, which can raise the errors."
     ]
+    if left_out:
+        sentences.append(
+            f"The fit and the training errors leave out {counted(left_out, 'such row')}, "
+            "where the formula was far from the target."
+        )
+    return sentences
 
 
 def error_bar_hints(columns: Iterable[str]) -> list[str]:

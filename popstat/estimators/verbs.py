@@ -50,6 +50,7 @@ class Fit:
         front: The best formula of each size, with its errors on the training and the held-out rows.
         test_error: The model's RMSE on the held-out rows or, for classes, the share of them that it gets wrong.
         baseline: The same error for always predicting the training rows' mean, or their commonest class.
+            The mean leaves out the rows that the fit does.
         held_out: The number of held-out rows.
         unpredicted: How many of them get no prediction. Each counts as the mean, or as a wrong class.
         outliers: The rows that lie far from the formula, the farthest first, with their target and prediction.
@@ -63,6 +64,7 @@ class Fit:
             error bars.
         degrees_of_freedom: The number of those rows, less the number of constants.
         blanks: How many training rows, and how many held-out rows, have a blank in an input of the formula.
+        blanks_left_out: How many of those training rows lay so far off that the fit left them out.
     """
 
     model: Model
@@ -81,6 +83,7 @@ class Fit:
     reduced_chi_square: float = np.nan
     degrees_of_freedom: int = 0
     blanks: tuple[int, int] = (0, 0)
+    blanks_left_out: int = 0
 
     def summary(self) -> str:
         """The front, and then the chosen formula with its held-out error and its constants."""
@@ -130,7 +133,7 @@ class Fit:
             *weight_sentences(
                 self.weights, self.error_bars, self.reduced_chi_square, self.degrees_of_freedom
             ),
-            *blank_sentences(*self.blanks),
+            *blank_sentences(*self.blanks, self.blanks_left_out),
         ]
         if self.unpredicted:
             lines.append(
@@ -217,6 +220,7 @@ def fit(
     )
     with _progress_bar(progress) as report:
         estimator.fit(rows.training_inputs, rows.known, report, rows.training_weights)
+    rows.left_out = estimator.outliers_
     origins = {variable: data.origins[variable] for variable in estimator.model_.fills}
     model = replace(
         estimator.model_,
@@ -240,9 +244,10 @@ def fit(
         printed=estimator.front_["printed"][front["chosen"]].tolist(),
         weights=None if weights is None else column,
         error_bars=None if error_bars is None else column,
-        reduced_chi_square=rows.reduced_chi_square(found, estimator.outliers_, freedom),
+        reduced_chi_square=rows.reduced_chi_square(found, freedom),
         degrees_of_freedom=freedom,
         blanks=(int(has_blank[~rows.mask].sum()), int(has_blank[rows.mask].sum())),
+        blanks_left_out=int(has_blank[~rows.mask][rows.left_out].sum()),
     )
     if rows.classify:
         drawn = _chances(rows.beside(found), outputs, model.classes)
@@ -250,7 +255,7 @@ def fit(
             result, model=replace(model, classes=class_values(model.classes, data.table, data.target))
         )
     else:
-        is_outlier = rows.outliers(found, estimator.outliers_, model.fills)
+        is_outlier = rows.outliers(found, model.fills)
         drawn = rows.beside(found).assign(outlier=is_outlier)
         if variable := _lone_variable(model):
             drawn["input"] = data.inputs[variable]

@@ -269,7 +269,9 @@ def replace_verdicts(folder: Folder, progress: bool, problem: Any = None, **opti
     if problem is not None:
         problem = find_problem(problem)
     elif procedure.problem is None and had_experiments:
-        raise InputError(f"the verdicts in {folder.path} rest on experiments, so give the problem again")
+        raise InputError(
+            f"the verdicts in {folder.path} rest on experiments, so give the problem again, with --problem"
+        )
     with Fingerprints(problem, is_stored=False) as fingerprints:
         if problem is not None:
             procedure = procedure.with_problem(problem, fingerprints)

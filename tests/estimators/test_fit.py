@@ -150,3 +150,15 @@ def test_the_report_shows_the_formula_and_keeps_names_as_text(table, target):
     assert (earlier / "report.html").read_text(encoding="utf-8") == page
     assert (earlier / "figures/fit.svg").exists()
     assert not Path("fitted/report.html").exists()
+
+
+def test_rows_that_the_fit_leaves_out_are_counted_and_do_not_flatter_it():
+    x = np.linspace(1, 9, 120)
+    table = pd.DataFrame({"x": x, "y": 3 * x + np.random.default_rng(0).normal(0, 0.05, 120)})
+    clean = popstat.fit(table, target="y", evaluations=2000)
+    first, second = np.flatnonzero(np.random.default_rng(0).random(120).argsort().argsort() % 4 != 3)[:2]
+    table.loc[first, "x"], table.loc[second, "y"] = np.nan, 9999
+    spoilt = popstat.fit(table, target="y", evaluations=2000)
+    assert spoilt.baseline == pytest.approx(clean.baseline, rel=0.05)
+    assert spoilt.blanks == (1, 0) and len(spoilt.outliers) == 1
+    assert "The fit and the training errors leave out 1 such row," in spoilt.summary()
