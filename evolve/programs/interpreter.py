@@ -64,7 +64,7 @@ class Interpreter:
         if self.language.definitions:
             return self._level_by_level(programs)
         arrays = programs.symbols, programs.constants, programs.offsets
-        return _outputs(*arrays, self.language.arities, self.meanings, self.terminals)
+        return program_outputs(*arrays, self.language.arities, self.meanings, self.terminals)
 
     def variants(self, copies: Population, constants: np.ndarray) -> np.ndarray:
         """The outputs of programs of this language with other constants. It spares a fit's inner loop the checks."""
@@ -72,7 +72,7 @@ class Interpreter:
             return self(replace(copies, constants=constants))
         constants = constants.view()
         constants.flags.writeable = False  # as in a population, so that one compiled kernel serves both
-        return _outputs(
+        return program_outputs(
             copies.symbols, constants, copies.offsets, self.language.arities, self.meanings, self.terminals
         )
 
@@ -130,7 +130,7 @@ def _literal(name: str, cases: int) -> np.ndarray:
 
 
 @kernel
-def _outputs(
+def program_outputs(
     symbols: np.ndarray,
     constants: np.ndarray,
     offsets: np.ndarray,

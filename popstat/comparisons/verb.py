@@ -14,6 +14,7 @@ from evolve.memory import PROGRAM_BYTES
 from evolve.problems import is_built_in, members
 from popstat.comparisons.algorithms import GivenAlgorithm, find_algorithms
 from popstat.comparisons.comparison import Comparison
+from popstat.comparisons.compiling import compile_samplers
 from popstat.comparisons.runs import Budget, RunFailure, RunSetup
 from popstat.comparisons.same_data import note_data, other_data
 from popstat.evidence.forecast import announce_tasks, pace_of_runs
@@ -136,6 +137,7 @@ def compare(
         **({} if guide else {"guide": False}),  # a folder from before this option had the guide
     }
     workers = replace(workers, task_bytes=PROGRAM_BYTES * max(setup.population for setup in setups))
+    _compiler = compile_samplers(workers, setups)  # which ends when this function does
     if not folder.has(MANIFEST) and runs * len(setups) > 1:
         workers.suited_to(*tasks).start(RunSetup.__module__)
     with Fingerprints(RunSetup, *tasks, *chosen, is_stored=out is not None) as fingerprints:

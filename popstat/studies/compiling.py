@@ -1,15 +1,10 @@
 """On first use, the networks' kernels compile on another core while the study makes its first findings."""
 
-import os
-import subprocess
 import sys
-import weakref
 
 import numpy as np
 
 from evolve import Language, random_trees
-from evolve.compiling_notice import give_notice
-from evolve.kernel import awaits_compiling
 from evolve.programs.positions import Positions, occupancy
 from popstat.networks.strength import edge_bits
 from popstat.networks.sweeps import sweep_orders
@@ -17,27 +12,11 @@ from popstat.options import Method
 from popstat.views.learning import learn
 from popstat.views.view import VIEWS
 from popstat.workers import Workers
+from popstat.workers.compiling import EarlyCompiler
 
 
-class EarlyCompiler:
-    """A process that compiles kernels. It only fills the cache on disk, so nothing is lost if it fails."""
-
-    def __init__(self, workers: Workers, views: list[str]) -> None:
-        has_spare_core = workers.scheduler is None and workers.local_jobs > 1
-        if has_spare_core and awaits_compiling(sweep_orders):
-            give_notice()
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, *views],
-                env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
-            weakref.finalize(self, _stop, process)
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    process.kill()
-    process.wait()
+def compile_networks(workers: Workers, views: list[str]) -> EarlyCompiler:
+    return EarlyCompiler(workers, sweep_orders, __name__, views)
 
 
 def _learn_small_networks(views: list[str]) -> None:

@@ -15,7 +15,7 @@ from popstat.store import Folder
 from popstat.store.drawn import figure_files
 from popstat.store.layout import DATA, EVOLVED, archive_file, profile_file, statistics_file
 from popstat.studies.analysis import Analysis
-from popstat.studies.compiling import EarlyCompiler
+from popstat.studies.compiling import compile_networks
 from popstat.studies.evolution import StoredRun
 from popstat.studies.memory import RunMemory
 from popstat.studies.study import Study
@@ -51,7 +51,7 @@ class StudySteps:
         self.memory = RunMemory.of(self.method, self.views)
         self.workers = workers
         self.figures = figures
-        self._compiler = EarlyCompiler(workers, self.views)
+        self._compiler = compile_networks(workers, self.views)
         self.settings = {"seed": seed, **asdict(self.method)}
 
     def unmade(self, folder: Folder, runs: int) -> list[Key]:
