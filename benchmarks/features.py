@@ -26,14 +26,13 @@ class Call(NamedTuple):
     options: dict
 
     def line(self, out: str) -> str:
-        options = self.options if self.verb in ("report", "predict") else self.options | {"out": out}
+        options = self.options if self.verb == "predict" else self.options | {"out": out}
         flags = (f"--{name.replace('_', '-')} {value}" for name, value in options.items())
         return " ".join([self.verb, *self.arguments, *flags])
 
     def code(self) -> str:
-        verb = "redraw" if self.verb == "report" else self.verb
-        ending = "" if verb == "predict" else ".summary()"
-        return f"import popstat; popstat.{verb}(*{self.arguments}, **{self.options}){ending}"
+        ending = "" if self.verb == "predict" else ".summary()"
+        return f"import popstat; popstat.{self.verb}(*{self.arguments}, **{self.options}){ending}"
 
 
 def write_table(path: str, rows: int, columns: int) -> str:
@@ -61,7 +60,6 @@ def calls(folder: Path, scale: int) -> dict[str, Call]:
         "fit, a table's rows": Call("fit", [long], FIT),
         "fit, a table's columns": Call("fit", [wide], FIT),
         "predict, rows": Call("predict", [f"{folder}/fit6", new], {}),
-        "report, runs": Call("report", studies[:1], {}),
         "contrast, runs and generations": Call("contrast", studies, {}),
         "analyze, programs": Call("analyze", [str(listed)], {"jobs": 1}),
         "compare, evaluations": Call("compare", ["ripple"], COMPARE | {"evaluations": 5000 * scale}),
