@@ -73,3 +73,10 @@ def test_a_stop_in_the_callers_own_work_brings_no_warning(recwarn):
     with pytest.raises(ZeroDivisionError):
         list(Workers(jobs=2).run("tasks", abs, range(6), lambda key: (key,), lambda: 1 / 0))
     assert not recwarn
+
+
+def test_a_file_that_a_users_module_leaves_open_is_whole_when_our_process_ends(tmp_path):
+    (tmp_path / "mine.py").write_text("LOG = open('log.txt', 'w')\ndef fitness(): LOG.write('a call')")
+    script = "from popstat.collector import collect_seldom; collect_seldom(); import mine; mine.fitness()"
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert (tmp_path / "log.txt").read_text() == "a call"
