@@ -135,6 +135,11 @@ class Fit:
             ),
             *blank_sentences(*self.blanks, self.blanks_left_out),
         ]
+        if not model.fills and self.front.train_error.any():
+            lines.append(
+                "The formula uses no input, because no larger one that the search tried gained enough on the training rows "
+                "to pay for its size. With few rows, even a perfect fit can be chance."
+            )
         if self.unpredicted:
             lines.append(
                 f"In {self.unpredicted:,} of the held-out rows, the formula has no value or meets a new category. "

@@ -43,6 +43,16 @@ class AncestryTables:
     folder: Folder
     runs: int
 
+    @property
+    def run_names(self) -> dict[int, str]:
+        """Your own names for the runs of a log, by their numbers here. It lacks those that kept their numbers."""
+        return {run: name for run, name in enumerate(self.folder.manifest.get("run_names", ())) if name}
+
+    def run_in_words(self, run: int) -> str:
+        """Its number, with your own name for it."""
+        name = self.run_names.get(run)
+        return f"run {run}, which you call {name!r}" if name else f"run {run}"
+
     @cached_property
     def programs(self) -> pd.DataFrame:
         """Every stored program. Its `parent` and `donor` are indices into the generation before."""
@@ -183,7 +193,7 @@ def ancestry_passages(study: AncestryTables) -> list[Passage]:
 
 
 def _origin(study: AncestryTables, run: int) -> str:
-    subject = "The best program of the last generation" + f" (run {run})" * (study.runs > 1)
+    subject = "The best program of the last generation" + f" ({study.run_in_words(run)})" * (study.runs > 1)
     if (parts := study.origins(run)).empty:
         return f"{subject} is empty."
     whole = parts.iloc[-1]

@@ -30,6 +30,7 @@ class SpooledRun:
     """One run, or the part of it that is in one file."""
 
     direction: Direction
+    name: str  # the user's, from its files or its column; empty if it has none
     pieces: dict[Any, list[SpooledPiece]] = field(
         default_factory=dict
     )  # by generation, or None if none is stated
@@ -58,7 +59,7 @@ def spooled(name: str, listings: Iterable[Listing], spool: Spool, tree: int | No
             listing = listing._replace(programs=one_tree(listing.programs, tree))
         has_errors = not np.isnan(listing.programs.errors).all()
         for label, generation, piece in spool.add(listing):
-            run = runs.setdefault(label, SpooledRun(listing.direction))
+            run = runs.setdefault(label, SpooledRun(listing.direction, "" if listing.runs is None else label))
             run.has_errors |= has_errors
             pieces = run.pieces.setdefault(generation, [])
             pieces.append(piece)
@@ -87,7 +88,7 @@ def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Readin
             reading.say("format", "the numbers in files' names are generations (--numbers runs overrides)")
         for label, part in parts.items():
             pieces = part.pieces if stated else {number: part.pieces[None]}
-            run = runs.setdefault((common_name, label), SpooledRun(part.direction))
+            run = runs.setdefault((common_name, label), SpooledRun(part.direction, part.name))
             if twice := pieces.keys() & run.pieces.keys():
                 advice = "give each run a folder, or leave one file out with --exclude"
                 raise InputError(f"{name} repeats generation {min(twice)} of its run; {advice}")
@@ -97,7 +98,17 @@ def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Readin
     copies = find_copies({key: run.hashes() for key, run in runs.items()}, reading)
     keys = sorted(runs.keys() - copies, key=lambda key: [*map(_numeric_order, key)])
     reading.say("files", *(str(name) for key in keys for name in file_names[key]))
+    short_names = _telling_apart({common_name for common_name, _ in keys})
+    for key in keys:
+        runs[key].name = " in ".join(filter(None, [runs[key].name, short_names[key[0]]]))
     return [runs[key] for key in keys]
+
+
+def _telling_apart(paths: set[str]) -> dict[str, str]:
+    """Of each path, the folders and the name that are not in all the others."""
+    parts = {path: Path(path).parts for path in paths}
+    shared = set.intersection(*map(set, parts.values())) if paths else set()
+    return {path: "/".join(part for part in parts[path] if part not in shared) for path in paths}
 
 
 def _files(

@@ -116,10 +116,22 @@ def _describe(runs: list[SpooledRun], reading: Reading) -> None:
         counted(programs, "program"),
     )
     reading.say("runs", ", ".join(sizes))
+    if len(runs) > 1:
+        reading.run_names = [_unless_numbered(run.name, number) for number, run in enumerate(runs)]
+    reading.say(
+        "numbers",
+        *(f"your {name!r} is run {number}" for number, name in enumerate(reading.run_names) if name),
+    )
     if not reading.facts["fitness"]:
         carried = "as the programs carry it; if it is maximised, the tables' errors are minus the fitness"
         reading.say("fitness", carried if any(run.has_errors for run in runs) else "none")
     reading.say("fitness", *map(str, reading.error_rules))
+
+
+def _unless_numbered(name: str, number: int) -> str:
+    """Nothing, if the results give the run the number that its name has."""
+    digits = [found.lstrip("0") for found in re.findall(r"\d+", name)]
+    return "" if digits == [str(number).lstrip("0")] else name
 
 
 def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iterable[Listing]]:

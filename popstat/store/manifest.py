@@ -27,6 +27,7 @@ _WHERE_PRESENT = {
     "error_note": str,
     "data": dict,
     "digests": [str],
+    "run_names": [str],
     "sources": [[str]],
     "trials": [{"problem": str, "algorithm": str, "budget": int | float, "directory": str}],
 }

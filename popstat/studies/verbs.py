@@ -296,6 +296,7 @@ def analyze(
         with folder.claim(*place):
             about = "" if problem is None else about_problem(problem, is_ours)
             folder.note(digests=digests, error_note="; ".join(notes), about_problem=about)
+            folder.note(run_names=reading.run_names)
             folder.note(inputs=inputs(sources, constants=constants, tree=tree, **options))
             here = Workers(jobs=1, progress=progress)  # a worker could only be sent a whole run, unpacked
             return steps.run(

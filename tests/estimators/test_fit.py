@@ -162,3 +162,10 @@ def test_rows_that_the_fit_leaves_out_are_counted_and_do_not_flatter_it():
     assert spoilt.baseline == pytest.approx(clean.baseline, rel=0.05)
     assert spoilt.blanks == (1, 0) and len(spoilt.outliers) == 1
     assert "The fit and the training errors leave out 1 such row," in spoilt.summary()
+
+
+@pytest.mark.parametrize(("rows", "is_constant"), [(14, True), (60, False)])
+def test_a_fit_says_why_it_chose_a_constant(rows, is_constant):
+    frame = pd.DataFrame({"a": 1.5 * np.arange(rows), "b": np.arange(rows) * 7 % 5})
+    result = popstat.fit(frame.assign(y=np.repeat(["no", "yes"], rows // 2)), target="y", evaluations=3000)
+    assert (not result.model.fills) == ("uses no input, because" in result.summary()) == is_constant
