@@ -1,6 +1,10 @@
 """The figures of docs/results/league.md.
 
 python benchmarks/patterns.py optima|pole|rival|ablations|speed [--table PATH TARGET]...
+
+The page's $TABLES stands for three public tables, which are not bundled:
+
+    --table airfoil_self_noise.dat Decibels --table enb_cooling.tsv.gz target --table winequality-red.csv quality
 """
 
 import pandas as pd

@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 import sympy
 from deap import algorithms, base, creator, gp, tools
-from league import OTHERS, SUITES, entrant
 from scipy import stats
 
 import popstat
@@ -285,13 +284,21 @@ def larger():
         show(f"{source} to {target}", results, ["boap", "ofgp-elite"])
 
 
+def with_small_population(name):
+    """The published populations, of thousands, would get only a generation or two. `patterns` sizes its own."""
+    algorithm = Algorithm.find(name)
+    return algorithm if name == "patterns" else algorithm.with_defaults(population=200)
+
+
 def pilot():
     samplers = ["boap", "ofgp-elite", "patterns"]
     entrants = [Algorithm("prior+profile", Algorithm.find("prior").sampler, {})]
     for name in samplers:
-        plain = entrant(name, 200)
+        plain = with_small_population(name)
         entrants += [plain, Algorithm(f"{name}+profile", plain.sampler, plain.settings)]
-    problems = [problem for name in [*SUITES, *OTHERS] for problem in members(name)]
+    suites = ["nguyen", "keijzer", "vladislavleva"]
+    others = ["pagie", "sunspots", "multiplexer:bits=11", "parity", "ant", "royal-tree", "trap"]
+    problems = [problem for name in [*suites, *others] for problem in members(name)]
     results = compared("pilot", problems[::EVERY], entrants, None, evaluations=4000, runs=4)
     print("\n| with a pilot | against | better | worse | share of pairs of runs won |\n|---|---|---|---|---|")
     for name in samplers:
