@@ -5,11 +5,13 @@ import pytest
 
 import popstat
 from evolve.compiling_notice import MARK
+from popstat.collector import collect_seldom
 
 # Or what a test sees on stderr would depend on which kernels earlier tests have compiled.
 os.environ[MARK] = os.devnull
 # pytest keeps every core busy already, so only a test that names its `jobs` starts workers.
 os.environ["LOKY_MAX_CPU_COUNT"] = "1"
+collect_seldom()
 
 HOSTILE = "$</script><script>document.title='run'</script><img/src=x>$"
 
