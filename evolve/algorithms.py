@@ -90,7 +90,7 @@ class Algorithm:
         _, takes_any = _keywords(self.sampler)
         for name, value in spelt.items():
             if not takes_any:
-                check_choice(f"{self.name.split(':')[0]} setting", name, self.defaults)
+                check_choice(f"{without_settings(self.name)} setting", name, self.defaults)
             if self.settings.get(name, value) != value:
                 raise InputError(f"{name} is given twice, as {self.settings[name]} and as {value}")
         return replace(self, settings={**spelt, **self.settings})
@@ -120,6 +120,11 @@ class Algorithm:
             return sampler
         limits = Limits.among({**self.defaults, **problem.limits, **settings})
         return Repairing(sampler, problem.language, limits, rng)
+
+
+def without_settings(name: str) -> str:
+    """Such as `gp`, for `gp:tournament=3`."""
+    return name.partition(":")[0]
 
 
 def check_sampler(sampler: Any) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from evolve import Numeric
-from evolve.algorithms import ALGORITHMS, Algorithm
+from evolve.algorithms import ALGORITHMS, Algorithm, without_settings
 from evolve.problems import find_problem
 from evolve.programs.interpreter import program_outputs
 from popstat.comparisons.runs import RunSetup
@@ -18,7 +18,7 @@ _GENERATIONS = 4
 
 def compile_samplers(workers: Workers, setups: Sequence[RunSetup]) -> EarlyCompiler:
     numeric = (setup for setup in setups if isinstance(setup.problem, Numeric))
-    used = {setup.compared.algorithm.name.partition(":")[0] for setup in numeric}
+    used = {without_settings(setup.compared.algorithm.name) for setup in numeric}
     # The last of the bundled samplers take longest to compile, and `prior` cannot start without a profile.
     names = [name for name in reversed(ALGORITHMS) if name in used and name != "prior"]
     return EarlyCompiler(workers, program_outputs, __name__, names)

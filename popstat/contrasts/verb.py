@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evolve import InputError
+from evolve.algorithms import without_settings
 from evolve.errors import check_choice
 from evolve.fingerprint import data_fingerprint
 from evolve.problems import find_problem, is_built_in
@@ -114,7 +115,7 @@ def _about(studies: list[Study]) -> str:
     if is_as_named and is_built_in(name):
         sentences.append(about_problem(find_problem(name), is_built_in=True))
     algorithms = [command.get("options", {}).get("algorithm", [""])[0] for command in commands]
-    kinds = dict.fromkeys(str(algorithm).partition(":")[0] for algorithm in algorithms)
+    kinds = dict.fromkeys(without_settings(str(algorithm)) for algorithm in algorithms)
     sentences += [f"The algorithm {kind} is {SAMPLERS[kind]}." for kind in kinds if kind in SAMPLERS]
     return " ".join(sentences)
 

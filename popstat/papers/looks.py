@@ -157,12 +157,13 @@ def _sunspots(run: Compare, run_peel: Compare, folder: Folder) -> list[tuple[str
     table = _beside(_means(scored, ["method"], [TRAINING, EARLY, LATE, AFTER_PEAK, SIZE]), TABLE_4_2)
     folder.write_table("looks-table4.2.csv", table)
     means = table[~table.method.str.endswith(" best")]
-    with saved_panels(folder, "looks-fig4.2", means, [1.85, 1.6, 1.6, 2.0]) as panels:
+    with saved_panels(folder, "looks-fig4.2", means, [1.85, 1.5, 1.5, 2.2]) as panels:
         *axes, last = (panel.subplots() for panel in panels)
         for ax, period in zip(axes, (TRAINING, EARLY, AFTER_PEAK), strict=True):
             plot_beside_thesis(means[means.measure == period], ax)
         panels[0].legend(loc="outside upper right", ncols=2)
-        add_key(plot_curves(comparison.curves, last, legend=False), comparison.algorithms)
+        plot_curves(comparison.curves, last, legend=False)
+        add_key(panels[-1], comparison.algorithms, loc="outside lower center", ncols=2)
     return _claims("4.2", means) + _encodings(comparison.results)
 
 

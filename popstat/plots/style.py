@@ -25,6 +25,7 @@ STYLE: Any = {
     "axes.titley": 1.0,  # or every drawing measures the ticks to place the title
     "axes.titlesize": "medium",
     "font.size": 8,
+    "image.cmap": "viridis",  # the user's default may be registered only in their process, as seaborn's is
     "legend.frameon": False,
     "pdf.fonttype": 42,  # TrueType: publishers' checks reject the default, Type 3
     "savefig.dpi": 200,

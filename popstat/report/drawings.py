@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure, SubFigure
 
 from evolve.fingerprint import fingerprint
-from popstat.plots.style import COLUMN, STYLE
-from popstat.report.figures import in_every_format, stacked, write_figure
+from popstat.plots.style import COLUMN
+from popstat.report.figures import in_every_format, stacked, styled_figure, write_figure
 from popstat.results.last_report import LastReport, drawing_settings
 from popstat.store import Folder
 from popstat.workers import Workers
@@ -33,8 +33,7 @@ class Drawing(NamedTuple):
 
     def images(self, settings: Any = None) -> dict[str, bytes]:
         """The files' contents, by suffix. A worker must be given the user's `settings` for matplotlib."""
-        with matplotlib.rc_context(settings), matplotlib.rc_context(STYLE):
-            figure = Figure(figsize=self.size, layout="constrained" if self.has_layout else None)
+        with matplotlib.rc_context(settings), styled_figure(self.size, self.has_layout) as figure:
             self.draw(figure)
             return in_every_format(figure)
 

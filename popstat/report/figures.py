@@ -15,12 +15,18 @@ from popstat.store.drawn import IMAGE_FORMATS
 
 
 @contextmanager
+def styled_figure(size: tuple[float, float], has_layout: bool = True) -> Iterator[Figure]:
+    """An empty figure, which must be drawn on and rendered within the block."""
+    with matplotlib.rc_context(STYLE):
+        yield Figure(figsize=size, layout="constrained" if has_layout else None)
+
+
+@contextmanager
 def saved_figure(
     folder: Folder, name: str, table: pd.DataFrame, size: tuple[float, float] = (COLUMN, 2.4)
 ) -> Iterator[Figure]:
     """A figure to draw on, which is then written with its table."""
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=size, layout="constrained")
+    with styled_figure(size) as figure:
         yield figure
         write_figure(folder, name, table, in_every_format(figure))
 

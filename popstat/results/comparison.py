@@ -1,6 +1,6 @@
 """A comparison's results, as tables read from its stored runs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -60,7 +60,7 @@ class ComparisonTables:
         found = {name: place for name, place in files.items() if folder.has(name)}
         self._runs = pd.DataFrame(list(found.values()), columns=[*_RUN, "budget"])
         self.records = [_current(folder.read_record(name)) for name in found]  # beside the rows of `results`
-        self._lacks_runs = bool(missing)
+        self._missing_runs: Sequence[str] = missing
         if missing and not partial:
             message = (
                 f"{len(missing)} of {len(files)} runs are missing, such as {folder.path / missing[0]}; "

@@ -1,7 +1,7 @@
 """What a folder's report was last made from, so that nothing in it is made again while that is unchanged."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from importlib.metadata import version
@@ -33,8 +33,10 @@ class LastReport:
     its drawings gets into a new page.
     """
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, missing_runs: Sequence[str]) -> None:
         self._folder = folder
+        # The result in hand may have been read long ago, and the folder's record is then of another result.
+        self._result = data_fingerprint([json.dumps(folder.manifest), *missing_runs])
         self._held: dict[str, Any] = {}
         self._figures: dict[str, str] = {}
         with suppress(OSError, ValueError):
@@ -44,12 +46,8 @@ class LastReport:
     @property
     def summary(self) -> str | None:
         """The result's summary, if nothing has changed since."""
-        is_same_result = self._held.get("manifest") == self._manifest  # ours may have been read long ago
-        return (
-            self._held.get("summary")
-            if is_same_result and self._held.get("files") == self._stamps()
-            else None
-        )
+        is_unchanged = self._held.get("result") == self._result and self._held.get("files") == self._stamps()
+        return self._held.get("summary") if is_unchanged else None
 
     def is_current(self, figures: bool) -> bool:
         """Whether the tables, and any `figures` with their page, would come out as they are."""
@@ -79,7 +77,7 @@ class LastReport:
         kept = {name: key for name, key in self._held.get("figures", {}).items() if self._is_untouched(name)}
         record: Mapping[str, Any] = {
             "code": self._code,
-            "manifest": self._manifest,
+            "result": self._result,
             "files": self._stamps(),
             "style": _style() if figures else None,
             "figures": kept | self._figures,
@@ -94,10 +92,6 @@ class LastReport:
     @cached_property
     def _code(self) -> str:
         return data_fingerprint([_CODE, *map(version, _LIBRARIES)])
-
-    @property
-    def _manifest(self) -> str:
-        return data_fingerprint([json.dumps(self._folder.manifest)])
 
     def _stamps(self) -> dict[str, list[int]]:
         root = self._folder.path

@@ -1,6 +1,7 @@
 """What the results of a study, a comparison and a contrast share: a summary, and a report in their folder."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 from evolve.errors import printable
 from popstat.results.last_report import LastReport
@@ -12,11 +13,11 @@ class Reported(ABC):
     """A result whose report is written only where its folder has changed."""
 
     folder: Folder
-    _lacks_runs = False  # they may have been added since, and the folder's record is then of another result
+    _missing_runs: Sequence[str] = ()  # when the result was read
 
     def _report(self, kind: str, workers: Workers, figures: bool) -> None:
-        last = LastReport(self.folder)
-        if not self._lacks_runs and last.is_current(figures):
+        last = self._last_report()
+        if last.is_current(figures):
             return
         with last.redrawing(kind, figures):
             if figures:
@@ -25,11 +26,13 @@ class Reported(ABC):
                 self._write_tables()
         if figures:
             self._write_page()
-        if not self._lacks_runs:
-            last.replace(self._summary(), figures)
+        last.replace(self._summary(), figures)
+
+    def _last_report(self) -> LastReport:
+        return LastReport(self.folder, self._missing_runs)
 
     def _current_summary(self) -> str:
-        stored = None if self.folder.temporary or self._lacks_runs else LastReport(self.folder).summary
+        stored = None if self.folder.temporary else self._last_report().summary
         return printable(stored or self._summary())
 
     @abstractmethod

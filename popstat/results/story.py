@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evolve.algorithms import without_settings
 from popstat.results.ancestry import ancestry_passages
 from popstat.results.descriptions import SAMPLERS, about_symbols, problem_in_words
 from popstat.results.findings import block_passages, dependency_passages
@@ -89,7 +90,7 @@ def _setup(study: StudyTables) -> str:
 def _algorithm(study: StudyTables) -> str:
     """The description is of the algorithm as it comes, which other settings may belie."""
     name, about = study.settings["algorithm"], study.folder.manifest.get("about_algorithm")
-    kind, operators = name.partition(":")[0], study.settings.get("operators", "standard")
+    kind, operators = without_settings(name), study.settings.get("operators", "standard")
     if operators != "standard" and "operators=" not in name:
         name += f":operators={operators}"
     if about and name != kind and kind in SAMPLERS:
@@ -103,7 +104,7 @@ def _best(study: StudyTables) -> list[Passage]:
         return [Passage("No best program can be named, since none has a finite error.")]
     last, error = study.generations.groupby("run").tail(1), found.program.errors[0]
     program = study.solution_record.get("best") or found.program.text(0)
-    facts = [f"run {run}"] * (study.runs > 1) + ["simplified"] * bool(found.evaluations)
+    facts = [study.run_in_words(run)] * (study.runs > 1) + ["simplified"] * bool(found.evaluations)
     if np.isfinite(error):  # earlier releases stored none
         kind = "training " if study.measures.test_error.notna().any() else ""
         facts.append(kind + scored(error, study.maximized))

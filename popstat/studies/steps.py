@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from itertools import product
 from typing import Any
 
@@ -160,36 +160,36 @@ class StudySteps:
         )
 
 
-@dataclass
 class _FirstFindings:
     """The steps that need no networks. Each adds to the `contents` of the manifest, and may tell what it found."""
 
-    folder: Folder
-    contents: dict[str, Any]
-    evidence: DueEvidence
-    is_told: bool
+    def __init__(
+        self, folder: Folder, contents: dict[str, Any], evidence: DueEvidence, is_told: bool
+    ) -> None:
+        self._folder = folder
+        self._contents = contents
+        self._evidence = evidence
+        self._is_told = is_told
 
     def store_solution(self, procedure: VerdictProcedure) -> None:
-        self.contents["evidence"] = self.evidence.name
-        told = self._study().tell_flaws() if self.is_told else []
-        self.contents["solution"] = procedure.store_solution(
-            self.folder, self.evidence, self.contents["runs"]
-        )
-        if self.is_told:
-            study = self._study()
-            study.tell_other_flaws(told)
+        self._note(evidence=self._evidence.name)
+        told = self._study.tell_flaws() if self._is_told else []
+        self._note(solution=procedure.store_solution(self._folder, self._evidence, self._contents["runs"]))
+        if self._is_told:
+            self._study.tell_other_flaws(told)
             if procedure.problem:
-                study.tell_parts()
+                self._study.tell_parts()
 
     def store_advice(self, trials: AdviceTrials, workers: Workers) -> None:
-        study = self._study()
+        study = self._study
         trials, flaws = trials.with_missing(study.missing_functions), list(find(study.measured_runs))
-        self.contents["advice"] = trials.store(self.folder, study.runs, flaws, study.population(), workers)
-        if self.is_told:
-            self._study().tell_advice()
+        self._note(advice=trials.store(self._folder, study.runs, flaws, study.population(), workers))
+        if self._is_told:
+            self._study.tell_advice()
 
-    def _study(self) -> UnfinishedStudy:
-        return UnfinishedStudy(self.folder, self.contents, self.evidence.on_runs())
+    def _note(self, **found: Any) -> None:
+        self._contents.update(found)
+        self._study = UnfinishedStudy(self._folder, self._contents, self._evidence.on_runs())
 
 
 def _has_populations(folder: Folder, key: Key) -> bool:

@@ -104,7 +104,7 @@ def test_a_study_keeps_its_figures_when_its_runs_are_unchanged(tmp_path, drawn):
 
 
 def test_workers_draw_with_the_users_settings(tmp_path):
-    with matplotlib.rc_context({"figure.facecolor": "#abcdef"}):
+    with matplotlib.rc_context({"figure.facecolor": "#abcdef", "image.cmap": "unknown to workers"}):
         popstat.compare("quartic", out=tmp_path, **OPTIONS | {"jobs": 2})
     assert ["#abcdef" in file.read_text() for file in tmp_path.glob("figures/*.svg")] == [True] * 3
 
