@@ -137,8 +137,8 @@ class Fit:
         ]
         if not model.fills and self.front.train_error.any():
             lines.append(
-                "The formula uses no input, because no larger one that the search tried gained enough on the training rows "
-                "to pay for its size. With few rows, even a perfect fit can be chance."
+                "The formula uses no input, because no larger one that the search tried gained enough on the "
+                "training rows to pay for its size. With few rows, even a perfect fit can be chance."
             )
         if self.unpredicted:
             lines.append(
