@@ -29,6 +29,7 @@ from numba.extending import intrinsic
 
 _BUNDLED = ("evolve", "popstat")
 _ATOMS = {type(None), bool, int, float, complex, str, bytes, type(...)}
+_SHARED = (tuple, frozenset, CodeType)  # Python shares equal ones at will
 # Their state is noise or bookkeeping, and differs between two commands that are the same.
 _STATELESS = (
     random.Random,
@@ -82,27 +83,30 @@ def data_fingerprint(parts: Iterable[str | bytes]) -> str:
 
 
 def _fingerprint(root: Any) -> str:
-    digest = hashlib.sha256(sys.implementation.cache_tag.encode())
-    seen: dict[int, tuple[int, Any]] = {}  # holds each object, so that its id is not used again
+    words = [sys.implementation.cache_tag]
+    seen: dict[int, tuple[str, Any]] = {}  # holds each object, so that its id is not used again
     pending = [root]
     while pending:
         thing = pending.pop()
-        if type(thing) in _ATOMS:
-            content = thing if isinstance(thing, bytes) else repr(thing).encode()
-            digest.update(f"{type(thing).__name__} {len(content)} ".encode() + content)
-        elif id(thing) in seen:
-            digest.update(f"again {seen[id(thing)][0]} ".encode())
+        if met := seen.get(id(thing)):
+            words.append(met[0])
+        elif (kind := type(thing)) is bytes:
+            words.append(hashlib.sha256(thing).hexdigest())
+        elif kind in _ATOMS:
+            words.append(repr(thing))
         else:
-            if not isinstance(thing, tuple | frozenset | CodeType):  # Python shares equal ones at will
-                seen[id(thing)] = len(seen), thing
+            if not isinstance(thing, _SHARED):
+                seen[id(thing)] = f"again {len(seen)}", thing
             parts = list(_parts(thing))
-            digest.update(f"{type(thing).__name__} {len(parts)} ".encode())
+            words.append(f"{kind.__name__} {len(parts)}")
             pending += parts
-    return digest.hexdigest()[:16]
+    return data_fingerprint(["\n".join(words)])
 
 
 def _parts(thing: Any) -> Iterable[Any]:
     match thing:
+        case FunctionType():
+            return _function(thing)
         case tuple() | list() if type(thing) in (tuple, list):
             return thing
         case dict({"__builtins__": None}):  # a DEAP set's names, where `compileADF` leaves its last ADFs
@@ -119,8 +123,6 @@ def _parts(thing: Any) -> Iterable[Any]:
             return [entropy] if np.max(entropy) < _LARGEST_TYPED_SEED else []
         case CodeType():
             return [_code_fingerprint(thing)]
-        case FunctionType():
-            return _function(thing)
         case type():
             return _class(thing)
         case ModuleType():
@@ -156,14 +158,16 @@ def _is_compiled_by_deap(thing: Any) -> bool:
 
 def _function(function: FunctionType) -> Iterator[Any]:
     module = function.__globals__.get("__name__")
-    yield module, function.__qualname__
+    yield f"{module} {function.__qualname__}"
     for cell in function.__closure__ or ():  # a library's decorator holds the user's function here
         with suppress(ValueError):  # not filled yet
             yield cell.cell_contents
     if _is_library(module):
         yield _release(module)
         return
-    yield function.__code__, function.__defaults__, function.__kwdefaults__, vars(function)
+    yield _code_fingerprint(function.__code__)
+    if any(settings := (function.__defaults__, function.__kwdefaults__, vars(function))):
+        yield settings
     loaded, imported, attributes = _names(function.__code__)
     used = [function.__globals__[name] for name in loaded if name in function.__globals__]
     if _package(module) in _BUNDLED:  # we put off an import only because it is slow
@@ -171,7 +175,10 @@ def _function(function: FunctionType) -> Iterator[Any]:
     else:
         used += _imported(imported, function.__globals__)
     for value in used:
-        yield from _reached(value, attributes)
+        if isinstance(value, ModuleType):
+            yield from _reached(value, attributes)
+        else:
+            yield value
 
 
 def _imported(imports: Iterable[_Import], namespace: dict[str, Any]) -> list[ModuleType]:
@@ -206,9 +213,10 @@ def _import_fingerprint(statement: _Import) -> str:
     return _fingerprint(sorted(found.items()))
 
 
-def _reached(value: Any, attributes: frozenset[str]) -> Iterator[Any]:
-    """A global and, if it is a module of ours or the user's, those of its members that the code names."""
-    pending, seen = [value], set()
+def _reached(module: ModuleType, attributes: frozenset[str]) -> Iterator[Any]:
+    """A module and, if it is ours or the user's, those of its members that the code names."""
+    pending: list[Any] = [module]
+    seen = set()
     while pending:
         yield (value := pending.pop())
         if isinstance(value, ModuleType) and value not in seen and not _is_library(value.__name__):
@@ -246,11 +254,13 @@ def _is_library(module: str | None) -> bool:
     package = _package(module)
     if package in sys.stdlib_module_names:
         return True
+    if package in _BUNDLED:
+        return False
     if package == "__main__":  # the user's, also where an installed program runs their script
         return False
     file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
     is_installed = "site-packages" in file or "dist-packages" in file
-    return is_installed and package not in _BUNDLED and package not in _installed_from_source()
+    return is_installed and package not in _installed_from_source()
 
 
 @cache
