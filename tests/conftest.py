@@ -6,6 +6,7 @@ import pytest
 import popstat
 from evolve.compiling_notice import MARK
 from popstat.collector import collect_seldom
+from popstat.report import drawings, figures
 
 # Or what a test sees on stderr would depend on which kernels earlier tests have compiled.
 os.environ[MARK] = os.devnull
@@ -16,14 +17,20 @@ collect_seldom()
 HOSTILE = "$</script><script>document.title='run'</script><img/src=x>$"
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_waiting_for_the_disk():
+    """No test cuts the power, and the tests write many thousands of files."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda _: None)
+        yield
+
+
 @pytest.fixture
 def blank_images(monkeypatch):
     """For a test that needs a report's files, but not its pictures, which are most of its time."""
     svg = b'<svg viewBox="0 0 9 9"></svg>'
-    for module in ("figures", "drawings"):
-        monkeypatch.setattr(
-            f"popstat.report.{module}.in_every_format", lambda _: dict.fromkeys(("pdf", "png", "svg"), svg)
-        )
+    for module in figures, drawings:
+        monkeypatch.setattr(module, "in_every_format", lambda _: dict.fromkeys(("pdf", "png", "svg"), svg))
 
 
 def _program(rng):

@@ -22,17 +22,20 @@ def site(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("name", ["popstat.study", "popstat.compare", "popstat.Regressor"])
-def test_the_search_is_in_sight_and_finds_a_name_without_any_other_host(site, visit, name):
-    page, requests = visit(site / "tutorial.html"), []
+def test_the_search_is_in_sight_and_finds_a_name_without_any_other_host(site, visit):
+    """One page serves for all the names, since it takes seconds to build its index."""
+    page, requests = visit(site / "index.html"), []
     page.on("request", lambda request: requests.append(request.url))
-    page.reload()
+    page.goto((site / "tutorial.html").as_uri())
     page.evaluate("scrollTo(0, document.body.scrollHeight)")
     box = page.get_by_role("textbox", name="Search")
     expect(box).to_be_in_viewport()
-    box.press_sequentially(name)
-    found = page.locator(".md-search-result__item").first.get_by_role("heading", name=name, exact=True)
-    found.click(timeout=60_000)
+    for name in "popstat.study", "popstat.compare", "popstat.Regressor":
+        box.clear()
+        box.press_sequentially(name)
+        found = page.locator(".md-search-result__item").first.get_by_role("heading", name=name, exact=True)
+        expect(found).to_be_visible(timeout=60_000)
+    found.click()
     expect(page.locator(":target")).to_contain_text(name)
     assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
 
