@@ -114,10 +114,14 @@ class HeldOut:
 
 
 def _every_fourth(targets: np.ndarray, classify: bool, seed: int) -> np.ndarray:
-    """Every fourth row of a shuffle, in which each class's rows stand together."""
+    """Every fourth row of a shuffle, in which each class's rows stand together.
+
+    A class's only row stays for training, or the model would lack that class.
+    """
     draws = np.random.default_rng(seed).random(len(targets))
-    order = np.lexsort((draws, targets)) if classify else draws.argsort()
-    return order.argsort() % 4 == 3
+    if not classify:
+        return draws.argsort().argsort() % 4 == 3
+    return (np.lexsort((draws, targets)).argsort() % 4 == 3) & pd.Index(targets).duplicated(keep=False)
 
 
 def _as_trained(data: CodedTable, column: str, is_training: np.ndarray) -> Coding:

@@ -37,6 +37,7 @@ from popstat.sources.tables import load_table
 from popstat.store import PathLike
 from popstat.store.folder import as_csv
 
+_FEW_HELD_OUT = 8  # rows, of a table that has about four times as many
 _WIDEST_FORMULA = 90  # characters, on the printed front
 _PIECEWISE = "Piecewise((A, condition), (B, True))"  # as SymPy writes a switch
 
@@ -92,6 +93,8 @@ class Fit:
             "The star marks the chosen one, which best balances size against training error.",
             f"  size  {'training':>9}  {'held out':>9}  formula",
         ]
+        if "class" in self.front:
+            lines.insert(1, "Each formula and its errors are for one class against all the others.")
         for row in self.front.to_dict("records"):
             text = f"{row['class']}: " if "class" in row else ""
             text += shorten(row["formula"], _WIDEST_FORMULA, placeholder=" ...")
@@ -138,7 +141,9 @@ class Fit:
         if not model.fills and self.front.train_error.any():
             lines.append(
                 "The formula uses no input, because no larger one that the search tried gained enough on the "
-                "training rows to pay for its size. With few rows, even a perfect fit can be chance."
+                "training rows to pay for its size."
+                + " With so few rows, even a perfect fit can be chance."
+                * (self.held_out < _FEW_HELD_OUT)
             )
         if self.unpredicted:
             lines.append(

@@ -169,3 +169,10 @@ def test_a_fit_says_why_it_chose_a_constant(rows, is_constant):
     frame = pd.DataFrame({"a": 1.5 * np.arange(rows), "b": np.arange(rows) * 7 % 5})
     result = popstat.fit(frame.assign(y=np.repeat(["no", "yes"], rows // 2)), target="y", evaluations=3000)
     assert (not result.model.fills) == ("uses no input, because" in result.summary()) == is_constant
+
+
+@pytest.mark.parametrize("common", [["ok"], ["a", "b"]])
+@pytest.mark.parametrize("rare", ["A", "stop"])
+def test_a_class_of_one_row_is_learned_wherever_it_sorts(common, rare):
+    frame = pd.DataFrame({"x": np.arange(60), "y": [*np.resize(common, 59), rare]})
+    assert set(popstat.fit(frame, target="y", evaluations=1000).model.classes) == {*common, rare}
