@@ -17,7 +17,9 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK, GREY = COLOURS
 COLUMN = 3.4  # inches: a column of a paper. On a phone, the same width shows 8 points as over 11 pixels.
 MAX_POINTS = 200  # of a curve, since a column cannot show more
 
-STYLE: Any = {
+# Our own colours need a white ground with black text, whatever the user's style has.
+_PLAIN_COLOURS = {name: value for name, value in matplotlib.rcParamsDefault.items() if name.endswith("color")}
+STYLE: Any = _PLAIN_COLOURS | {
     "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,

@@ -103,10 +103,12 @@ def test_a_study_keeps_its_figures_when_its_runs_are_unchanged(tmp_path, drawn):
     assert drawn(popstat.redraw, tmp_path, jobs=1) == 0
 
 
-def test_workers_draw_with_the_users_settings(tmp_path):
-    with matplotlib.rc_context({"figure.facecolor": "#abcdef", "image.cmap": "unknown to workers"}):
+def test_workers_draw_with_the_users_settings_but_not_their_colours(tmp_path):
+    colours = {"figure.facecolor": "#abcdef", "text.color": "#abcdef", "image.cmap": "unknown to workers"}
+    with matplotlib.rc_context({"font.family": "DejaVu Serif", **colours}):
         popstat.compare("quartic", out=tmp_path, **OPTIONS | {"jobs": 2})
-    assert ["#abcdef" in file.read_text() for file in tmp_path.glob("figures/*.svg")] == [True] * 3
+    drawings = [file.read_text() for file in tmp_path.glob("figures/*.svg")]
+    assert ["DejaVu Serif" in svg and "#abcdef" not in svg for svg in drawings] == [True] * 3
 
 
 def test_a_comparison_that_lacked_a_run_does_not_pass_for_the_whole(out, drawn):
