@@ -18,6 +18,11 @@ def first_few(items: Sequence[str], most: int) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
 
 
+def renumbering(run: int, name: str) -> str:
+    """The results number a log's runs from 0, whatever the user calls them."""
+    return f"your {name!r} is run {run}"
+
+
 def score_name(maximized: bool) -> str:
     return "fitness" if maximized else "error"
 

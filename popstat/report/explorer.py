@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from evolve.errors import check_count
 from evolve.programs.fragments import Fragment
 from popstat.evidence.blocks import commutative_names
 from popstat.evidence.causes import are_usual
@@ -51,7 +50,7 @@ def explorer_values(
     """What the template explorer.html needs. It offers `runs`, and opens on `view` if that is given."""
     runs = list(runs or range(study.runs))
     for run in runs:
-        check_count("run", run, 0, study.runs - 1)
+        study.check_run(run)
     run, first, generation = _opening(study, view, runs)
     outline = {
         "opening": {

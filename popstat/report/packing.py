@@ -20,14 +20,21 @@ FEWEST_PROGRAMS, MOST_PROGRAMS = 50, 200  # in one sample
 
 
 def pack_runs(study: StudyTables, runs: Sequence[int]) -> list[dict[str, str]]:
-    """The `name`, `networks` and `samples` of each run; then, without samples, what half of all runs share."""
+    """The `name`, `label`, `networks` and `samples` of each run; then, without samples, what half of all runs share."""
     series = []
     room = NETWORK_BYTES // (len(runs) + 1)
     for run in runs:
         statistics = study.generations[study.generations.run == run]
         networks = _fitted(study, study.run_edges(run), statistics.generation.to_numpy(), room)
         samples = packed(_samples(study, run, statistics, SAMPLED_NODES // len(runs)))
-        series.append({"name": run_name(run), "networks": networks, "samples": samples})
+        series.append(
+            {
+                "name": run_name(run),
+                "label": study.run_in_words(run),
+                "networks": networks,
+                "samples": samples,
+            }
+        )
     if study.runs > 1:
         shared = study.pairs.query("confidence >= 0.5")
         shared = shared.assign(bits=shared.bits / shared.runs)

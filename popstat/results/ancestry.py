@@ -45,8 +45,16 @@ class AncestryTables:
 
     @property
     def run_names(self) -> dict[int, str]:
-        """Your own names for the runs of a log, by their numbers here. It lacks those that kept their numbers."""
+        """Your own names for the runs of a log, by their numbers here. It is empty if they kept their numbers."""
         return {run: name for run, name in enumerate(self.folder.manifest.get("run_names", ())) if name}
+
+    def check_run(self, run: int) -> None:
+        """Raise `InputError` unless a run has this number."""
+        try:
+            check_count("run", run, 0, self.runs - 1)
+        except InputError as error:
+            advice = "; `run_names` says which of your runs has which number" if self.run_names else ""
+            raise InputError(f"{error}{advice}") from None
 
     def run_in_words(self, run: int) -> str:
         """Its number, with your own name for it."""
@@ -158,7 +166,7 @@ class AncestryTables:
         return Archive(self.folder.read(archive_file(DATA, run)))
 
     def _with_parents(self, run: int) -> Archive:
-        check_count("run", run, 0, self.runs - 1)
+        self.check_run(run)
         if not self._has_parents(stored := self.archive(run)):
             raise InputError(NO_PARENTS)
         return stored

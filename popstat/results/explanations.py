@@ -84,7 +84,9 @@ def explain(
     pairs["example"] = [table.programs.text(program) if program >= 0 else "" for program in examples]
     for side, end in ends.items():
         pairs[side] = chosen.state_names(pairs[side].tolist(), table.programs.language, end)
-    return Explanation(source, target, f"{chosen.name}, run {run}, generation {generation}", pairs)
+    return Explanation(
+        source, target, f"{chosen.name}, {study.run_in_words(run)}, generation {generation}", pairs
+    )
 
 
 def _rows(view: View, table: ViewTable, ends: dict[str, str]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A study's story: what was run, then four questions. The summary, the report and a notebook's cell all tell it."""
 
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from popstat.results.findings import block_passages, dependency_passages
 from popstat.results.passages import DETAIL, IMPORTANT, USEFUL, Chapter, Passage, as_screen, cut
 from popstat.results.solution import SolutionText
 from popstat.results.study import StudyTables
-from popstat.words import counted, score_name, scored
+from popstat.words import counted, first_few, renumbering, score_name, scored
 
 PROBLEM_WIDTH, BEST_WIDTH = 400, 130  # characters
+NAMED_RUNS = 4
 
 
 class Story(NamedTuple):
@@ -56,6 +58,7 @@ def _opening(study: StudyTables) -> list[Passage]:
         _problem(study),
         Passage(study.error_note, IMPORTANT),
         Passage(_setup(study)),
+        Passage(_numbering(study), USEFUL),
         Passage(repaired if study.repaired else "", USEFUL),
         *_best(study),
     ]
@@ -85,6 +88,14 @@ def _setup(study: StudyTables) -> str:
     programs = ("up to " if table.programs.nunique() > 1 else "") + counted(table.programs.max(), "program")
     height = f", height limit {settings['max_height']}" if settings.get("max_height") else ""
     return f"Set-up: {counted(study.runs, 'run')}{algorithm}, {programs}, {span}{height}."
+
+
+def _numbering(study: StudyTables) -> str:
+    if not study.run_names:
+        return ""
+    pairs = list(starmap(renumbering, study.run_names.items()))
+    rest = " `run_names` has them all." * (len(pairs) > NAMED_RUNS)
+    return f"The runs are numbered from 0 here, so {first_few(pairs, NAMED_RUNS)}.{rest}"
 
 
 def _algorithm(study: StudyTables) -> str:

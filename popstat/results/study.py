@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from evolve import Formula, InputError, Population
-from evolve.errors import check_choice, check_count
+from evolve.errors import check_choice
 from evolve.programs.positions import Positions
 from evolve.programs.relatives import CONTEXT
 from evolve.search import generator
@@ -460,7 +460,7 @@ class StudyTables(AncestryTables):
         return _ordered(pd.concat(self.view_relations(source, view, runs) for view in self.views))
 
     def checked_generation(self, run: int, generation: int | None) -> int:
-        check_count("run", run, 0, self.runs - 1)
+        self.check_run(run)
         held = self.generations.generation[self.generations.run == run].tolist()
         if generation is not None and generation not in held:
             raise InputError(

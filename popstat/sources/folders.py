@@ -105,10 +105,15 @@ def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Readin
 
 
 def _telling_apart(paths: set[str]) -> dict[str, str]:
-    """Of each path, the folders and the name that are not in all the others."""
+    """Of each path, no more than it takes to tell it from the others, since a report may be shared."""
     parts = {path: Path(path).parts for path in paths}
     shared = set.intersection(*map(set, parts.values())) if paths else set()
-    return {path: "/".join(part for part in parts[path] if part not in shared) for path in paths}
+    own = {path: [part for part in parts[path] if part not in shared] for path in paths}
+    for length in range(1, max(map(len, own.values()), default=0) + 1):
+        endings = {path: Path(*own[path][-length:]).as_posix() if own[path] else "" for path in paths}
+        if len(set(endings.values())) == len(paths):
+            return endings
+    return {path: path if len(paths) > 1 else "" for path in paths}  # as with a/b and b/a
 
 
 def _files(

@@ -130,7 +130,7 @@ class Reading:
         self.facts: dict[str, dict[str, None]] = defaultdict(dict)  # in order, and once however many files
         self.doubts: list[str] = []  # warnings not yet given
         self.error_rules: dict[ErrorRule, None] = {}  # of each fitness with several values, in order
-        self.run_names: list[str] = []  # the user's; empty where a run's number says as much
+        self.run_names: list[str] = []  # the user's, unless the runs' numbers say as much
 
     def show(self) -> None:
         print(self, end="\n\n", flush=True)

@@ -27,6 +27,7 @@ from popstat.sources.recorder import Recorder
 from popstat.sources.spool import Run, Spool
 from popstat.sources.texts import frame_programs
 from popstat.sources.trees import is_program, snapshot
+from popstat.words import renumbering
 
 _FILE_NAME = re.compile(r"[^()+*^]*\.[A-Za-z]{2,}2?")
 
@@ -116,22 +117,18 @@ def _describe(runs: list[SpooledRun], reading: Reading) -> None:
         counted(programs, "program"),
     )
     reading.say("runs", ", ".join(sizes))
-    if len(runs) > 1:
-        reading.run_names = [_unless_numbered(run.name, number) for number, run in enumerate(runs)]
-    reading.say(
-        "numbers",
-        *(f"your {name!r} is run {number}" for number, name in enumerate(reading.run_names) if name),
-    )
+    names = {number: run.name for number, run in enumerate(runs) if run.name}
+    if len(runs) > 1 and not all(starmap(_is_named_by, names.items())):
+        reading.run_names = [run.name for run in runs]
+        reading.say("numbers", *starmap(renumbering, names.items()))
     if not reading.facts["fitness"]:
         carried = "as the programs carry it; if it is maximised, the tables' errors are minus the fitness"
         reading.say("fitness", carried if any(run.has_errors for run in runs) else "none")
     reading.say("fitness", *map(str, reading.error_rules))
 
 
-def _unless_numbered(name: str, number: int) -> str:
-    """Nothing, if the results give the run the number that its name has."""
-    digits = [found.lstrip("0") for found in re.findall(r"\d+", name)]
-    return "" if digits == [str(number).lstrip("0")] else name
+def _is_named_by(number: int, name: str) -> bool:
+    return re.fullmatch(rf"\D*0*{number}\D*", name) is not None
 
 
 def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iterable[Listing]]:

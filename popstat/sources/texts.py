@@ -136,6 +136,7 @@ class _LogReader:
         for column in columns.run:
             table.refuse_any(table.blanks(column), column, "the run is blank (--run-column overrides)")
         if columns.run:
+            programs.check_one_run_column(table, columns.run, self.reading)
             labels = map(" ".join, zip(*map(table.texts, columns.run), strict=True))
             listing = listing._replace(runs=np.fromiter(labels, object))
         return listing
@@ -158,10 +159,11 @@ class _LogReader:
         if listing.generations is None or listing.runs is not None or self.reading.hints.run_column:
             return listing
         runs = self.restarts.runs(listing.generations)
-        if runs.any():
-            self.reading.say(
-                "format", "a new run wherever the generations start again (--run-column none overrides)"
-            )
+        if not runs.any():
+            return listing
+        self.reading.say(
+            "format", "a new run wherever the generations start again (--run-column none overrides)"
+        )
         return listing._replace(runs=runs)
 
 

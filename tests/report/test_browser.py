@@ -339,3 +339,9 @@ def test_in_print_nothing_is_cut_or_folded_away(result, visit, request):
     page.set_viewport_size(A4)
     assert page.locator("details:not([open])").count()
     assert page.evaluate(CUT) == []
+
+
+def test_the_explorer_offers_each_run_under_the_users_name_too(planted, visit):
+    page = visit(report_of(planted))
+    page.locator("[name=run]").select_option(label="run 1, which you call 'run2_gen*'")
+    expect(page.locator("[name=run]")).to_have_value("run 1")

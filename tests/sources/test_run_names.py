@@ -1,9 +1,12 @@
 """The results number a log's runs from 0, and say what the user calls them."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
 import popstat
+from evolve import InputError
 
 
 def log(runs):
@@ -13,7 +16,7 @@ def log(runs):
 
 @pytest.mark.parametrize(
     ("runs", "names"),
-    [([1, 2, 10], ["1", "2", "10"]), ([0, 1, 5], ["", "", "5"]), (["run00", "run01"], ["", ""]), ([7], [])],
+    [([1, 2, 10], ["1", "2", "10"]), ([0, 1, 5], ["0", "1", "5"]), (["run00", "run01"], []), ([7], [])],
 )
 def test_a_column_names_the_runs_that_get_another_number(runs, names):
     assert popstat.preview(log(runs)).run_names == names
@@ -30,9 +33,30 @@ def test_a_path_names_a_run_by_only_what_tells_it_apart(tmp_path, file, name):
     assert popstat.preview(tmp_path).run_names == [name.format(3), name.format(4)]
 
 
+def test_tables_without_a_column_of_runs_are_named_by_their_places(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = [tmp_path / "private/alpha/log.csv", Path("beta/log.csv")]
+    for number, file in enumerate(files):
+        file.parent.mkdir(parents=True)
+        log([number]).drop(columns="run").to_csv(file, index=False)
+    assert popstat.preview(*files).run_names == ["alpha", "beta"]
+
+
+def test_trials_within_seeds_are_not_merged():
+    trials = log([1, 2, 3, 4]).rename(columns={"run": "trial"})
+    assert len(popstat.preview(trials.assign(seed=trials.trial * 7)).run_names) == 4
+    nested = trials.assign(seed=(trials.trial - 1) // 2, trial=trials.trial % 2)
+    with pytest.raises(InputError, match="'trial' varies within a value of 'seed'"):
+        popstat.preview(nested)
+    assert len(popstat.preview(nested, hints=popstat.Hints(run_column="seed,trial")).run_names) == 4
+
+
 def test_the_names_are_printed_kept_and_used_for_the_best_run(tmp_path, capsys):
     popstat.analyze(log([1, 2, 10]), out=tmp_path, views="raw", controls="none", figures=False)
     assert "numbers:  your '1' is run 0; your '2' is run 1; your '10' is run 2" in capsys.readouterr().out
     study = popstat.load(tmp_path)
     assert study.run_names == {0: "1", 1: "2", 2: "10"}
     assert "Best program (run 2, which you call '10', error 17)" in study.summary()
+    assert "numbered from 0 here, so your '1' is run 0, your '2' is run 1" in study.summary()
+    with pytest.raises(InputError, match="`run_names` says which"):
+        study.population(run=10)

@@ -102,7 +102,7 @@ function step(event) {
   choose({ chosen: ids.at(place % ids.length) });
 }
 
-control("run").append(...[...runs.keys()].map((name) => new Option(name)));
+control("run").append(...PACKED.runs.map(({ name, label }) => new Option(label ?? name, name)));
 control("view").append(...Object.keys(outline.views).map((name) => new Option(name)));
 for (const [name, key] of Object.entries({ run: "run", view: "view", chosen: "chosen", block: "chosen" })) {
   control(name).addEventListener("change", (event) => choose({ [key]: event.target.value }));

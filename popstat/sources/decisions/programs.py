@@ -99,6 +99,20 @@ def find_columns(table: Table, reading: Reading) -> LogColumns:
     return LogColumns(program, [run for run in runs if run is not None], generation, fitness, parents)
 
 
+def check_one_run_column(table: Table, chosen: list[str], reading: Reading) -> None:
+    """Trials may be numbered within each seed, and one of those columns alone would then merge runs."""
+    if reading.hints.run_column:
+        return
+    for other in table.cells.columns.drop(chosen):
+        if _last_word(other) in RUN and _SETTINGS.isdisjoint(words(other)):
+            runs = table.texts(chosen[0])
+            if len(set(zip(runs, table.texts(other), strict=True))) > len(set(runs)):
+                raise InputError(
+                    f"in {table.name}, the column {other!r} varies within a value of {chosen[0]!r}, and either may "
+                    "name a run; give --run-column one of them, or both with a comma between"
+                )
+
+
 def first_program(name: str, texts: list[str], lines: list[int], reading: Reading) -> int:
     """Of lines that should hold one program each: the index of the first, under any header and titles."""
     if reading.hints.header is not None:
