@@ -172,7 +172,7 @@ def test_a_fit_says_why_it_chose_a_constant(rows, is_constant):
 
 
 @pytest.mark.parametrize("common", [["ok"], ["a", "b"]])
-@pytest.mark.parametrize("rare", ["A", "stop"])
+@pytest.mark.parametrize("rare", ["Alarm", "stop"])
 def test_a_class_of_one_row_is_learned_wherever_it_sorts(common, rare):
     frame = pd.DataFrame({"x": np.arange(60), "y": [*np.resize(common, 59), rare]})
     assert set(popstat.fit(frame, target="y", evaluations=1000).model.classes) == {*common, rare}
