@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evolve import Formula
+from evolve import Formula, InputError
 from evolve.problems.classification import split
 from evolve.programs.definitions import Definition
 from popstat.estimators.outliers import far_rows
@@ -121,7 +121,13 @@ def _every_fourth(targets: np.ndarray, classify: bool, seed: int) -> np.ndarray:
     draws = np.random.default_rng(seed).random(len(targets))
     if not classify:
         return draws.argsort().argsort() % 4 == 3
-    return (np.lexsort((draws, targets)).argsort() % 4 == 3) & pd.Index(targets).duplicated(keep=False)
+    order = np.lexsort((draws, targets))
+    spare = order[pd.Index(targets).duplicated(keep=False)[order]][3::4]
+    if not len(spare):
+        raise InputError(
+            "nearly every row has a class of its own, so none can be held out; give more rows of each"
+        )
+    return np.isin(np.arange(len(targets)), spare)
 
 
 def _as_trained(data: CodedTable, column: str, is_training: np.ndarray) -> Coding:

@@ -142,7 +142,7 @@ class Fit:
             lines.append(
                 "The formula uses no input, because no larger one that the search tried gained enough on the "
                 "training rows to pay for its size."
-                + " With so few rows, even a perfect fit can be chance."
+                + " More rows could change that."
                 * (self.held_out < _FEW_HELD_OUT)
             )
         if self.unpredicted:

@@ -8,6 +8,7 @@ import pytest
 from latex import assert_fit_for_a_paper
 
 import popstat
+from evolve import InputError
 from popstat.cli import main
 from popstat.estimators import fit_folder, scikit
 from popstat.store import OtherResults, write_file
@@ -176,3 +177,10 @@ def test_a_fit_says_why_it_chose_a_constant(rows, is_constant):
 def test_a_class_of_one_row_is_learned_wherever_it_sorts(common, rare):
     frame = pd.DataFrame({"x": np.arange(60), "y": [*np.resize(common, 59), rare]})
     assert set(popstat.fit(frame, target="y", evaluations=1000).model.classes) == {*common, rare}
+
+
+def test_classes_of_one_row_leave_other_rows_to_hold_out():
+    frame = pd.DataFrame({"x": range(8), "y": list("aaabcccd")})
+    assert popstat.fit(frame, target="y", evaluations=2000).held_out == 1
+    with pytest.raises(InputError, match="none can be held out"):
+        popstat.fit(frame.assign(y=list("aabcdefg")), target="y", evaluations=2000)
