@@ -3,14 +3,12 @@
 import base64
 from collections.abc import Callable
 
-import matplotlib
 import pandas as pd
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from evolve.programs.display import CELL
-from popstat.plots.style import STYLE, rendered
+from popstat.plots.style import rendered, styled_figure
 
 ROWS = 8  # of a long table
 TEXT = Markup(CELL.format("<p>{}</p>"))
@@ -29,8 +27,7 @@ def drawing(
     plot: Callable[[Axes], object], description: str, size: tuple[float, float] = (4.6, 2.6)
 ) -> Markup:
     """As an image, an SVG can run nothing and shares no names with the page."""
-    with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=size, layout="constrained")
+    with styled_figure(size) as figure:
         plot(figure.subplots())
         address = svg_address(rendered(figure, "svg"))
     tag = Markup('<img alt="{}" width="{:.0f}" style="max-width:100%" src="{}">')

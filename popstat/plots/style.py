@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
@@ -39,6 +41,13 @@ STYLE: Any = _PLAIN_COLOURS | {
 BELOW_AXES: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 3.5, "frameon": False}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}}
 _NOT_IN_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+@contextmanager
+def styled_figure(size: tuple[float, float], has_layout: bool = True) -> Iterator[Figure]:
+    """An empty figure, which must be drawn on and rendered within the block."""
+    with matplotlib.rc_context(STYLE):
+        yield Figure(figsize=size, layout="constrained" if has_layout else None)
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (6.4, 4.0)) -> Axes:

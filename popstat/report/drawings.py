@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure, SubFigure
 
 from evolve.fingerprint import fingerprint
-from popstat.plots.style import COLUMN
-from popstat.report.figures import in_every_format, stacked, styled_figure, write_figure
+from popstat.plots.style import COLUMN, styled_figure
+from popstat.report.figures import in_every_format, stacked, write_figure
 from popstat.results.last_report import LastReport, drawing_settings
 from popstat.store import Folder
 from popstat.workers import Workers

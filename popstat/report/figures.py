@@ -4,21 +4,13 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-import matplotlib
 import pandas as pd
 from matplotlib.figure import Figure, SubFigure
 
 from popstat.plots.paper import as_pdf, lowered
-from popstat.plots.style import COLUMN, STYLE, rendered
+from popstat.plots.style import COLUMN, rendered, styled_figure
 from popstat.store import Folder
 from popstat.store.drawn import IMAGE_FORMATS
-
-
-@contextmanager
-def styled_figure(size: tuple[float, float], has_layout: bool = True) -> Iterator[Figure]:
-    """An empty figure, which must be drawn on and rendered within the block."""
-    with matplotlib.rc_context(STYLE):
-        yield Figure(figsize=size, layout="constrained" if has_layout else None)
 
 
 @contextmanager

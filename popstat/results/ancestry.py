@@ -13,7 +13,7 @@ from evolve.programs.population import INITIAL, NO_PARENT
 from popstat.evidence import ancestry
 from popstat.evidence.ancestry import Parentage, with_parentage
 from popstat.evidence.origins import origins
-from popstat.results.passages import IMPORTANT, USEFUL, Passage, in_python, next_step
+from popstat.results.passages import IMPORTANT, USEFUL, Passage, cut, in_python, next_step
 from popstat.store import Folder
 from popstat.store.archive import Archive
 from popstat.store.layout import DATA, archive_file
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 ANCESTRY_TABLES = ("operators", "lineages")  # written only for a study that has parents
+_NAME_WIDTH = 60  # characters
 _TO_RECORD = (
     "In DEAP, use `popstat.Recorder(stats, toolbox=toolbox)`. In a log of every generation, add the columns id "
     "and parent."
@@ -59,7 +60,7 @@ class AncestryTables:
     def run_in_words(self, run: int) -> str:
         """Its number, with your own name for it."""
         name = self.run_names.get(run)
-        return f"run {run}, which you call {name!r}" if name else f"run {run}"
+        return f"run {run}, which you call {cut(name, _NAME_WIDTH)!r}" if name else f"run {run}"
 
     @cached_property
     def programs(self) -> pd.DataFrame:

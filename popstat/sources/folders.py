@@ -106,14 +106,14 @@ def file_runs(paths: list[Path], spool: Spool, tree: int | None, reading: Readin
 
 def _telling_apart(paths: set[str]) -> dict[str, str]:
     """Of each path, no more than it takes to tell it from the others, since a report may be shared."""
-    parts = {path: Path(path).parts for path in paths}
-    shared = set.intersection(*map(set, parts.values())) if paths else set()
-    own = {path: [part for part in parts[path] if part not in shared] for path in paths}
-    for length in range(1, max(map(len, own.values()), default=0) + 1):
-        endings = {path: Path(*own[path][-length:]).as_posix() if own[path] else "" for path in paths}
-        if len(set(endings.values())) == len(paths):
-            return endings
-    return {path: path if len(paths) > 1 else "" for path in paths}  # as with a/b and b/a
+    if len(paths) < 2:
+        return dict.fromkeys(paths, "")
+    backwards = {path: Path(path).parts[::-1] for path in paths}
+    ends = list(zip(*backwards.values(), strict=False))  # the last parts of all, then those before them
+    start = stop = next((place for place, parts in enumerate(ends) if len(set(parts)) > 1), len(ends) - 1)
+    while len({parts[start:stop] for parts in backwards.values()}) < len(set(backwards.values())):
+        stop += 1
+    return {path: Path(*parts[start:stop][::-1]).as_posix() for path, parts in backwards.items()}
 
 
 def _files(

@@ -47,11 +47,13 @@ def read_runs(
         check_count("tree", tree, 0)
     spool, paths = Spool(), []
     found: list[SpooledRun] = []
-    for source in _flattened(sources, reading):
+    for place, source in enumerate(_flattened(sources, reading), 1):
         if isinstance(source, Path):
             paths.append(source)
         else:
-            found += spooled("a population", source, spool, tree).values()
+            taken = {run.name for run in found if run.name}
+            for run in spooled("a population", source, spool, tree).values():
+                found.append(replace(run, name=f"{run.name} in input {place}") if run.name in taken else run)
     found += file_runs(paths, spool, tree, reading)
     if not found:
         raise InputError("there is nothing to analyse: give a path, a Recorder or programs")
@@ -118,7 +120,7 @@ def _describe(runs: list[SpooledRun], reading: Reading) -> None:
     )
     reading.say("runs", ", ".join(sizes))
     names = {number: run.name for number, run in enumerate(runs) if run.name}
-    if len(runs) > 1 and not all(starmap(_is_named_by, names.items())):
+    if len(runs) > 1 and not _are_only_numbered(names):
         reading.run_names = [run.name for run in runs]
         reading.say("numbers", *starmap(renumbering, names.items()))
     if not reading.facts["fitness"]:
@@ -127,8 +129,12 @@ def _describe(runs: list[SpooledRun], reading: Reading) -> None:
     reading.say("fitness", *map(str, reading.error_rules))
 
 
-def _is_named_by(number: int, name: str) -> bool:
-    return re.fullmatch(rf"\D*0*{number}\D*", name) is not None
+def _are_only_numbered(names: dict[int, str]) -> bool:
+    """Whether the names differ only in a number, which is the one that the results give each run."""
+    around = [
+        tuple(re.split(rf"(?<!\d)0*{number}(?!\d)", name, maxsplit=1)) for number, name in names.items()
+    ]
+    return len(set(around)) <= 1 and all(len(texts) == 2 for texts in around)
 
 
 def _flattened(sources: Iterable[Any], reading: Reading) -> Iterator[Path | Iterable[Listing]]:

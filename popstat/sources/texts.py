@@ -76,6 +76,7 @@ class _LogReader:
         self.lines_read = 0
         self.headings = Headings(name)
         self.restarts = Restarts()
+        self._beside_runs: dict[tuple[str, str], str] = {}
 
     def lines(self, text: str) -> _Lines:
         """Its lines, with those that mark a run or generation made blank."""
@@ -135,8 +136,9 @@ class _LogReader:
             listing = listing._replace(parents=logged_parents(table, columns.parents))
         for column in columns.run:
             table.refuse_any(table.blanks(column), column, "the run is blank (--run-column overrides)")
+        if columns.run and not self.reading.hints.run_column:
+            programs.check_one_run_column(table, columns.run[0], self._beside_runs)
         if columns.run:
-            programs.check_one_run_column(table, columns.run, self.reading)
             labels = map(" ".join, zip(*map(table.texts, columns.run), strict=True))
             listing = listing._replace(runs=np.fromiter(labels, object))
         return listing

@@ -16,7 +16,13 @@ def log(runs):
 
 @pytest.mark.parametrize(
     ("runs", "names"),
-    [([1, 2, 10], ["1", "2", "10"]), ([0, 1, 5], ["0", "1", "5"]), (["run00", "run01"], []), ([7], [])],
+    [
+        ([1, 2, 10], ["1", "2", "10"]),
+        ([0, 1, 5], ["0", "1", "5"]),
+        (["run00", "run01"], []),
+        ([7], []),
+        (["a0", "b1"], ["a0", "b1"]),
+    ],
 )
 def test_a_column_names_the_runs_that_get_another_number(runs, names):
     assert popstat.preview(log(runs)).run_names == names
@@ -40,6 +46,36 @@ def test_tables_without_a_column_of_runs_are_named_by_their_places(tmp_path, mon
         file.parent.mkdir(parents=True)
         log([number]).drop(columns="run").to_csv(file, index=False)
     assert popstat.preview(*files).run_names == ["alpha", "beta"]
+
+
+@pytest.mark.parametrize(
+    ("folders", "names"),
+    [("1/1 1/2 2/1", "1/1 1/2 2/1"), ("1/1 1/2 1/3", "1 2 3"), ("gp gp/gp", "private gp")],
+)
+def test_folders_that_share_words_give_away_no_more_than_tells_them_apart(tmp_path, folders, names):
+    for number, folder in enumerate(folders.split()):
+        (tmp_path / "private" / folder).mkdir(parents=True)
+        (tmp_path / "private" / folder / "log.txt").write_text(f"(+ x {number})\n(* x x)\n")
+    assert sorted(popstat.preview(tmp_path).run_names) == sorted(names.split())
+
+
+def test_two_frames_with_the_same_names_are_told_apart():
+    assert popstat.preview(log([1, 2]), log([1, 3])).run_names == ["1", "2", "1 in input 2", "3"]
+
+
+@pytest.mark.parametrize("column", ["best_of_run", "eval_seed", "time_in_run"])
+def test_a_measure_that_ends_in_a_word_for_runs_is_no_run(column):
+    assert popstat.preview(log([1, 2]).assign(**{column: range(4)})).run_names == ["1", "2"]
+
+
+def test_a_seed_may_stand_only_in_a_runs_first_row():
+    assert popstat.preview(log([1, 2]).assign(seed=["7", "", "8", ""])).run_names == ["1", "2"]
+
+
+def test_trials_that_begin_where_a_part_of_a_long_log_does_are_not_merged():
+    long = pd.DataFrame({"seed": 1, "trial": [0] * 20_000 + [1] * 20_000, "program": "(+ x x)"})
+    with pytest.raises(InputError, match="varies within"):
+        popstat.preview(long)
 
 
 def test_trials_within_seeds_are_not_merged():

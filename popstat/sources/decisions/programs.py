@@ -99,16 +99,18 @@ def find_columns(table: Table, reading: Reading) -> LogColumns:
     return LogColumns(program, [run for run in runs if run is not None], generation, fitness, parents)
 
 
-def check_one_run_column(table: Table, chosen: list[str], reading: Reading) -> None:
-    """Trials may be numbered within each seed, and one of those columns alone would then merge runs."""
-    if reading.hints.run_column:
-        return
+def check_one_run_column(table: Table, chosen: str, seen: dict[tuple[str, str], str]) -> None:
+    """Trials may be numbered within each seed, and one of those columns alone would then merge runs.
+
+    `seen` has each other column's value in each run of the log's earlier rows.
+    """
     for other in table.cells.columns.drop(chosen):
-        if _last_word(other) in RUN and _SETTINGS.isdisjoint(words(other)):
-            runs = table.texts(chosen[0])
-            if len(set(zip(runs, table.texts(other), strict=True))) > len(set(runs)):
+        if " ".join(words(other)) not in (*RUN, "random seed"):  # `best_of_run` names no run
+            continue
+        for run, value in set(zip(table.texts(chosen), table.texts(other), strict=True)):
+            if value.strip() and seen.setdefault((other, run), value) != value:
                 raise InputError(
-                    f"in {table.name}, the column {other!r} varies within a value of {chosen[0]!r}, and either may "
+                    f"in {table.name}, the column {other!r} varies within a value of {chosen!r}, and either may "
                     "name a run; give --run-column one of them, or both with a comma between"
                 )
 
