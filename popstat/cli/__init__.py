@@ -34,6 +34,8 @@ _NEXT_STEPS = {
 def main(words: list[str] | None = None) -> int:
     command, arguments, options = parse(words)
     collect_seldom()
+    # pandas uses pyarrow if it is installed, whose own allocator takes a gigabyte of any `ulimit -v`.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may be beyond the terminal's encoding
     kept = _NOTHING_KEPT.get(command, "Finished runs are kept; the same command carries on from there")
