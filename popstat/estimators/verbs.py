@@ -139,11 +139,10 @@ class Fit:
             *blank_sentences(*self.blanks, self.blanks_left_out),
         ]
         if not model.fills and self.front.train_error.any():
+            advice = " More rows could change that." if self.held_out < _FEW_HELD_OUT else ""
             lines.append(
                 "The formula uses no input, because no larger one that the search tried gained enough on the "
-                "training rows to pay for its size."
-                + " More rows could change that."
-                * (self.held_out < _FEW_HELD_OUT)
+                f"training rows to pay for its size.{advice}"
             )
         if self.unpredicted:
             lines.append(

@@ -47,13 +47,16 @@ def read_runs(
         check_count("tree", tree, 0)
     spool, paths = Spool(), []
     found: list[SpooledRun] = []
+    names_taken: set[str] = set()
     for place, source in enumerate(_flattened(sources, reading), 1):
         if isinstance(source, Path):
             paths.append(source)
         else:
-            taken = {run.name for run in found if run.name}
             for run in spooled("a population", source, spool, tree).values():
-                found.append(replace(run, name=f"{run.name} in input {place}") if run.name in taken else run)
+                if run.name and run.name in names_taken:
+                    run.name += f" in input {place}"
+                names_taken.add(run.name)
+                found.append(run)
     found += file_runs(paths, spool, tree, reading)
     if not found:
         raise InputError("there is nothing to analyse: give a path, a Recorder or programs")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, fields, replace
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -189,7 +190,11 @@ class _FirstFindings:
 
     def _note(self, **found: Any) -> None:
         self._contents.update(found)
-        self._study = UnfinishedStudy(self._folder, self._contents, self._evidence.on_runs())
+        vars(self).pop("_study", None)  # it has the earlier contents
+
+    @cached_property
+    def _study(self) -> UnfinishedStudy:
+        return UnfinishedStudy(self._folder, self._contents, self._evidence.on_runs())
 
 
 def _has_populations(folder: Folder, key: Key) -> bool:
